@@ -20,20 +20,14 @@ from golf_agents.solvers.hidden_plan import (
     Plan,
     Questions,
     find_heights,
-    make_plan,
-    pose,
 )
 from golf_agents.solvers.hidden_queues import (
-    PAGE,
     Pool,
     Queues,
     after_reading,
     after_writing,
-    make_pool,
-    make_queues,
-    most_pages,
 )
-from golf_agents.solvers.hidden_reach import REACHED, SETS, Reach, find_reach
+from golf_agents.solvers.hidden_reach import REACHED, SETS, Reach
 from golf_agents.solvers.hidden_stocks import (
     DRAW_ROW,
     Options,
@@ -41,12 +35,10 @@ from golf_agents.solvers.hidden_stocks import (
     add_above,
     best_option,
     list_live,
-    make_workspace,
     options_on,
     sweep_stocks,
 )
 from golf_agents.solvers.lanes import (
-    aligned,
     larger,
     load,
     lowest_bit,
@@ -181,26 +173,3 @@ def sweep(
             question = np.int64(questions.following[question - 1])
         for index in range(count):
             places[workspace.live_list[index]] = 0
-
-
-@compiled
-def solve_in_one_go(
-    tableau: np.ndarray,
-    waste: int,
-    unseen: np.ndarray,
-    adjacency: np.ndarray,
-    forced: bool,
-    scores: np.ndarray,
-    ends: np.ndarray,
-) -> np.ndarray:
-    """`hidden.score_ends` for compiled callers and small positions: no memory check, threads or progress."""
-    plan, stocks = make_plan(tableau, unseen, adjacency), np.empty((len(ends), RANKS), np.int8)
-    for end in range(len(ends)):
-        for rank in range(RANKS):
-            stocks[end, rank] = unseen[rank]
-    questions, size = pose(plan, ends, stocks), plan.strides[-1]
-    reach = find_reach(plan, questions, np.empty((size, SETS, plan.words), np.uint32))
-    pool = make_pool(aligned(np.empty(most_pages(reach.most_waiting, 1) * PAGE + LANES, np.float32)), 1)
-    shared = Shared(questions, reach, pool, np.zeros(size, np.uint16), np.zeros(len(ends), np.float64))
-    sweep(plan, shared, make_workspace(plan), make_queues(0, 1), scores, forced, 0, size)
-    return shared.answers

@@ -12,9 +12,7 @@ from plain_golf import LETTERS, RULES, PlainGolf, board_text, boards, reference
 import golf_agents
 from golf_agents.agent import Observations
 from golf_agents.evaluation.optimum import find_optimum
-from golf_agents.solvers.chains import chain_ends
 from golf_agents.solvers.hidden import SCORES, score_draws
-from golf_agents.solvers.hidden_sweep import solve_in_one_go
 from golf_env import GolfEnv
 from golf_env.board_files import parse_board
 from golf_env.rules import adjacency_of
@@ -108,14 +106,6 @@ def test_a_win_chance_needs_room_only_for_the_values_that_are_not_zero():
 def test_a_sweep_that_outgrows_its_memory_stops_with_a_message():
     with pytest.raises(MemoryError, match=r"needs up to .* MB of memory, and only 275 MB"):
         golf_agents.solve_hidden(3, max_memory=275_000_000, jobs=2)
-
-
-def test_compiled_callers_get_the_reference_values_too():
-    row = next(row for row in MID_GAME if 0.1 < row["win"]["wrap"] < 0.9)
-    seen, adjacency = Observations.of(parse_board(row["board"])), adjacency_of("wrap")
-    ends = chain_ends(seen.tableau, seen.waste, adjacency, False)
-    scores = solve_in_one_go(seen.tableau, seen.waste, seen.unseen, adjacency, False, SCORES["win"], ends)
-    assert scores.max() == pytest.approx(row["win"]["wrap"], abs=1e-4)
 
 
 def test_optimal_wins_exactly_its_value_over_every_order_of_the_stock():
