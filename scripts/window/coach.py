@@ -10,11 +10,12 @@ from golf_agents import load, solve
 from golf_agents.agent import Observations
 from golf_agents.players.expert import ExpertAgent
 from golf_agents.players.optimal import TIE
-from golf_agents.solvers.chains import chain_length, exposed_rank, one_from, starts_with, taken_from, waste_of
+from golf_agents.players.playing import replay
 from golf_agents.solvers.hidden import best_by_action
+from golf_env.batch import Batch
 from golf_env.board import Board
-from golf_env.cards import ACTIONS, COLUMNS, DRAW
-from golf_env.rules import adjacency_of
+from golf_env.cards import ACTIONS, DRAW, rank_of
+from golf_env.settings import Settings
 from golf_scripts.window.game import Deal
 from golf_scripts.window.wording import chance, count, move_in_words, rank_index
 
@@ -38,32 +39,25 @@ def hint(deal: Deal, boards: Sequence[Board]) -> Advice:
     assert isinstance(expert, ExpertAgent)
     seen = Observations.of(board)
     ends, chances, exact = expert.assess(seen)
-    by_action = best_by_action(seen, ends, chances)
-    observation = {key: part.squeeze() for key, part in seen.as_dict().items()}
-    action = expert.act(observation, by_action >= 0)
-    text, run = f"Hint: {move_in_words(board, action)}.", [(action, 0)]
-    if action != DRAW:
-        best = [end for end in ends[chances >= by_action[action] * TIE].tolist() if starts_with(end, action)]
-        run = _run_to(seen, adjacency_of(deal.rules), max(best, key=chain_length), action)
-        ranks = " ".join(rank_index(rank) for _, rank in run)
+    moves = _up_to_a_draw(expert, deal, board)
+    action = moves[0]
+    text, run = f"Hint: {move_in_words(board, action)}.", [move for move in moves if move != DRAW]
+    if run:
+        after = list(replay(board, run, deal.rules, deal.forced_play))[1:]
+        ranks = " ".join(rank_index(rank_of(later.waste)) for later in after)
         text += f" It begins the run {ranks}." if run[1:] else " The run stops there."
-    return Advice(f"{text}\n{_odds(board, action, by_action, exact)}", tuple(move for move, _ in run))
+    odds = _odds(board, action, best_by_action(seen, ends, chances), exact)
+    return Advice(f"{text}\n{odds}", tuple(run or moves))
 
 
-def _run_to(
-    seen: Observations, adjacency: np.ndarray, end: int, column: int, taken: int = 0
-) -> list[tuple[int, int]]:
-    """The columns and ranks of a chain that goes on with this column and stops at `end`, if there is one."""
-    if taken_from(taken, column) == taken_from(end, column):
-        return []
-    rank, taken = int(exposed_rank(seen.tableau, taken, column)), taken + one_from(column)
-    if chain_length(taken) == chain_length(end):
-        return [(column, rank)] if rank == waste_of(end) else []
-    for other in range(COLUMNS):
-        plays = int(adjacency[rank]) >> int(exposed_rank(seen.tableau, taken, other)) & 1
-        if plays and (rest := _run_to(seen, adjacency, end, other, taken)):
-            return [(column, rank), *rest]
-    return []
+def _up_to_a_draw(expert: ExpertAgent, deal: Deal, board: Board) -> list[int]:
+    settings = Settings(rules=deal.rules, forced_play=deal.forced_play, count_cards=True)
+    game, moves = Batch.of(board.to_row()[None], settings), list[int]()
+    while DRAW not in moves and not game.over()[0]:
+        observation, info = game.observe()
+        moves += expert.act(observation, info["action_mask"]).tolist()
+        game.move(moves[-1:], idle=np.zeros(1, bool))
+    return moves
 
 
 def _odds(board: Board, action: int, by_action: np.ndarray, exact: bool) -> str:
