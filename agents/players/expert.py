@@ -1,12 +1,14 @@
-"""The `expert` agent: learned values of chain ends, a search over the next draws, and exact endgames.
+"""The `expert` agent: learned values of chain ends, put in order by a relaxed game, and exact endgames.
 
 It thinks in proportion to its *doubt*: what it expects to lose by trusting the values that it has, given how
 close they are and how far they tend to be wrong. Doubt times the budget is an allowance, counted in the
-solver's states. It solves the close ends if that fits, and otherwise looks one draw further while that pays.
+solver's states. While it plays for a win that is still possible, it solves the relaxed game if that fits, and
+then the close ends exactly if that does. Without the relaxed game, it looks one draw further while that pays.
 
 Its move depends on the observation and the budget alone. What it remembers only saves work.
 """
 
+import math
 from functools import partial
 from itertools import count
 from typing import Any
@@ -14,12 +16,13 @@ from typing import Any
 import numpy as np
 
 from golf_agents.agent import Observations, trial_position
-from golf_agents.networks.value_net import WIN, ValueNet
+from golf_agents.networks.value_net import CLOSENESS, WIN, ValueNet
 from golf_agents.players.optimal import ChainEndAgent, EndMemory, cards_after
 from golf_agents.solvers.chain_ends import ChainEnds
 from golf_agents.solvers.chains import FIRSTS_SHIFT, TAKEN_BITS, chain_ends
 from golf_agents.solvers.hidden import SCORES, score_ends
 from golf_agents.solvers.position import future_size
+from golf_agents.solvers.relaxed import relaxed_chances
 from golf_agents.storage.config import ExpertConfig
 from golf_agents.storage.tensor_files import Tensors
 from golf_env.cards import COLUMNS
@@ -29,12 +32,14 @@ DEFAULT_BUDGET = 25
 _MOST_BUDGET = 10**9
 # For each unit of budget, the states that the solver may take on:
 _ALWAYS = 40_000  # with no doubt
-_FOR_DOUBT = 1.6e7  # for a whole unit of doubt
+_FOR_DOUBT = 1.2e7  # for a whole unit of doubt
 _AT_MOST = 2_000_000  # for any doubt
 _BYTES_PER_STATE = 5  # a float for each, and the sets of those that can be reached
 _ERROR = 0.3  # of the gap between two values near v, over v (1 - v)
 _ERROR_LEFT = 0.85  # after each draw of search
 _CANDIDATES = 6  # at most this many ends are considered
+_RELAXED_HEIGHTS = 14  # what a set of heights costs in the relaxed game, in states
+_RELAXED_POWER, _NETWORK_POWER = 1.6, 0.2  # of the two win chances, whose product orders the ends
 _FIRST_DRAW = 800_000  # what looking a draw past an end costs, in states
 _NEXT_DRAW = 5.5  # how many times as much each further draw costs
 _DRAW_SHARE = 0.35  # of the doubt that one more draw removes
@@ -65,13 +70,15 @@ class ExpertAgent(ChainEndAgent):
         self._scores = SCORES["win"] if self._plays_to_win else net.final @ net.blend
         self._margin = 1.2 + 0.2 * np.log1p(self.budget)  # ends further behind, in errors, are given up
         self._for_reward = EndMemory(self._solve)
+        self._relaxed = EndMemory(self._relax)
         self._searched = [EndMemory(partial(self._search, draws=draws + 1)) for draws in range(_MOST_DRAWS)]
 
     def warm_up(self) -> None:
         if self.budget:
             super().warm_up()
         self.choose(*trial_position())
-        self._search(trial_position()[0].at(0), np.zeros(1, np.int64), draws=1)
+        for think in (self._relax, partial(self._search, draws=1)):
+            think(trial_position()[0].at(0), np.zeros(1, np.int64))
 
     def memory(self, start: Observations) -> int:
         return min(super().memory(start), _BYTES_PER_STATE * _AT_MOST * self.budget)
@@ -94,18 +101,35 @@ class ExpertAgent(ChainEndAgent):
         is_settled = np.bitwise_and.reduceat(np.where(is_close, ends.nodes >> FIRSTS_SHIFT, -1), starts) != 0
         is_lost = (np.maximum.reduceat(outputs[:, WIN], starts) == 0) & self._plays_to_win
         for index, own in enumerate(map(slice, starts.tolist(), [*starts[1:].tolist(), len(values)])):
-            if future_size(observations.tableau[index], observations.unseen[index]) <= _ALWAYS * self.budget:
-                seen, nodes = observations.at(index), ends.nodes[own]
+            seen, nodes = observations.at(index), ends.nodes[own]
+            if future_size(seen.tableau, seen.unseen) <= _ALWAYS * self.budget:
                 values[own] = 0 if is_lost[index] else self._for_reward.of(seen, nodes)
                 if not values[own].any():
                     values[own] = self._for_strokes.of(seen, nodes)
+            elif self._plays_to_win and not is_lost[index] and self._relaxing_pays(seen, values[own]):
+                values[own] = self._think(seen, nodes, self._reordered(seen, nodes, outputs[own]), False, 0)
             elif not is_settled[index]:
-                values[own] = self._think(
-                    observations.at(index), ends.nodes[own], values[own], is_lost[index]
-                )
+                values[own] = self._think(seen, nodes, values[own], is_lost[index], _MOST_DRAWS)
         return values
 
-    def _think(self, seen: Observations, ends: np.ndarray, values: np.ndarray, is_lost: bool) -> np.ndarray:
+    def _allowance(self, values: np.ndarray, error: float) -> float:
+        doubt = error * (np.exp(1.2 * (values - values.max()) / error).sum() - 1)
+        return self.budget * min(_FOR_DOUBT * doubt, _AT_MOST)
+
+    def _relaxing_pays(self, seen: Observations, values: np.ndarray) -> bool:
+        heights = math.prod((np.count_nonzero(seen.tableau, axis=1) + 1).tolist())
+        return _RELAXED_HEIGHTS * heights <= self._allowance(values, _error(values.max(), 0))
+
+    def _reordered(self, seen: Observations, ends: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """Return values in which the network sets the best win chance, and the relaxed game the others."""
+        chances = outputs[:, WIN]
+        if (weights := self._relaxed.of(seen, ends) ** _RELAXED_POWER * chances**_NETWORK_POWER).any():
+            chances = weights * (chances.max() / weights.max())
+        return np.column_stack([chances, outputs[:, CLOSENESS]]) @ self._net.blend
+
+    def _think(
+        self, seen: Observations, ends: np.ndarray, values: np.ndarray, is_lost: bool, most_draws: int
+    ) -> np.ndarray:
         """Return better values for the close ends, and zero for the others."""
         close, scores = np.argsort(-values, kind="stable")[:_CANDIDATES], np.zeros(len(ends))
         values = values[close]
@@ -114,17 +138,13 @@ class ExpertAgent(ChainEndAgent):
             close, values = (part[best - values <= self._margin * error] for part in (close, values))
             if np.bitwise_and.reduce(ends[close] >> FIRSTS_SHIFT):
                 break
-            doubt = error * (np.exp(1.2 * (values - best) / error).sum() - 1)
-            allowance, parting = (
-                self.budget * min(_FOR_DOUBT * doubt, _AT_MOST),
-                _parting(seen, ends[close])[0],
-            )
+            allowance, parting = self._allowance(values, error), _parting(seen, ends[close])[0]
             if not is_lost and future_size(parting.tableau, parting.unseen) <= allowance:
                 if (exact := self._for_reward.of(seen, ends[close])).any():
                     values = exact
                     break
                 is_lost = True
-            if draws == _MOST_DRAWS or len(close) * _FIRST_DRAW * _NEXT_DRAW**draws > _DRAW_SHARE * allowance:
+            if draws == most_draws or len(close) * _FIRST_DRAW * _NEXT_DRAW**draws > _DRAW_SHARE * allowance:
                 break
             values = self._searched[draws].of(seen, ends[close])
         scores[close] = values
@@ -135,6 +155,9 @@ class ExpertAgent(ChainEndAgent):
 
     def _search(self, seen: Observations, ends: np.ndarray, draws: int) -> list[float]:
         return (self._outputs(seen, ends, draws) @ self._net.blend).tolist()
+
+    def _relax(self, seen: Observations, ends: np.ndarray) -> list[float]:
+        return relaxed_chances(seen, self._adjacency, self._forced, ends).tolist()
 
     def _solve(self, seen: Observations, ends: np.ndarray) -> list[float]:
         parting, rest = _parting(seen, ends)

@@ -161,6 +161,7 @@ def _from_weights(name: str, path: Path, settings: Settings, budget: int | None)
         raise InputError(f"only an expert takes a budget, and {name} is not one")
     make = maker(weights, config, settings, budget)
     own = None if name.partition("@")[0] in NAMES else metadata
-    # The expert's search is not the first release's, whose stored games must not pass for this one's.
-    identity = f"{name} {checksum[:16]}{' by doubt' if isinstance(config, ExpertConfig) else ''}"
+    identity = f"{name} {checksum[:16]}"
+    if isinstance(config, ExpertConfig):  # games stored by another search must not pass for this one's
+        identity += " relaxed" if config.reward == "win" and budget != 0 else " by doubt"
     return Recipe(identity, make, checksum=checksum, metadata=own, starts=getattr(config, "starts", ()))

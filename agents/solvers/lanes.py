@@ -118,6 +118,7 @@ def _larger(builder: Any, left: Any, right: Any) -> Any:
 
 
 plus = _lanewise(lambda builder, a, b: builder.fadd(a, b))
+times = _lanewise(lambda builder, a, b: builder.fmul(a, b))
 larger = _lanewise(_larger)
 both = _lanewise(lambda builder, a, b: builder.and_(a, b))
 either = _lanewise(lambda builder, a, b: builder.or_(a, b))
@@ -132,6 +133,19 @@ def from_lane_without(typing: Any, vector: Any, bit: Any) -> Any:
     return vector(vector, bit), lambda context, builder, signature, values: _shuffle(
         builder, values[0], sources
     )
+
+
+@intrinsic
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes, added by halves."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = values[0]
+        while half := sums.type.count // 2:
+            sums = builder.fadd(*(_shuffle(builder, sums, [*range(at, at + half)]) for at in (0, half)))
+        return builder.extract_element(sums, _INT32(0))
+
+    return vector.dtype(vector), emit
 
 
 @intrinsic

@@ -75,8 +75,22 @@ def test_a_budget_makes_the_expert_stronger():
 
 def test_a_budget_changes_openings_that_are_too_big_to_solve():
     obs, info = gymnasium.make_vec("Golf-v0", 150, count_cards=True).reset(seed=0)
-    moves = [golf_agents.load(f"expert@{budget}").act(obs, info["action_mask"]) for budget in (0, 25, 400)]
+    moves = [golf_agents.load(f"expert@{budget}").act(obs, info["action_mask"]) for budget in (0, 10, 25)]
     assert all(0 < np.mean(less != more) < 0.2 for less, more in pairwise(moves))
+
+
+@pytest.mark.parametrize("rules", RULES)
+def test_the_expert_opens_far_better_than_its_network(rules):
+    lines = (DATA / f"optimal-{rules}-win.jsonl").read_text().splitlines()[1:]
+    solved = {row["key"]: row["result"] for row in map(json.loads, lines)}
+    env, given_away = GolfEnv(rules=rules, count_cards=True), {}
+    for name in ("expert@0", "expert"):
+        agent, given_away[name] = golf_agents.load(name, rules), 0
+        for deal in range(1, 151):
+            obs, info = env.reset(options={"deal": deal})
+            exact = solved[f"deal {deal}"]
+            given_away[name] += exact["value"] - exact["action_values"][agent.act(obs, info["action_mask"])]
+    assert given_away["expert"] < given_away["expert@0"] / 2
 
 
 def test_the_shipped_weights_are_small_and_say_how_they_were_made():
