@@ -109,13 +109,10 @@ def _arrive(link: np.ndarray, stocks: np.ndarray, on_rank: np.ndarray, block_set
 
 
 @compiled
-def find_reach(plan: Plan, questions: Questions, block_sets: np.ndarray) -> Reach:
-    """`block_sets` may hold anything. The caller makes it, since numpy would give it huge pages."""
+def find_reach(plan: Plan, questions: Questions, block_sets: np.ndarray, rings: np.ndarray) -> Reach:
+    """`block_sets` and `rings` may hold anything. The caller makes them, since numpy gives huge pages."""
     span, size = plan.words * WORD, plan.strides[-1]
-    heights, links, ring_size = np.zeros(COLUMNS, np.int64), np.zeros(COLUMNS, np.int64), 0
-    for column in range(COLUMNS):
-        ring_size += plan.strides[column] * span
-    rings = aligned(np.empty(ring_size + WORD, np.uint16))
+    heights, links, rings = np.zeros(COLUMNS, np.int64), np.zeros(COLUMNS, np.int64), aligned(rings)
     on_waste = aligned(np.zeros((RANKS + 1) * span + WORD, np.uint16))
     stocks = aligned(np.zeros(2 * span + WORD, np.uint16))
     room = aligned(np.zeros(RANKS * span + WORD, np.uint16))  # where a digit can count one more

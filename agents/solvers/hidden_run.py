@@ -63,12 +63,12 @@ def run_sweep(
     threads = 1 if small else min(jobs, _layers(plan))
 
     set_bytes = 4 * SETS * plan.words
-    if not small:
-        rings = int(plan.strides[:-1].sum()) * 2 * WORD * plan.words
-        if (need := size * (set_bytes + _HEIGHTS_BYTES) + rings) > allowed:
-            raise NotEnoughMemoryError.of(f"at least {need / 1e6:,.0f}", allowed)
+    rings = int(plan.strides[:-1].sum()) * WORD * plan.words
+    if (need := size * (set_bytes + _HEIGHTS_BYTES) + 2 * rings) > allowed:
+        raise NotEnoughMemoryError.of(f"at least {need / 1e6:,.0f}", allowed)
     questions = pose(plan, taken, unseen)
-    reach = find_reach(plan, questions, np.empty((size, SETS, plan.words), np.uint32))
+    block_sets = np.empty((size, SETS, plan.words), np.uint32)
+    reach = find_reach(plan, questions, block_sets, np.empty(rings + WORD, np.uint16))
 
     # Only the sweep finds out which values are zero, and need no room. Where a loss scores too, none is.
     in_use = size * _HEIGHTS_BYTES + reach.reached * set_bytes

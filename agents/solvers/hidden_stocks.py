@@ -74,7 +74,7 @@ def add_above(live: np.ndarray, above: np.ndarray, blocks: np.ndarray) -> None:
         bits = np.int64(blocks[word])
         while bits & ~np.int64(live[word]):
             row = above[(word * WORD + lowest_bit(bits & ~np.int64(live[word]))) * len(live) :]
-            for later in range(len(live)):
+            for later in range(np.uint64(word), np.uint64(len(live))):  # no earlier block is above it
                 live[later] |= row[later]
 
 
