@@ -7,16 +7,16 @@ from golf_env.errors import require_extra
 
 if TYPE_CHECKING:
     from golf_agents.agent import Agent as Agent
-    from golf_agents.evaluation.benchmark import benchmark as benchmark
-    from golf_agents.evaluation.review_job import review as review
+    from golf_agents.evaluation.benchmark.request import benchmark as benchmark
+    from golf_agents.evaluation.review.job import review as review
     from golf_agents.learning.callback import BenchmarkCallback as BenchmarkCallback
     from golf_agents.learning.ends_policy import ChainEndsPolicy as ChainEndsPolicy
     from golf_agents.learning.training import train as train
     from golf_agents.learning.vec_env import GolfVecEnv as GolfVecEnv
-    from golf_agents.players.loading import load as load
-    from golf_agents.solvers.hidden import solve_hidden as solve_hidden
-    from golf_agents.solvers.known import solve as solve
-    from golf_agents.solvers.known import winnable_deals as winnable_deals
+    from golf_agents.players.loading.names import load as load
+    from golf_agents.solvers.hidden.solve import solve_hidden as solve_hidden
+    from golf_agents.solvers.known.solve import solve as solve
+    from golf_agents.solvers.known.solve import winnable_deals as winnable_deals
 
 _HOMES = {
     "Agent": "agent",
@@ -24,29 +24,21 @@ _HOMES = {
     "ChainEndsPolicy": "learning.ends_policy",
     "train": "learning.training",
     "GolfVecEnv": "learning.vec_env",
-    "benchmark": "evaluation.benchmark",
-    "load": "players.loading",
-    "review": "evaluation.review_job",
-    "solve": "solvers.known",
-    "solve_hidden": "solvers.hidden",
-    "winnable_deals": "solvers.known",
+    "benchmark": "evaluation.benchmark.request",
+    "load": "players.loading.names",
+    "review": "evaluation.review.job",
+    "solve": "solvers.known.solve",
+    "solve_hidden": "solvers.hidden.solve",
+    "winnable_deals": "solvers.known.solve",
 }
-__all__ = [
-    "Agent",
-    "benchmark",
-    "load",
-    "review",
-    "solve",
-    "solve_hidden",
-    "train",
-    "winnable_deals",
-]  # `*` needs no extra
+_NEED_TORCH = ("BenchmarkCallback", "ChainEndsPolicy", "GolfVecEnv")
+__all__ = sorted(name for name in _HOMES if name not in _NEED_TORCH)  # so that `*` needs no extra
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'golf_agents' has no attribute {name!r}")
-    if name in ("BenchmarkCallback", "ChainEndsPolicy", "GolfVecEnv"):
+    if name in _NEED_TORCH:
         require_extra("train", name)
     return getattr(importlib.import_module(f"golf_agents.{_HOMES[name]}"), name)
 

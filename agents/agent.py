@@ -3,14 +3,14 @@
 import contextlib
 import traceback
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from golf_env.board import Board
-from golf_env.cards import ACTIONS, COLUMNS, DEPTH, RANKS, TABLEAU_CARDS, rank_of
+from golf_env.boards.board import Board
+from golf_env.cards import ACTIONS
 from golf_env.errors import InputError, MissingExtraError
-from golf_env.observations import batch_shape, checked_parts
+from golf_env.observations import Observations
 
 
 @runtime_checkable
@@ -49,38 +49,6 @@ def checked_actions(
     if (wrong := actions[(actions < 0) | (actions >= ACTIONS)]).size:
         raise InputError(f"{name} answered {wrong[0]}, which is not an action from 0 to 7")
     return actions.reshape(shape)
-
-
-class Observations(NamedTuple):
-    """What a player sees, checked so that compiled code can trust it: a batch, or one of them from `at`."""
-
-    tableau: np.ndarray  # int8 (n, 7, 5)
-    waste: Any  # int8 (n,)
-    stock: Any  # int8 (n,)
-    unseen: np.ndarray  # int8 (n, 13); zeros if the observation has none
-
-    @classmethod
-    def checked(
-        cls, obs: Mapping[str, Any], batch: tuple[int, ...] | None = None, with_unseen: bool = True
-    ) -> "Observations":
-        """Refuse what no game could show. `batch` is (), (n,), or None to take either; one becomes (1,)."""
-        return cls(*checked_parts(obs, batch_shape(obs) if batch is None else batch, with_unseen))
-
-    @classmethod
-    def of(cls, board: Board) -> "Observations":
-        """One board, without its suits and its stock's order."""
-        tableau = np.zeros((COLUMNS, DEPTH), np.int8)
-        for row, column in zip(tableau, board.columns, strict=True):
-            row[: len(column)] = [rank_of(card) for card in reversed(column)]
-        unseen = np.bincount([rank_of(card) - 1 for card in board.stock], minlength=RANKS)
-        return cls(tableau, np.int8(rank_of(board.waste)), np.int8(len(board.stock)), unseen.astype(np.int8))
-
-    def at(self, index: Any) -> "Observations":
-        return Observations(*(part[index] for part in self))
-
-    def as_dict(self) -> dict[str, np.ndarray]:
-        parts = self._asdict() | {"tableau": self.tableau.reshape(-1, TABLEAU_CARDS)}
-        return {key: parts[key].astype(np.int64) for key in sorted(parts)}
 
 
 class BatchAgent:
@@ -124,5 +92,5 @@ def best_legal(scores: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 def trial_position() -> tuple[Observations, np.ndarray]:
     """A batch of one small position with a choice, and its mask: a 4 or a 6 on a 5, or a 9 or a 7 to draw."""
-    seen = Observations.of(Board(((3, 4), (6,), (8,), (), (), (), ()), 5, (9, 7)))
-    return Observations(*(np.array([part]) for part in seen)), np.array([[1, 1, 0, 0, 0, 0, 0, 1]], bool)
+    board = Board(((3, 4), (6,), (8,), (), (), (), ()), 5, (9, 7))
+    return board.observe().at(None), np.array([[1, 1, 0, 0, 0, 0, 0, 1]], bool)

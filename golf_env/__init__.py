@@ -4,7 +4,7 @@ import importlib.metadata
 
 import gymnasium
 
-from golf_env.deals import late_starts
+from golf_env.boards.deals import late_starts
 from golf_env.env import GolfEnv
 from golf_env.errors import IllegalMoveError
 from golf_env.vector import GolfVectorEnv

@@ -7,16 +7,17 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from golf_env import kernel
-from golf_env.board import Board
-from golf_env.cards import ACTIONS, DRAW, RANK_BITS, STOCK_CARDS, TABLEAU_CARDS
-from golf_env.dealer import Dealer, Opening, Starts
+from golf_env.boards.board import Board
+from golf_env.boards.dealer import Dealer, Opening, Starts
+from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, RANK_BITS, STOCK_CARDS, TABLEAU_CARDS
 from golf_env.errors import InputError, check_whole
-from golf_env.rules import adjacency_of
+from golf_env.observations import Observations
+from golf_env.rules import ENV_REWARDS
 from golf_env.seeding import generator_state
 from golf_env.settings import Settings, refusal, why_illegal
 
 Arrays = dict[str, np.ndarray]  # each has a row for each game
-MOST_ENVS = 2**20
+MAX_ENVS = 2**20
 
 
 def one_observation(observations: Arrays, index: int) -> dict[str, Any]:
@@ -35,19 +36,19 @@ class Batch:
         reshuffle: bool = False,
         max_episode_steps: int | None = None,
     ) -> None:
-        size = check_whole("num_envs", size, 1, MOST_ENVS)
+        size = check_whole("num_envs", size, 1, MAX_ENVS)
         unlimited = max_episode_steps is None or max_episode_steps == -1  # as `gymnasium.make` takes it
-        self._most_steps = None if unlimited else check_whole("max_episode_steps", max_episode_steps, 1)
+        self._max_steps = None if unlimited else check_whole("max_episode_steps", max_episode_steps, 1)
         self._steps = np.zeros(size, np.int64)  # counted only under a limit
         self.settings = settings
-        self.dealer = Dealer(settings, starts, reshuffle)
+        self.dealer = Dealer(settings.variant, starts, reshuffle)
         self.games = np.zeros((size, kernel.ROW_BYTES), np.uint8)
         self.generators = np.random.default_rng().integers(2**64, size=size, dtype=np.uint64)
-        self._rules = (adjacency_of(settings.rules), settings.forced_play)
-        self._reward = kernel.ENV_REWARDS.index(settings.reward)
+        self._rules = (settings.variant.adjacency, settings.variant.forced_play)
+        self._reward = ENV_REWARDS.index(settings.reward)
 
     @classmethod
-    def of(cls, rows: np.ndarray, settings: Settings) -> "Batch":
+    def from_rows(cls, rows: np.ndarray, settings: Settings) -> "Batch":
         """Start a game from each `Board.to_row` row."""
         batch = cls(len(rows), settings)
         batch.set_up(np.ones(len(rows), bool), Opening(rows))
@@ -61,7 +62,7 @@ class Batch:
     def deal(self, chosen: np.ndarray) -> None:
         """Deal, at random or from the starts, each game for which bool (n,) `chosen` is true."""
         self.dealer.deal(self.games, self.generators, chosen)
-        if self._most_steps:
+        if self._max_steps:
             self._steps[chosen] = 0
 
     def set_up(self, chosen: np.ndarray, opening: Opening | None) -> None:
@@ -92,7 +93,7 @@ class Batch:
         refused = kernel.first_refused(self.games, actions, idle, self.settings.illegal == "raise")
         if refused >= 0:
             raise refusal(self.games[refused], int(actions[refused]), f"env {refused}: ")
-        if self._most_steps:
+        if self._max_steps:
             if len(late := np.flatnonzero(self.truncated() & ~idle)):
                 raise ResetNeeded(f"env {late[0]}: the game was truncated; call reset() before step()")
             self._steps += ~idle
@@ -105,7 +106,7 @@ class Batch:
 
     def truncated(self) -> np.ndarray:
         """Whether each game has taken its `max_episode_steps`."""
-        return self._steps >= self._most_steps if self._most_steps else np.zeros(len(self.games), bool)
+        return self._steps >= self._max_steps if self._max_steps else np.zeros(len(self.games), bool)
 
     def must_draw(self) -> np.ndarray:
         return self.games[:, kernel.LEGAL] == 1 << DRAW
@@ -140,6 +141,16 @@ class Batch:
         if self.settings.count_cards:
             observations["unseen"] = games[:, kernel.UNSEEN : kernel.STOCK_LEFT].astype(np.int64)
         return observations, {"action_mask": mask, "strokes": numbers[2], "illegal": illegal}
+
+    def seen(self, chosen: np.ndarray | None = None) -> Observations:
+        """What `observe` shows with `count_cards`, as compiled code takes it."""
+        games = self.games if chosen is None else self.games[chosen]
+        cards = games.view(np.int8) & RANK_BITS
+        tableau = cards[:, kernel.TABLEAU : kernel.STOCK].reshape(-1, COLUMNS, DEPTH)
+        stock, unseen = games[:, kernel.STOCK_LEFT], games[:, kernel.UNSEEN : kernel.STOCK_LEFT]
+        return Observations(
+            *(part.astype(np.int8) for part in (tableau, cards[:, kernel.WASTE], stock, unseen))
+        )
 
     def masks(self) -> np.ndarray:
         """Return bool (n, 8): the legal actions, or all true where a game is over."""

@@ -11,6 +11,7 @@ RANK_BITS = 15
 
 RANK_LETTERS = "A23456789TJQK"
 SUIT_LETTERS = "CSHD"
+SUITS = len(SUIT_LETTERS)
 
 
 def make_card(rank: int, suit: int) -> int:
@@ -30,4 +31,4 @@ def card_name(card: int) -> str:
     return RANK_LETTERS[rank_of(card) - 1] + SUIT_LETTERS[suit_of(card)]
 
 
-DECK = tuple(make_card(rank, suit) for suit in range(len(SUIT_LETTERS)) for rank in range(1, RANKS + 1))
+DECK = tuple(make_card(rank, suit) for suit in range(SUITS) for rank in range(1, RANKS + 1))

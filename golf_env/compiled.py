@@ -1,4 +1,8 @@
-"""Compile functions with numba, with a disk cache that is safe across files and survives damage."""
+"""Compile functions with numba, with a disk cache that is safe across files and survives damage.
+
+`numba.njit` makes every function. Whatever reaches into numba's private parts only saves time, and is given
+up if those parts change.
+"""
 
 import contextlib
 import functools
@@ -13,11 +17,9 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, TypeVar
 
-from numba import config, types
-from numba.core import event, serialize
-from numba.core.caching import FunctionCache
-from numba.core.dispatcher import Dispatcher
-from numba.core.registry import CPUDispatcher
+import numba
+import platformdirs
+from numba.extending import is_jitted, typeof_impl
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,6 +29,15 @@ _NOTICE = (
     "and up to a minute for an agent or a solver."
 )
 _functions: set[Callable[..., Any]] = set()
+
+
+class _Inlined(functools.partial[Any]):
+    """Python calls `func`. Compiled code calls `callee`, which has no Python wrapper to compile."""
+
+    callee: Any
+
+
+typeof_impl.register(_Inlined)(lambda function, context: numba.typeof(function.callee))
 
 
 @functools.cache
@@ -48,98 +59,108 @@ def _fingerprint(function: Callable[..., Any]) -> str:
     for value in (scope.get(name) for scope in (function.__globals__, *map(vars, modules)) for name in names):
         if isinstance(value, int | float | tuple):
             digest.update(repr(value).encode())
-        elif isinstance(value, Dispatcher):  # its name already ends in its own fingerprint
-            digest.update(value.py_func.__qualname__.encode())
+        elif callable(value) and (is_jitted(value) or isinstance(value, _Inlined)):
+            digest.update(inspect.unwrap(value).__qualname__.encode())  # which ends in its fingerprint
         elif callable(value) and getattr(value, "__module__", "").startswith("golf_"):
             digest.update(_file_digest(inspect.getfile(inspect.unwrap(value))))
     return digest.hexdigest()[:10]
 
 
 class _CheckedFiles:
-    """numba's cache files, each entry with a checksum and its own key. A damaged entry is a miss."""
+    """numba's cache files, each entry with a checksum and its own key."""
 
     def __init__(self, files: Any) -> None:
-        self._files = files
-        self.flush = files.flush
+        self._files, self.flush = files, files.flush
 
     def load(self, key: object) -> Any:
-        try:
-            if (entry := self._files.load(key)) is None:
-                return None
-            checksum, content = entry
-            if zlib.crc32(content) == checksum:
-                stored_key, data = pickle.loads(content)
-                return data if stored_key == key else None  # two processes can take one file's name
-        except Exception:  # damaged pickles raise nearly anything
-            with contextlib.suppress(OSError):
-                self.flush()
-        return None
+        checksum, content = self._files.load(key) or (None, b"")
+        if zlib.crc32(content) != checksum:
+            return None
+        stored_key, data = pickle.loads(content)
+        return data if stored_key == key else None  # two processes can take one file's name
 
     def save(self, key: object, data: object) -> None:
-        content = serialize.dumps((key, data))
+        content = numba.core.serialize.dumps((key, data))
         self._files.save(key, (zlib.crc32(content), content))
 
 
-class _Cache(FunctionCache):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file: Any = _CheckedFiles(self._cache_file)
+def _or_miss(cache: Any, method: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    try:
+        return method(*arguments, **keywords)
+    except Exception:  # a full disk; or a damaged pickle, which can raise nearly anything
+        with contextlib.suppress(Exception):
+            cache.flush()
+        return None
 
-    def save_overload(self, signature: object, data: object) -> None:
-        with contextlib.suppress(Exception):  # a full disk, or an index that could not be mended
-            super().save_overload(signature, data)
+
+def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    """Never cache beside the source: files left there would make a removed install pass for a package."""
+    users_folder = numba.config.CACHE_DIR
+    folder = users_folder or str(platformdirs.user_cache_path("golf-solitaire-env") / "compiled")
+    os.makedirs(folder, exist_ok=True)
+    numba.config.CACHE_DIR = folder
+    try:
+        dispatcher = numba.njit(function, cache=True, **options)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+    if not dispatcher.stats.cache_path.startswith(folder):
+        raise OSError(f"{folder} cannot be written")
+    cache = dispatcher._cache
+    cache._cache_file = _CheckedFiles(cache._cache_file)
+    cache.load_overload = functools.partial(_or_miss, cache, cache.load_overload)
+    cache.save_overload = functools.partial(_or_miss, cache, cache.save_overload)
+    return dispatcher
 
 
-class _Notice(event.Listener):
-    """Explains the wait, once. numba raises this event only when its cache has missed."""
+def _known(**options: Any) -> dict[str, Any]:
+    """Those of some undocumented options that this numba has."""
+    with contextlib.suppress(AttributeError):
+        return {name: on for name, on in options.items() if hasattr(numba.core.cpu.CPUTargetOptions, name)}
+    return {}
 
-    def on_start(self, compiling: Any) -> None:
+
+def _without_constants(find_overload: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """numba would compile a callee once more for each constant that is passed to it."""
+    with contextlib.suppress(Exception):
+        arguments = (tuple(map(numba.types.unliteral, arguments[0])), *arguments[1:])
+    return find_overload(*arguments, **keywords)
+
+
+def _announce(compiling: Any) -> None:
+    """Explain the wait, once. numba raises this event only when its cache has missed."""
+    with contextlib.suppress(Exception):  # stderr may be closed, or None
         if compiling.data["dispatcher"].py_func in _functions and not os.environ.get(QUIET):
             os.environ[QUIET] = "1"  # which the workers that this process starts inherit
-            with contextlib.suppress(OSError, ValueError, AttributeError):  # stderr is closed, or None
-                sys.stderr.write(_NOTICE + "\n")
-
-    def on_end(self, compiling: Any) -> None:
-        pass
+            sys.stderr.write(_NOTICE + "\n")
 
 
-event.register("numba:compile", _Notice())
+with contextlib.suppress(Exception):
+    from numba.core import event
+
+    _methods = {"on_start": staticmethod(_announce), "on_end": lambda *_: None}
+    event.register("numba:compile", type("Notice", (event.Listener,), _methods)())
 
 
-class _Function(CPUDispatcher):
-    """numba's dispatcher, less some work that only slows compiling."""
-
-    callee: Dispatcher | None = None  # what compiled code calls in its place, which needs no Python wrapper
-
-    @property
-    def _numba_type_(self) -> types.Dispatcher:
-        return types.Dispatcher(self.callee or self)
-
-    def get_call_template(self, args: Any, kws: Any) -> Any:
-        """numba would compile a callee once more for each constant that is passed to it."""
-        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
-
-
-def _compile(function: Callable[..., Any], **options: Any) -> Any:
-    if config.DISABLE_JIT:
-        return function
+def _compile(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     # numba's cache watches only the function's own file, but names its entries by `__qualname__`.
     function.__qualname__ += f"_{_fingerprint(function)}"
     _functions.add(function)
-    options |= {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    dispatcher = _Function(function, targetoptions=options)
-    with contextlib.suppress(RuntimeError):  # no folder can hold the cache, so every process compiles
-        dispatcher._cache = _Cache(function)
-    if options.get("forceinline"):
-        dispatcher.callee = _Function(function, targetoptions=options | {"no_cpython_wrapper": True})
-    return dispatcher
+    try:
+        return _cached(function, options)
+    except Exception:  # so every process compiles
+        return numba.njit(function, **options)
 
 
 def compiled(function: Function) -> Function:
     """Compile a function. It checks no bounds, and its callees must be defined before it."""
-    return _compile(function, nogil=True)
+    return _compile(function, {"error_model": "numpy", "nogil": True} | _known(no_cfunc_wrapper=True))
 
 
 def inlined(function: Function) -> Function:
     """Compile a function that allocates nothing, and so can skip reference counting on its arrays."""
-    return _compile(function, _nrt=False, forceinline=True)
+    options = {"error_model": "numpy"} | _known(no_cfunc_wrapper=True, _nrt=False, forceinline=True)
+    made: Any = functools.update_wrapper(_Inlined(_compile(function, options)), function)
+    made.callee = numba.njit(function, **options, **_known(no_cpython_wrapper=True))
+    with contextlib.suppress(AttributeError):
+        made.callee.get_call_template = functools.partial(_without_constants, made.callee.get_call_template)
+    return made

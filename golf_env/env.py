@@ -8,14 +8,22 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from golf_env import kernel
-from golf_env.board import Board
+from golf_env.boards.board import Board
+from golf_env.boards.dealer import Dealer, Starts, opening_of
 from golf_env.cards import ACTIONS, TABLEAU_CARDS
-from golf_env.dealer import Dealer, Starts, opening_of
-from golf_env.kernel import LEGAL, STOCK, STOCK_LEFT, UNSEEN
-from golf_env.rendering import Renderer
-from golf_env.rules import adjacency_of
+from golf_env.drawing.renderer import Renderer
+from golf_env.kernel import STOCK, STOCK_LEFT, UNSEEN
+from golf_env.rules import ENV_REWARDS
 from golf_env.seeding import Seeded
-from golf_env.settings import RENDER_FPS, RENDER_MODES, Settings, bad_action, refusal
+from golf_env.settings import (
+    RENDER_FPS,
+    RENDER_MODES,
+    Settings,
+    bad_action,
+    is_legal,
+    observation_space,
+    refusal,
+)
 
 Observation = dict[str, Any]
 _INT64, _INT8 = np.dtype(np.int64), np.dtype(np.int8)
@@ -73,18 +81,18 @@ class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
             **unknown,
         )
         self.metadata = dict(self.metadata)  # Gymnasium's vector envs write to it
-        self.observation_space = settings.observation_space()
+        self.observation_space = observation_space(settings.count_cards)
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self.render_mode = render_mode
-        self._adjacency = adjacency_of(rules)
+        self._adjacency = settings.variant.adjacency
         self._forced = forced_play
-        self._reward = kernel.ENV_REWARDS.index(reward)
+        self._reward = ENV_REWARDS.index(reward)
         self._count_cards = count_cards
         self._strict = illegal == "raise"
         self._game = np.zeros(kernel.ROW_BYTES, np.uint8)
         self._over = True
         self.settings = settings
-        self._dealer = Dealer(settings, starts, reshuffle)
+        self._dealer = Dealer(settings.variant, starts, reshuffle)
         self._renderer = Renderer(render_mode)
 
     def reset(
@@ -108,7 +116,7 @@ class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
             action = index(action)
         except TypeError:
             raise bad_action(action) from None
-        if self._over or not 0 <= action < ACTIONS or (self._strict and not self._game[LEGAL] >> action & 1):
+        if self._over or not 0 <= action < ACTIONS or (self._strict and not is_legal(self._game, action)):
             raise refusal(self._game, action)
         tableau, mask = np.empty(TABLEAU_CARDS, _INT64), np.empty(ACTIONS, _INT8)
         reward, seen = kernel.step(
@@ -142,7 +150,10 @@ class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
         self._dealer.set_starts(starts)
 
     def shuffle_stock(self, rng: np.random.Generator | int) -> None:
-        """Reorder the undrawn cards. The new order depends on `rng` and the cards, not on the old order."""
+        """Reorder the undrawn cards. The new order depends on `rng` and the cards, not on the old order.
+
+        A batch draws its orders otherwise, and seeded orders are promised, so the two stay apart.
+        """
         stock = self._game[STOCK : STOCK + self._game[STOCK_LEFT]]
         stock[:] = np.random.default_rng(rng).permutation(np.sort(stock))
 

@@ -62,11 +62,11 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
         raise InputError(f"{name}={value!r} is not valid; choose from {', '.join(map(repr, choices))}")
 
 
-def check_whole(name: str, value: object, least: int, most: int | None = None) -> int:
+def check_whole(name: str, value: object, low: int, high: int | None = None) -> int:
     """Return `value` as an int, if it is a whole number in the range."""
     if isinstance(value, Integral) and not isinstance(value, bool):
         number = int(value)
-        if least <= number and (most is None or number <= most):
+        if low <= number and (high is None or number <= high):
             return number
-    span = f"of at least {least}" if most is None else f"from {least} to {most}"
+    span = f"of at least {low}" if high is None else f"from {low} to {high}"
     raise InputError(f"{name} must be a whole number {span}, not {value!r}")

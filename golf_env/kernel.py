@@ -10,7 +10,7 @@ import numpy as np
 
 from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, RANK_BITS, RANKS, STOCK_CARDS, TABLEAU_CARDS
 from golf_env.compiled import inlined
-from golf_env.rules import CARD_POINTS, REWARDS, WIN_POINTS
+from golf_env.rules import BLEND_STROKES, CARD_POINTS, ENV_REWARDS, WIN_POINTS
 
 TABLEAU = 0  # 7 columns of 5 cards, exposed card first, then zeros
 STOCK = TABLEAU + TABLEAU_CARDS  # the last of the first STOCK_LEFT cards is drawn next
@@ -22,9 +22,7 @@ LEGAL = STROKES + 1  # bit `a` is set if action `a` is legal; 0 once the game is
 ILLEGAL_STREAK = LEGAL + 1  # illegal moves in a row
 ROW_BYTES = ILLEGAL_STREAK + 1
 
-ENV_REWARDS = (*REWARDS, "blend")  # the solvers and the expert know only the first three
 STROKES_REWARD, ACTIVITY_REWARD, WIN_REWARD, BLEND_REWARD = range(len(ENV_REWARDS))
-BLEND_STROKES = 6  # that many more strokes divide the blend's second term by e
 ILLEGAL_REWARD = -1.0
 MAX_ILLEGAL_STREAK = 100
 
@@ -168,7 +166,8 @@ def first_refused(games: np.ndarray, actions: np.ndarray, idle: np.ndarray, stri
         action, legal = actions[index], games[index, LEGAL]
         if not 0 <= action < ACTIONS:
             return index
-        if ((legal == 0) | (strict & (legal >> action & 1 == 0))) & (not idle[index]):
+        is_over, is_illegal = legal == 0, (legal >> action) & 1 == 0
+        if (is_over | (strict & is_illegal)) & (not idle[index]):  # `and` would branch, and often guess wrong
             return index
     return -1
 

@@ -1,16 +1,16 @@
-"""The way back from observations: check that a game could show them, and make rows that do."""
+"""`Observations`: what a player sees, checked to be what a game could show."""
 
-from collections.abc import Mapping
-from typing import Any
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from golf_env.cards import COLUMNS, DEPTH, RANK_LETTERS, RANKS, STOCK_CARDS, SUIT_LETTERS, TABLEAU_CARDS
+from golf_env.cards import COLUMNS, DEPTH, RANK_LETTERS, RANKS, STOCK_CARDS, SUITS, TABLEAU_CARDS
 from golf_env.compiled import inlined
 from golf_env.errors import InputError
 from golf_env.kernel import ROW_BYTES, STOCK, STOCK_LEFT, TABLEAU, WASTE
 
-SUITS = len(SUIT_LETTERS)
 # Each part of an observation: its shape for one game, and its least and greatest value.
 _PARTS = {
     "tableau": ((TABLEAU_CARDS,), 0, RANKS),
@@ -20,7 +20,55 @@ _PARTS = {
 }
 _GAP, _TOO_MANY, _WRONG_SUM = range(3)
 
-Parts = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # int8: (n, 7, 5), (n,), (n,) and (n, 13)
+
+class Observations(NamedTuple):
+    """What a player sees, checked so that compiled code can trust it: a batch, or one of them from `at`."""
+
+    tableau: np.ndarray  # int8 (n, 7, 5)
+    waste: Any  # int8 (n,)
+    stock: Any  # int8 (n,)
+    unseen: np.ndarray  # int8 (n, 13); zeros if the observation has none
+
+    @classmethod
+    def checked(
+        cls, obs: object, batch: tuple[int, ...] | None = None, with_unseen: bool = True
+    ) -> "Observations":
+        """Refuse what no game could show. `batch` is (), (n,), or None to take either; one becomes (1,)."""
+        batch = batch_shape(obs) if batch is None else batch
+        obs, size = _as_mapping(obs), batch[0] if batch else 1
+        tableau = _part(obs, "tableau", batch).reshape(size, COLUMNS, DEPTH)
+        waste, stock = _part(obs, "waste", batch), _part(obs, "stock", batch)
+        unseen = _part(obs, "unseen", batch) if with_unseen else np.zeros((size, RANKS), np.int8)
+        seen = cls(tableau, waste, stock, unseen)
+        index, fault, detail = _first_fault(*seen, bool(with_unseen))
+        if index >= 0:
+            cause = _cause(seen.at(index), fault, detail)
+            raise InputError(f"observation {index}: {cause}" if batch else cause)
+        return seen
+
+    @classmethod
+    def concatenate(cls, batches: Iterable["Observations"]) -> "Observations":
+        return cls(*map(np.concatenate, zip(*batches, strict=True)))
+
+    def at(self, index: Any) -> "Observations":
+        """Index every part. `at(None)` makes a batch of one position."""
+        return Observations(*(part[index] for part in self))
+
+    def as_dict(self) -> dict[str, np.ndarray]:
+        parts = self._asdict() | {"tableau": self.tableau.reshape(-1, TABLEAU_CARDS)}
+        return {key: parts[key].astype(np.int64) for key in sorted(parts)}
+
+    def to_rows(self) -> np.ndarray:
+        """Return a `Board.to_row` row for each, with made-up suits and a sorted stock."""
+        rows = np.zeros((len(self.waste), ROW_BYTES), np.uint8)
+        _fill_rows(rows, self.tableau, self.waste, self.unseen)
+        return rows
+
+
+def position_keys(*parts: np.ndarray) -> np.ndarray:
+    """Return (n,) values that are equal where all these int8 parts of n positions are."""
+    cards = np.hstack([part.reshape(len(part), math.prod(part.shape[1:])) for part in parts])
+    return cards.view(f"V{cards.shape[1]}").ravel()
 
 
 def batch_shape(obs: object) -> tuple[int, ...]:
@@ -28,34 +76,13 @@ def batch_shape(obs: object) -> tuple[int, ...]:
     return _numbers(_as_mapping(obs), "waste").shape[:1]
 
 
-def checked_parts(obs: object, batch: tuple[int, ...], with_unseen: bool = True) -> Parts:
-    """Return the tableau, waste, stock and unseen as a batch, or say why no game could show them.
-
-    `batch` is () or (n,). Without `with_unseen`, that part is not read and comes back as zeros.
-    """
-    obs, size = _as_mapping(obs), batch[0] if batch else 1
-    tableau = _part(obs, "tableau", batch).reshape(size, COLUMNS, DEPTH)
-    waste, stock = _part(obs, "waste", batch), _part(obs, "stock", batch)
-    unseen = _part(obs, "unseen", batch) if with_unseen else np.zeros((size, RANKS), np.int8)
-    index, fault, detail = _first_fault(tableau, waste, stock, unseen, bool(with_unseen))
-    if index < 0:
-        return tableau, waste, stock, unseen
+def _cause(seen: Observations, fault: int, detail: int) -> str:
     if fault == _GAP:
-        cause = f"obs['tableau'] has a gap in column {detail}: a column's zeros must come after its cards"
-    elif fault == _TOO_MANY:
-        count = (tableau[index] == detail).sum() + (waste[index] == detail) + unseen[index, detail - 1]
-        cause = f"obs has {count} cards of rank {detail} ({RANK_LETTERS[detail - 1]}), and a deck has four"
-    else:
-        cause = f"obs['unseen'] must add up to obs['stock'], which is {stock[index]}, not to {detail}"
-    raise InputError(f"observation {index}: {cause}" if batch else cause)
-
-
-def rows_of(parts: Parts) -> np.ndarray:
-    """Return a `Board.to_row` row for each checked observation, with made-up suits and a sorted stock."""
-    tableau, waste, _, unseen = parts
-    rows = np.zeros((len(waste), ROW_BYTES), np.uint8)
-    _fill_rows(rows, tableau, waste, unseen)
-    return rows
+        return f"obs['tableau'] has a gap in column {detail}: a column's zeros must come after its cards"
+    if fault == _TOO_MANY:
+        count = (seen.tableau == detail).sum() + (seen.waste == detail) + seen.unseen[detail - 1]
+        return f"obs has {count} cards of rank {detail} ({RANK_LETTERS[detail - 1]}), and a deck has four"
+    return f"obs['unseen'] must add up to obs['stock'], which is {seen.stock}, not to {detail}"
 
 
 def _as_mapping(obs: object) -> Mapping[str, Any]:
@@ -78,13 +105,13 @@ def _numbers(obs: Mapping[str, Any], key: str) -> np.ndarray:
 
 
 def _part(obs: Mapping[str, Any], key: str, batch: tuple[int, ...]) -> np.ndarray:
-    shape, least, most = _PARTS[key]
+    shape, low, high = _PARTS[key]
     values = _numbers(obs, key)
     if values.shape != (*batch, *shape):
         raise InputError(f"obs[{key!r}] must be numbers of shape {(*batch, *shape)}, not {values.shape}")
-    if values.size and not least <= values.min() <= values.max() <= most:
-        wrong = values[~((least <= values) & (values <= most))][0]
-        raise InputError(f"obs[{key!r}] must lie between {least} and {most}, but has {wrong}")
+    if values.size and not low <= values.min() <= values.max() <= high:
+        wrong = values[~((low <= values) & (values <= high))][0]
+        raise InputError(f"obs[{key!r}] must lie between {low} and {high}, but has {wrong}")
     whole = values.astype(np.int8, order="C")
     if values.dtype.kind == "f" and (whole != values).any():
         raise InputError(f"obs[{key!r}] must be whole numbers, but has {values[whole != values][0]}")

@@ -1,12 +1,9 @@
-"""The rule sets, as the adjacency table that the kernel, the solvers and the agents all take."""
-
-import functools
+"""The rule sets, as the adjacency tables that the kernel, solvers and agents take; and the rewards."""
 
 import numpy as np
 
 from golf_env.cards import RANKS
 from golf_env.compiled import inlined
-from golf_env.errors import check_choice
 
 # The ranks that play on an Ace and on a King. On any other rank, its two neighbours play.
 _ON_ACE_AND_KING: dict[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
@@ -15,8 +12,10 @@ _ON_ACE_AND_KING: dict[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
     "wrap": ((2, 13), (12, 1)),
 }
 RULES = tuple(_ON_ACE_AND_KING)
-REWARDS = ("strokes", "activity", "win")
+REWARDS = ("strokes", "activity", "win")  # those that the expert can play for
+ENV_REWARDS = (*REWARDS, "blend")
 CARD_POINTS, WIN_POINTS = 10, 100  # of the "activity" reward
+BLEND_STROKES = 6  # that many more strokes divide the blend's second term by e
 
 
 @inlined
@@ -25,14 +24,9 @@ def neighbours(rank: int) -> tuple[int, int]:
     return rank - 1 if rank > 1 else RANKS, rank + 1 if rank < RANKS else 1
 
 
-def adjacency_of(rules: str) -> np.ndarray:
-    """Return uint16 (14,): bit `r` of entry `w` is set if rank `r` plays on a waste of rank `w`."""
-    check_choice("rules", rules, RULES)
-    return _adjacency(rules).copy()
-
-
-@functools.cache
-def _adjacency(rules: str) -> np.ndarray:
-    on_ace, on_king = _ON_ACE_AND_KING[rules]
+def _adjacency(on_ace: tuple[int, ...], on_king: tuple[int, ...]) -> np.ndarray:
     playable = [(), on_ace, *((rank - 1, rank + 1) for rank in range(2, RANKS)), on_king]
     return np.array([sum(1 << rank for rank in ranks) for ranks in playable], np.uint16)
+
+
+ADJACENCIES = {rules: _adjacency(*ends) for rules, ends in _ON_ACE_AND_KING.items()}

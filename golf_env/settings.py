@@ -8,50 +8,53 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from golf_env import kernel
-from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, RANKS, STOCK_CARDS, TABLEAU_CARDS, card_name
+from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, RANKS, STOCK_CARDS, SUITS, TABLEAU_CARDS, card_name
 from golf_env.errors import IllegalMoveError, InputError, check_choice
-from golf_env.rules import RULES
+from golf_env.rules import ENV_REWARDS
+from golf_env.variant import Variant
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 2
+_KEYWORDS = ("rules", "reward", "forced_play", "count_cards", "illegal", "render_mode", "starts", "reshuffle")
 
 
 @dataclass(frozen=True)
 class Settings:
-    rules: str = "standard"
+    variant: Variant
     reward: str = "strokes"
-    forced_play: bool = False
     count_cards: bool = False
     illegal: str = "penalize"
     render_mode: str | None = None
 
     def __post_init__(self) -> None:
-        check_choice("rules", self.rules, RULES)
-        check_choice("reward", self.reward, kernel.ENV_REWARDS)
-        check_choice("forced_play", self.forced_play, (False, True))
+        check_choice("reward", self.reward, ENV_REWARDS)
         check_choice("count_cards", self.count_cards, (False, True))
         check_choice("illegal", self.illegal, ("penalize", "raise"))
         check_choice("render_mode", self.render_mode, (None, *RENDER_MODES))
 
     @classmethod
     def from_keywords(cls, **keywords: Any) -> "Settings":
-        known = [field.name for field in fields(cls)]
         for keyword in keywords:
-            if keyword not in known:
-                choices = ", ".join([*known, "starts", "reshuffle"])
-                raise TypeError(f"Golf-v0 has no keyword {keyword!r}; choose from {choices}")
-        return cls(**keywords)
+            if keyword not in _KEYWORDS:
+                raise TypeError(f"Golf-v0 has no keyword {keyword!r}; choose from {', '.join(_KEYWORDS)}")
+        of_variant = {field.name: keywords.pop(field.name, field.default) for field in fields(Variant)}
+        return cls(Variant(**of_variant), **keywords)
 
-    def observation_space(self) -> spaces.Dict:
-        # Flat and int64, because Stable-Baselines3 crashes on a 2-D or an int8 MultiDiscrete.
-        parts: dict[str, spaces.Space[Any]] = {
-            "tableau": spaces.MultiDiscrete(np.full(TABLEAU_CARDS, RANKS + 1)),
-            "waste": spaces.Discrete(RANKS + 1),
-            "stock": spaces.Discrete(STOCK_CARDS + 1),
-        }
-        if self.count_cards:
-            parts["unseen"] = spaces.MultiDiscrete(np.full(RANKS, 5))
-        return spaces.Dict(parts)
+
+def observation_space(count_cards: bool) -> spaces.Dict:
+    # Flat and int64, because Stable-Baselines3 crashes on a 2-D or an int8 MultiDiscrete.
+    parts: dict[str, spaces.Space[Any]] = {
+        "tableau": spaces.MultiDiscrete(np.full(TABLEAU_CARDS, RANKS + 1)),
+        "waste": spaces.Discrete(RANKS + 1),
+        "stock": spaces.Discrete(STOCK_CARDS + 1),
+    }
+    if count_cards:
+        parts["unseen"] = spaces.MultiDiscrete(np.full(RANKS, SUITS + 1))
+    return spaces.Dict(parts)
+
+
+def is_legal(game: np.ndarray, action: int) -> bool:
+    return bool(game[kernel.LEGAL] >> action & 1)
 
 
 def why_illegal(game: np.ndarray, action: int) -> str:
@@ -63,7 +66,7 @@ def why_illegal(game: np.ndarray, action: int) -> str:
         return f"{card_name(card)} does not play on {waste}" if card else "that column is empty"
     if game[kernel.STOCK_LEFT] == 0:
         return "the stock is empty"
-    playable = next(card for column, card in enumerate(exposed) if game[kernel.LEGAL] >> column & 1)
+    playable = next(card for column, card in enumerate(exposed) if is_legal(game, column))
     return f"{card_name(playable)} plays on {waste}, and forced_play forbids drawing"
 
 

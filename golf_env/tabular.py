@@ -8,16 +8,17 @@ from gymnasium.error import ResetNeeded
 
 from golf_env import kernel
 from golf_env.batch import Batch, one_observation
-from golf_env.board import Board
+from golf_env.boards.board import Board
+from golf_env.boards.deals import Source, to_board
 from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, RANK_BITS, RANKS, rank_of
-from golf_env.deals import Source, to_board
+from golf_env.drawing.renderer import Renderer
 from golf_env.errors import InputError, check_whole
 from golf_env.kernel import LEGAL, STOCK, STOCK_LEFT, TABLEAU, UNSEEN, WASTE
-from golf_env.rendering import Renderer
-from golf_env.rules import adjacency_of
+from golf_env.rules import ENV_REWARDS
 from golf_env.settings import RENDER_FPS, RENDER_MODES, Settings, bad_action
+from golf_env.variant import Variant
 
-MOST_STATES = 100_000
+MAX_STATES = 100_000
 # Perfect play wins 80% of the time. Playing a card whenever one plays wins 40% at best.
 DEFAULT_BOARD = "Talon: 7D 7C 3D 7H 3C\nFoundations: 4C\n9H 3H 4H\n6S TS\n5H 4S\n8C\n:\n:\n:\n"
 
@@ -61,7 +62,7 @@ def _explore(start: np.ndarray, settings: Settings) -> tuple[np.ndarray, list[_M
 
     Every move takes one card off the table, so the states fall into layers, each leading to the next.
     """
-    rules = adjacency_of(settings.rules), settings.forced_play, kernel.ENV_REWARDS.index(settings.reward)
+    rules = settings.variant.adjacency, settings.variant.forced_play, ENV_REWARDS.index(settings.reward)
     layers, moves, count = [start], [], 1
     while layers[-1][:, LEGAL].any():
         parent, actions, probability, rows = _branches(layers[-1])
@@ -71,9 +72,9 @@ def _explore(start: np.ndarray, settings: Settings) -> tuple[np.ndarray, list[_M
         moves.append(_Moves(count - len(layers[-1]) + parent, actions, probability, count + child, rewards))
         layers.append(rows[first])
         count += len(first)
-        if count > MOST_STATES:
+        if count > MAX_STATES:
             raise InputError(
-                f"this board has more than {MOST_STATES:,} states, the limit of GolfTabular-v0; "
+                f"this board has more than {MAX_STATES:,} states, the limit of GolfTabular-v0; "
                 "take one with fewer cards, such as those of golf_env.late_starts"
             )
     return np.concatenate(layers), moves
@@ -109,13 +110,13 @@ class GolfTabularEnv(gymnasium.Env[Any, Any]):
         forced_play: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        settings = Settings(rules, reward, forced_play, count_cards=True, render_mode=render_mode)
+        settings = Settings(Variant(rules, forced_play), reward, count_cards=True, render_mode=render_mode)
         self._board = to_board(DEFAULT_BOARD if board is None else board)
-        start = Batch.of(self._board.to_row()[None], settings)
+        start = Batch.from_rows(self._board.to_row()[None], settings)
         if start.over()[0]:
             raise InputError("that board's game is already over")
         rows, moves = _explore(start.games, settings)
-        self._states = Batch.of(rows, settings)
+        self._states = Batch.from_rows(rows, settings)
         self._masks = self._states.masks().astype(np.int8)
         self._over: list[bool] = self._states.over().tolist()
         self._strokes: list[int] = self._states.strokes().tolist()

@@ -10,13 +10,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from golf_env.batch import Arrays, Batch, one_observation
+from golf_env.boards.dealer import Starts, opening_of
 from golf_env.cards import ACTIONS
-from golf_env.dealer import Starts, opening_of
+from golf_env.drawing.renderer import Renderer
 from golf_env.errors import InputError, check_choice
 from golf_env.kernel import WASTE
-from golf_env.rendering import Renderer
 from golf_env.seeding import Seeded, generator_state
-from golf_env.settings import RENDER_FPS, RENDER_MODES, Settings
+from golf_env.settings import RENDER_FPS, RENDER_MODES, Settings, observation_space
 
 Info = dict[str, Any]
 
@@ -52,7 +52,7 @@ class GolfVectorEnv(Seeded, VectorEnv[Any, Any, Any]):
             "autoreset_mode": self.autoreset_mode,
         }
         self.render_mode = settings.render_mode
-        self.single_observation_space = settings.observation_space()
+        self.single_observation_space = observation_space(settings.count_cards)
         self.single_action_space = spaces.Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)

@@ -6,21 +6,27 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from golf_agents.evaluation.games import MOST_LISTED
+from golf_agents.evaluation.games import DEFAULT_SHUFFLES, MAX_LISTED
+from golf_agents.jobs.workers import MAX_JOBS
+from golf_agents.storage.files import check_writable
 from golf_agents.storage.results_file import ResultsFile
-from golf_env.board import Board
-from golf_env.board_files import MAX_BYTES, parse_board, read_board
-from golf_env.deals import deal_ranges as deal_ranges
-from golf_env.deals import looks_like_deals, numbered_deal
-from golf_env.errors import InputError
+from golf_env.boards.board import Board
+from golf_env.boards.board_files import MAX_BYTES, parse_board, read_board
+from golf_env.boards.deals import deal_ranges, looks_like_deals, numbered_deal
+from golf_env.errors import InputError, check_whole
 from golf_env.rules import RULES
+from golf_env.variant import Variant
 
 AGENT_HELP = "a built-in agent's name, a run's folder, an SB3 .zip, or module:factory"
 
 
-def add_rules(parser: argparse.ArgumentParser) -> None:
+def add_variant(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rules", choices=RULES, default="standard", help="the rule set (default: standard)")
     parser.add_argument("--forced-play", action="store_true", help="forbid drawing while a card plays")
+
+
+def chosen_variant(arguments: argparse.Namespace) -> Variant:
+    return Variant(arguments.rules, arguments.forced_play)
 
 
 def add_deal(parser: argparse.ArgumentParser, default: str = "1") -> None:
@@ -41,6 +47,33 @@ def add_workers(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument(
         "--results", type=Path, metavar="FILE", help="keep results here, and skip those it holds"
     )
+
+
+def add_judging(parser: argparse.ArgumentParser, deals: str, deals_at_once: int | str, jobs: str) -> None:
+    """The flags of the commands that judge agents on many games."""
+    add_variant(parser)
+    about = f"such as 1-500 or 1-10,20, or a board file; may be repeated ({deals})"
+    parser.add_argument("--deals", nargs=deals_at_once, action="extend", metavar="DEALS|FILE", help=about)
+    parser.add_argument(
+        "--shuffles", type=int, help=f"stock orders for each deal (default: {DEFAULT_SHUFFLES})"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="the agents' seed (default: 0)")
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a self-contained page")
+    add_workers(parser, default=jobs)
+
+
+def chosen_jobs(arguments: argparse.Namespace, default: int) -> int:
+    if arguments.jobs is None:
+        return 1 if arguments.ray else default
+    return check_whole("--jobs", arguments.jobs, 1, MAX_JOBS)
+
+
+def check_outputs(*given: Path | None) -> None:
+    paths = [path for path in given if path]
+    for path in paths:
+        check_writable(path)
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("two outputs have the same file name")
 
 
 def board_named(name: str) -> Board:
@@ -65,8 +98,8 @@ def chosen_deals(words: str | list[str]) -> range | list[int | Board]:
             parts.append([board_named(word)])
     if len(parts) == 1 and isinstance(parts[0], range):
         return parts[0]
-    if sum(map(len, parts)) > MOST_LISTED:
-        raise InputError(f"deals that are not one range can be at most {MOST_LISTED:,}")
+    if sum(map(len, parts)) > MAX_LISTED:
+        raise InputError(f"deals that are not one range can be at most {MAX_LISTED:,}")
     return [deal for part in parts for deal in part]
 
 

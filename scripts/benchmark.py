@@ -5,22 +5,21 @@ import json
 import warnings
 from pathlib import Path
 
-from golf_agents.evaluation.benchmark import DEFAULT_SHUFFLES, plan_games, prepare
-from golf_agents.evaluation.contest import Standings
-from golf_agents.evaluation.entries import named_agents
-from golf_agents.evaluation.tables import caption, checksums, each_run, notes, tables, write_csv
+from golf_agents.evaluation.benchmark.job import Standings
+from golf_agents.evaluation.benchmark.request import plan_games, prepare
+from golf_agents.evaluation.player import named_agents
+from golf_agents.evaluation.reports.tables import caption, checksums, each_run, notes, tables, write_csv
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.jobs.workers import usable_cores
-from golf_agents.players.loading import BASELINES, FAST_AGENTS
+from golf_agents.players.loading.names import BASELINES, FAST_AGENTS
 from golf_agents.storage.results_file import ResultsFile
 from golf_env.errors import InputError, require_extra
-from golf_env.files import check_writable
 from golf_env.settings import Settings
 from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
 from golf_scripts.terminal import print_table, progress_bar, reserved_stdout
 
-_MOST_DEFAULT_JOBS = 8
+_MAX_DEFAULT_JOBS = 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,18 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--baseline", metavar="NAME", help="the group or agent to compare with (default: greedy)"
     )
-    shared.add_rules(parser)
+    jobs = f"1, or up to {_MAX_DEFAULT_JOBS} when no agent is named"
+    shared.add_judging(parser, "default: 1-10000, or 1-200 with --vs-optimal", deals_at_once=1, jobs=jobs)
     parser.add_argument(
         "--count-cards",
         action=argparse.BooleanOptionalAction,
         default=True,
         help="show agents the unseen ranks (default)",
-    )
-    parser.add_argument(
-        "--deals",
-        action="append",
-        help="such as 1-500 or 1-10,20, or a board file; may be repeated "
-        "(default: 1-10000, or 1-200 with --vs-optimal)",
     )
     parser.add_argument("--adjust-luck", action="store_true", help="add the win rate less each game's luck")
     parser.add_argument("--vs-optimal", action="store_true", help="compare with these layouts' exact values")
@@ -59,26 +53,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="for --vs-optimal, solve for strokes however long it takes",
     )
     parser.add_argument(
-        "--shuffles", type=int, help=f"stock orders a deal for --vs-optimal (default: {DEFAULT_SHUFFLES})"
-    )
-    parser.add_argument("--seed", type=int, default=0, help="the agents' seed (default: 0)")
-    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a self-contained page")
-    parser.add_argument(
         "--ladder", type=Path, metavar="FILE.png", help="write the ladder, as PNG, SVG or PDF"
     )
     parser.add_argument("--curves", type=Path, metavar="FILE.pdf", help="write the learning curves, likewise")
     parser.add_argument("--csv", type=Path, metavar="FILE.csv", help="write a row for each game")
     parser.add_argument("--json", action="store_true", help="print one JSON object an agent")
-    shared.add_workers(parser, default=f"1, or up to {_MOST_DEFAULT_JOBS} when no agent is named")
 
 
 def _check_outputs(arguments: argparse.Namespace) -> None:
     pictures = [path for path in (arguments.ladder, arguments.curves) if path]
-    paths = [path for path in (arguments.report, *pictures, arguments.csv, arguments.results) if path]
-    for path in paths:
-        check_writable(path)
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError("two outputs have the same file name")
+    shared.check_outputs(arguments.report, *pictures, arguments.csv, arguments.results)
     if arguments.report or pictures:
         require_extra("report", "Drawing the report")
     for path in pictures:
@@ -87,7 +71,7 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
 
 
 def _play(arguments: argparse.Namespace) -> Standings:
-    settings = Settings(arguments.rules, forced_play=arguments.forced_play, count_cards=arguments.count_cards)
+    settings = Settings(shared.chosen_variant(arguments), count_cards=arguments.count_cards)
     games = plan_games(
         arguments.deals and shared.chosen_deals(arguments.deals), arguments.vs_optimal, arguments.shuffles
     )
@@ -95,7 +79,7 @@ def _play(arguments: argparse.Namespace) -> Standings:
     if len({name for name, *_ in arguments.group}) < len(arguments.group):
         raise InputError("two groups have the same name")
     usual = named_agents(FAST_AGENTS if arguments.count_cards else BASELINES)
-    contest = prepare(
+    job = prepare(
         agents or usual,
         settings,
         games,
@@ -104,15 +88,12 @@ def _play(arguments: argparse.Namespace) -> Standings:
         arguments.adjust_luck,
         arguments.solve_strokes,
     )
-    if arguments.curves and not any(player.recipe.metadata for player in contest.players()):
+    if arguments.curves and not any(player.recipe.metadata for player in job.players()):
         raise InputError("--curves needs a run among the agents")
-    file = (
-        ResultsFile(arguments.results, contest.as_job()) if arguments.results else contest.file_until_done()
-    )
-    cores = 1 if agents or arguments.ray else min(usable_cores(), _MOST_DEFAULT_JOBS)
-    jobs = cores if arguments.jobs is None else arguments.jobs
+    file = ResultsFile(arguments.results, job.as_job()) if arguments.results else job.file_until_done()
+    jobs = shared.chosen_jobs(arguments, default=1 if agents else min(usable_cores(), _MAX_DEFAULT_JOBS))
     with open_workers(jobs, arguments.ray) as workers, progress_bar("benchmark") as update:
-        return contest.play(workers, file, update)
+        return job.play(workers, file, update)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -123,7 +104,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.csv:
         write_csv(standings, arguments.csv)
     if arguments.report or arguments.ladder or arguments.curves:
-        from golf_agents.evaluation.report import write_curves, write_ladder, write_report
+        from golf_agents.evaluation.reports.benchmark_report import write_curves, write_ladder, write_report
 
         if arguments.report:
             write_report(standings, arguments.report, arguments.command)

@@ -3,22 +3,22 @@
 import argparse
 from pathlib import Path
 
-from golf_agents.evaluation.all_deals import LEAST_EXACT_DEALS, measure
+from golf_agents.evaluation.estimates.all_deals import MIN_EXACT_DEALS, measure
+from golf_agents.evaluation.estimates.optimum import ExactDeals, shipped_deals, solve_missing
 from golf_agents.evaluation.games import Games, checked_deals
-from golf_agents.evaluation.optimum import ExactDeals, shipped_deals, solve_missing
-from golf_agents.evaluation.tables import with_interval
+from golf_agents.evaluation.reports.tables import with_interval
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.jobs.workers import usable_cores
 from golf_agents.solvers.solve_job import SolveJob
 from golf_agents.storage.tensor_files import write_document
 from golf_env.errors import InputError, check_whole
-from golf_env.files import check_writable
 from golf_env.rules import RULES
+from golf_env.variant import Variant
 from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
 from golf_scripts.terminal import progress_bar, reserved_stdout
 
-_SAMPLES, _MOST_SAMPLES = 5000, 200_000
+_SAMPLES, _MAX_SAMPLES = 5000, 200_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,26 +36,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    job, samples = (
-        SolveJob(arguments.rules, False, "win"),
-        check_whole("--samples", arguments.samples, 100, _MOST_SAMPLES),
-    )
+    job = SolveJob(Variant(arguments.rules), "win")
+    samples = check_whole("--samples", arguments.samples, 100, _MAX_SAMPLES)
     games = Games(
         checked_deals(shared.chosen_deals(arguments.deals) if arguments.deals else shipped_deals(job)), 0
     )
-    if not games.are_consecutive or len(games) < LEAST_EXACT_DEALS:
-        raise InputError(f"a fair estimate needs at least {LEAST_EXACT_DEALS} consecutive deals")
-    if arguments.out:
-        check_writable(arguments.out)
+    if not games.are_consecutive or len(games) < MIN_EXACT_DEALS:
+        raise InputError(f"a fair estimate needs at least {MIN_EXACT_DEALS} consecutive deals")
+    shared.check_outputs(arguments.out)
     exact = ExactDeals(job, games.deals)
     with progress_bar("estimating") as update, reserved_stdout():
         with open_workers(arguments.jobs if exact.missing() else 1) as workers:
             solve_missing([exact], workers, update)
-        figures = measure(arguments.rules, games, exact.values(), samples, update)
+        figures = measure(job.variant, games, exact.values(), samples, update)
     if arguments.out:
         write_document(arguments.out, figures | {"command": arguments.command})
     wins = with_interval(figures["optimum"].value, figures["optimum"][1:], ".2f", 100)
-    print(f"Under {arguments.rules} rules, perfect play with the stock hidden wins {wins} % of games.")
+    print(f"Under {job.variant}, perfect play with the stock hidden wins {wins} % of games.")
     print(f"The interval is 95%, from {len(games):,} exact and {samples:,} searched deals.")
 
 

@@ -27,7 +27,7 @@ def make_app(arguments: argparse.Namespace) -> "App":
     require_extra("play", "golf play")
     from golf_scripts.window.app import App
     from golf_scripts.window.game import Deal
-    from golf_scripts.window.record import data_folder
+    from golf_scripts.window.saved.record import data_folder
     from golf_scripts.window.screen import open_window
     from golf_scripts.window.session import Session, random_deal
 
@@ -44,11 +44,11 @@ def make_app(arguments: argparse.Namespace) -> "App":
         session.resume(waiting[0])
         return App(window, session)
     if board is None:
-        deal = random_deal(*session.rules, session.preferences.winnable_only)
+        deal = random_deal(session.variant, session.preferences.winnable_only)
     elif arguments.board is None:
-        deal = Deal.numbered(arguments.deal, *session.rules)
+        deal = Deal.numbered(arguments.deal, session.variant)
     else:
-        deal = Deal(Path(arguments.board).name, board, *session.rules)
+        deal = Deal(Path(arguments.board).name, board, session.variant)
     if arguments.against is None:
         session.start(deal)
     else:

@@ -4,21 +4,20 @@ import argparse
 import json
 from pathlib import Path
 
-from golf_agents.evaluation import review_report
-from golf_agents.evaluation.benchmark import DEFAULT_SHUFFLES
-from golf_agents.evaluation.entries import named_agents
-from golf_agents.evaluation.review import Verdict, review_game
-from golf_agents.evaluation.review_job import ReviewJob
-from golf_agents.evaluation.review_result import save_rows
+from golf_agents.evaluation.games import DEFAULT_SHUFFLES
+from golf_agents.evaluation.player import named_agents
+from golf_agents.evaluation.reports import review_report
+from golf_agents.evaluation.review.job import ReviewJob
+from golf_agents.evaluation.review.one_game import Verdict, review_game
+from golf_agents.evaluation.review.result import save_rows
 from golf_agents.jobs.schedule import open_workers
-from golf_agents.jobs.workers import MOST_JOBS, usable_cores
-from golf_agents.players.loading import load
+from golf_agents.jobs.workers import usable_cores
+from golf_agents.players.loading.names import load
 from golf_agents.players.playing import describe_move, play_board, replay
-from golf_agents.solvers.hidden import OBJECTIVES
+from golf_agents.solvers.hidden.solve import OBJECTIVES
 from golf_env.cards import DRAW, card_name
-from golf_env.errors import InputError, check_whole, printable
-from golf_env.files import check_writable
-from golf_env.rendering import as_text
+from golf_env.drawing.renderer import as_text
+from golf_env.errors import InputError, printable
 from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
 from golf_scripts.terminal import print_table, progress_bar, reserved_stdout
@@ -30,15 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "agents", nargs="+", metavar="AGENT", help=f"{shared.AGENT_HELP}; with --deals, several"
     )
-    parser.add_argument("--seed", type=int, default=0, help="the agent's seed (default: 0)")
     shared.add_deal(parser)
-    parser.add_argument(
-        "--deals", nargs="+", metavar="DEALS|FILE", help="review many games, on deals such as 1-20"
-    )
-    parser.add_argument(
-        "--shuffles", type=int, help=f"stock orders for each of --deals (default: {DEFAULT_SHUFFLES})"
-    )
-    shared.add_rules(parser)
+    shared.add_judging(parser, "without it, one game is reviewed", deals_at_once="+", jobs="all")
     parser.add_argument(
         "--objective", choices=OBJECTIVES, default="win", help="what to judge by (default: win)"
     )
@@ -46,12 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, metavar="FILE.npz", help="write a row for each move, as a dataset"
     )
     parser.add_argument(
-        "--report", type=Path, metavar="FILE.html", help="write a page that shows the costliest moves"
-    )
-    parser.add_argument(
         "--json", action="store_true", help="print one JSON object a move, or with --deals, an agent"
     )
-    shared.add_workers(parser, default="all")
 
 
 def _row(number: int, verdict: Verdict, form: str) -> list[str]:
@@ -67,8 +55,7 @@ def _row(number: int, verdict: Verdict, form: str) -> list[str]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    cores = 1 if arguments.ray else usable_cores()
-    jobs = cores if arguments.jobs is None else check_whole("--jobs", arguments.jobs, 1, MOST_JOBS)
+    jobs = shared.chosen_jobs(arguments, default=usable_cores())
     if arguments.deals is not None:
         if arguments.deal is not None or arguments.board is not None:
             raise InputError("give --deals for many games, or --deal or --board for one, not both")
@@ -81,18 +68,12 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _review_many(arguments: argparse.Namespace, jobs: int) -> None:
-    paths = [path for path in (arguments.out, arguments.report, arguments.results) if path]
-    for path in paths:
-        check_writable(path)
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError("two outputs have the same file name")
-    games = (
-        shared.chosen_deals(arguments.deals),
-        DEFAULT_SHUFFLES if arguments.shuffles is None else arguments.shuffles,
-    )
-    terms = (arguments.objective, arguments.rules, arguments.forced_play, arguments.seed)
+    shared.check_outputs(arguments.out, arguments.report, arguments.results)
+    deals = shared.chosen_deals(arguments.deals)
+    shuffles = DEFAULT_SHUFFLES if arguments.shuffles is None else arguments.shuffles
+    terms = (arguments.objective, shared.chosen_variant(arguments), arguments.seed)
     with reserved_stdout():
-        job = ReviewJob.prepare(named_agents(arguments.agents), *games, *terms)
+        job = ReviewJob.prepare(named_agents(arguments.agents), deals, shuffles, *terms)
         inputs = [job.games.digest(), job.games.shuffles, arguments.agents]
         file = shared.results_file(arguments, job.as_job(), inputs, long=len(job.games.deals) > 1)
         with open_workers(jobs, arguments.ray) as workers, progress_bar("reviewing") as update:
@@ -117,18 +98,18 @@ def _review_many(arguments: argparse.Namespace, jobs: int) -> None:
 
 def _review_one(arguments: argparse.Namespace, name: str, jobs: int) -> None:
     title, board = shared.chosen_board(arguments)
-    rules = (arguments.rules, arguments.forced_play)
+    variant = shared.chosen_variant(arguments)
     with reserved_stdout(), progress_bar("reviewing") as update:
-        agent = load(name, arguments.rules, arguments.seed, forced_play=arguments.forced_play)
-        actions = play_board(agent, "the agent", board, *rules)
-        verdicts = review_game(board, actions, *rules, arguments.objective, jobs, update)
-    strokes = list(replay(board, actions, *rules))[-1].strokes
+        agent = load(name, seed=arguments.seed, **variant.as_keywords())
+        actions = play_board(agent, "the agent", board, variant)
+        verdicts = review_game(board, actions, variant, arguments.objective, jobs, update)
+    strokes = list(replay(board, actions, variant))[-1].strokes
     if arguments.json:
         for number, verdict in enumerate(verdicts, 1):
             print(json.dumps({"move": number} | {k: v for k, v in verdict._asdict().items() if k != "board"}))
         return
     what, form = ("win chance", ".2%") if arguments.objective == "win" else ("expected strokes", ".3f")
-    print(f"{printable(name)} on {printable(title)}, {arguments.rules} rules\n\n{as_text(board)}")
+    print(f"{printable(name)} on {printable(title)}, {variant}\n\n{as_text(board)}")
     rows = (_row(number, verdict, form) for number, verdict in enumerate(verdicts, 1))
     print_table(["", "waste", "move", "better", f"{what} before", "given away"], rows, left=4)
     losses = [verdict.given_away for verdict in verdicts if verdict.given_away]

@@ -7,18 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from golf_agents.evaluation.intervals import mean_interval, rate_interval
+from golf_agents.evaluation.estimates.intervals import mean_interval, rate_interval
 from golf_agents.jobs.schedule import do_job, open_workers
-from golf_agents.jobs.workers import MOST_JOBS, usable_cores
+from golf_agents.jobs.workers import usable_cores
 from golf_agents.players.playing import describe_move, replay
-from golf_agents.solvers.hidden import OBJECTIVES
-from golf_agents.solvers.position import to_board
+from golf_agents.solvers.hidden.solve import OBJECTIVES
 from golf_agents.solvers.solve_job import SolveJob
-from golf_env.board import Board
+from golf_env.boards.board import Board
+from golf_env.boards.deals import MAX_DEALS, deal_ranges, looks_like_deals, to_board
 from golf_env.cards import DRAW, TABLEAU_CARDS, card_name
-from golf_env.deals import MOST_DEALS, deal_ranges, looks_like_deals
-from golf_env.errors import InputError, check_whole, printable
-from golf_env.rendering import as_text
+from golf_env.drawing.renderer import as_text
+from golf_env.errors import InputError, printable
 from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
 from golf_scripts.terminal import progress_bar, reserved_stdout
@@ -32,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "positions", nargs="+", metavar="DEAL|RANGE|FILE|-", help="such as 7, 1-500 or board.txt"
     )
-    shared.add_rules(parser)
+    shared.add_variant(parser)
     parser.add_argument("--hidden", action="store_true", help="the stock's order is unknown, as for an agent")
     parser.add_argument("--objective", choices=OBJECTIVES, default="win", help="for --hidden (default: win)")
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
@@ -58,17 +57,16 @@ def _sources(groups: list[Group]) -> Iterator[tuple[dict[str, Any], int | Board]
 def run(arguments: argparse.Namespace) -> None:
     groups = _groups(arguments.positions)
     total = sum(len(sources) for _, sources in groups)
-    if total > MOST_DEALS:
-        raise InputError(f"those are {total:,} positions, and the most is {MOST_DEALS:,}")
-    job = SolveJob(arguments.rules, arguments.forced_play, arguments.objective if arguments.hidden else None)
-    cores = usable_cores() if arguments.hidden and not arguments.ray else 1
-    jobs = cores if arguments.jobs is None else check_whole("--jobs", arguments.jobs, 1, MOST_JOBS)
+    if total > MAX_DEALS:
+        raise InputError(f"those are {total:,} positions, and the most is {MAX_DEALS:,}")
+    job = SolveJob(shared.chosen_variant(arguments), arguments.objective if arguments.hidden else None)
+    jobs = shared.chosen_jobs(arguments, default=usable_cores() if arguments.hidden else 1)
     # A few positions share the cores as threads, one position at a time; many take a process each.
     threads, processes = (jobs, 1) if total < 2 * jobs else (1, jobs)
     file = shared.results_file(
         arguments, job.as_job(), arguments.positions, total > (1 if arguments.hidden else _KNOWN_PER_TASK)
     )
-    facts = {"rules": job.rules, "forced_play": job.forced_play, "sees_stock": not arguments.hidden}
+    facts = job.variant.as_keywords() | {"sees_stock": not arguments.hidden}
     facts |= {"objective": job.objective} if arguments.hidden else {}
     scores: list[float] = []
     with (
@@ -86,7 +84,7 @@ def run(arguments: argparse.Namespace) -> None:
                 line = json.dumps(name | facts | result)
             else:
                 title = printable(name.get("file") or f"deal {source}")
-                line = f"{title}, {job.rules} rules, {_verdict(job, result)}"
+                line = f"{title}, {job.variant}, {_verdict(job, result)}"
             print(line, file=out, flush=arguments.hidden)
     if arguments.json:
         return
@@ -118,7 +116,7 @@ def _print_details(job: SolveJob, board: Board, result: dict[str, Any]) -> None:
         return
     line = f"on {card_name(board.waste)}"
     actions = result["actions"]
-    for action, before in zip(actions, replay(board, actions, job.rules, job.forced_play), strict=False):
+    for action, before in zip(actions, replay(board, actions, job.variant), strict=False):
         if action == DRAW:
             print(line.rstrip())
             line = f"draw {card_name(before.stock[0])}"
@@ -130,9 +128,9 @@ def _print_details(job: SolveJob, board: Board, result: dict[str, Any]) -> None:
 def _overall(job: SolveJob, scores: np.ndarray) -> str:
     mean, low, high = mean_interval(scores, 0, 1 if job.objective == "win" else TABLEAU_CARDS)
     if job.objective is None:
-        rate, least, most = rate_interval(int((scores == 0).sum()), len(scores))
+        rate, rate_low, rate_high = rate_interval(int((scores == 0).sum()), len(scores))
         return (
-            f"seeing the stock, {rate:.2%} are winnable ({least:.2%} to {most:.2%}), "
+            f"seeing the stock, {rate:.2%} are winnable ({rate_low:.2%} to {rate_high:.2%}), "
             f"and the fewest strokes average {mean:.3f} ({low:.3f} to {high:.3f})"
         )
     return f"the mean is {_amount(job, mean)} ({_amount(job, low)} to {_amount(job, high)})"

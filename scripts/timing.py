@@ -23,7 +23,7 @@ from golf_agents import solve, solve_hidden
 from golf_agents.jobs.memory import free_memory
 
 GOLF = "Golf-v0"
-_SINGLE_STEPS, _BATCH_STEPS, _LEAST_TURNS = 10_000, 200, 3
+_SINGLE_STEPS, _BATCH_STEPS, _MIN_TURNS = 10_000, 200, 3
 
 Replay = Callable[[], tuple[int, float]]  # returns its steps and its seconds
 
@@ -183,7 +183,7 @@ def time_envs(
     replays = [(name, games, make()) for name, games, _, make in rivals if name not in absent]
     paces: list[list[float]] = [[] for _ in replays]
     began, allowed = time.perf_counter(), seconds * len(replays)
-    while (spent := time.perf_counter() - began) < allowed or len(paces[0]) < _LEAST_TURNS:
+    while (spent := time.perf_counter() - began) < allowed or len(paces[0]) < _MIN_TURNS:
         for (_, _, replay), seen in zip(replays, paces, strict=True):
             steps, took = replay()
             seen.append(steps / took)

@@ -10,7 +10,7 @@ from typing import Any
 
 from golf_agents.learning.planning import DEFAULT_MINUTES, plan_runs
 from golf_agents.learning.training import train_runs
-from golf_agents.players.loading import NAMES
+from golf_agents.players.loading.names import NAMES
 from golf_agents.storage.config import CONFIGS, OTHER_POLICIES_DEFAULTS
 from golf_agents.storage.run_folder import History
 from golf_env.errors import InputError, printable
@@ -78,9 +78,8 @@ def _summary(history: History) -> str:
 
 
 def _quoted(folder: object) -> str:
-    return printable(
-        shlex.quote(f"./{folder}" if str(folder) in NAMES else str(folder))
-    )  # not the built-in agent
+    is_built_ins_name = str(folder) in NAMES
+    return printable(shlex.quote(f"./{folder}" if is_built_ins_name else str(folder)))
 
 
 def _report(folder: Path, history: History) -> None:

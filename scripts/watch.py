@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from golf_agents.players.loading import load
+from golf_agents.players.loading.names import load
 from golf_agents.players.playing import play_board, replay
+from golf_agents.storage.files import check_writable
 from golf_env.errors import InputError, printable, require_extra
-from golf_env.files import check_writable
 from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
 
@@ -14,7 +14,7 @@ from golf_scripts.cli import run_as_script
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_agent(parser)
     shared.add_deal(parser)
-    shared.add_rules(parser)
+    shared.add_variant(parser)
     parser.add_argument("--gif", type=Path, metavar="FILE", help="write a GIF, with no window")
     parser.add_argument("--pace", type=float, default=0.5, metavar="S", help="seconds a move (default: 0.5)")
 
@@ -27,15 +27,15 @@ def run(arguments: argparse.Namespace) -> None:
     if not 0 < arguments.pace <= 60:
         raise InputError(f"--pace must be above 0 and at most 60 seconds, not {arguments.pace}")
     name, board = shared.chosen_board(arguments)
-    agent = load(arguments.agent, arguments.rules, arguments.seed, forced_play=arguments.forced_play)
+    variant = shared.chosen_variant(arguments)
+    agent = load(arguments.agent, seed=arguments.seed, **variant.as_keywords())
     if arguments.gif:
         check_writable(arguments.gif)
     else:
         window = screen.open_window("Golf: Space pauses, arrows step, Escape closes", "; try --gif FILE")
-    rules = (arguments.rules, arguments.forced_play)
-    actions = play_board(agent, arguments.agent, board, *rules)
-    boards = list(dict.fromkeys(replay(board, actions, *rules)))  # an illegal move changes nothing
-    title = f"{arguments.agent} on {name}, {arguments.rules} rules"
+    actions = play_board(agent, arguments.agent, board, variant)
+    boards = list(dict.fromkeys(replay(board, actions, variant)))  # an illegal move changes nothing
+    title = f"{arguments.agent} on {name}, {variant}"
     if arguments.gif:
         shown.write_gif(boards, title, arguments.pace, arguments.gif)
     else:

@@ -2,4 +2,11 @@
 
 from pathlib import Path
 
+from golf_env.variant import Variant
+
 DATA = Path(__file__).parent
+
+
+def shipped_weights(learner: str, variant: Variant) -> Path:
+    """Each rule set has one network, which was trained with free draws."""
+    return DATA / f"{learner}-{Variant(variant.rules).key}.safetensors"

@@ -1,33 +1,22 @@
-"""The benchmark's games, and the task that plays one agent through some of them."""
+"""The games that agents are judged on: some deals and boards, as dealt or under shuffles of their stocks."""
 
-import base64
 import functools
 import os
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-import golf_env
-from golf_agents.agent import Agent
-from golf_agents.evaluation.luck import luck_of
-from golf_agents.players.loading import Recipe
-from golf_agents.players.playing import OUTCOME, play, warm_up
 from golf_agents.storage.results_file import digest
-from golf_env.board import Board
+from golf_env.boards.board import Board
+from golf_env.boards.deals import LAST_DEAL, MAX_DEALS, to_board
 from golf_env.cards import TABLEAU_CARDS
-from golf_env.deals import LAST_DEAL, to_board
 from golf_env.errors import InputError, check_whole
-from golf_env.settings import Settings
 
-MOST_GAMES = 100_000_000  # of all agents together
-MOST_LISTED = 2_000_000  # deals that are not one range
-_loaded: dict[tuple[str, int], Agent] = {}
-_MOST_LOADED = 16
+MAX_LISTED = 2_000_000  # deals that are not one range
+DEFAULT_SHUFFLES = 50
 
 
 @dataclass(frozen=True)
@@ -69,10 +58,10 @@ def checked_deals(deals: Iterable[Any]) -> Sequence[int | Board]:
         deals = [deals]
     if not isinstance(deals, Iterable):
         raise InputError(f"deals must be deal numbers, such as range(1, 1001), or boards, not {deals!r}")
-    most = MOST_GAMES if isinstance(deals, range) else MOST_LISTED
-    given = deals[: most + 1] if isinstance(deals, range) else list(islice(deals, most + 1))
-    if not 0 < len(given) <= most:
-        raise InputError(f"there are more than {most:,} deals" if given else "there are no deals to play")
+    limit = MAX_DEALS if isinstance(deals, range) else MAX_LISTED
+    given = deals[: limit + 1] if isinstance(deals, range) else list(islice(deals, limit + 1))
+    if not 0 < len(given) <= limit:
+        raise InputError(f"there are more than {limit:,} deals" if given else "there are no deals to play")
     if isinstance(given, range):
         check_whole("deal", given[0], 1, LAST_DEAL), check_whole("deal", given[-1], 1, LAST_DEAL)
         return given
@@ -98,55 +87,3 @@ def _rows(deal: int | Board, shuffles: int) -> np.ndarray:
     rng = np.random.RandomState(list(name.encode()))  # numpy has frozen this generator's streams
     stocks = (rng.permutation(board.stock[::-1])[::-1].tolist() for _ in range(shuffles))
     return np.stack([replace(board, stock=tuple(stock)).to_row() for stock in stocks])
-
-
-def agent_for(recipe: Recipe, seed: int, first_game: int = 0) -> Agent:
-    """An agent that takes a seed is made anew for each task, so its games do not depend on the worker."""
-    if recipe.takes_seed:
-        return recipe.load(int(digest([seed, first_game])[:7], 16) if first_game else seed)
-    if recipe.identity is None:
-        return recipe.load(seed)
-    if (recipe.token, seed) not in _loaded:
-        if len(_loaded) == _MOST_LOADED:
-            del _loaded[next(iter(_loaded))]
-        _loaded[recipe.token, seed] = recipe.load(seed)
-    return _loaded[recipe.token, seed]
-
-
-@dataclass(frozen=True)
-class Match:
-    """One agent on a part of some games. Calling it gives the result, in a form that JSON can hold."""
-
-    recipe: Recipe
-    name: str
-    settings: Settings
-    seed: int
-    games: Games
-    part: slice
-    first_game: int  # of the whole benchmark
-    with_luck: bool
-
-    def __call__(self) -> dict[str, Any]:
-        rows, agent = self.games.rows()[self.part], agent_for(self.recipe, self.seed, self.first_game)
-        warm_up(agent)
-        with threadpool_limits(1):
-            with self.recipe.running() as files:
-                began = time.process_time()
-                outcomes, actions = play(agent, self.name, rows, self.settings)
-                seconds = time.process_time() - began
-            luck = {"luck": _encoded(luck_of(rows, actions, self.settings))} if self.with_luck else {}
-        facts = {
-            "moves": digest(actions.tobytes()),
-            "version": golf_env.__version__,
-            "files": dict(files),
-            "command": self.recipe.token[:8],
-        }
-        return {"outcomes": _encoded(outcomes), "seconds": seconds} | facts | luck
-
-
-def _encoded(array: np.ndarray) -> str:
-    return base64.b64encode(array.tobytes()).decode()
-
-
-def decoded(text: str, kind: np.dtype = OUTCOME) -> np.ndarray:
-    return np.frombuffer(base64.b64decode(text, validate=True), kind)

@@ -10,12 +10,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from golf_agents.jobs.ray_workers import RayWorkers
-from golf_agents.jobs.workers import MOST_JOBS, LocalWorkers, Workers
+from golf_agents.jobs.workers import MAX_JOBS, LocalWorkers, Workers
 from golf_agents.storage.results_file import ResultsFile
 from golf_env.errors import InputError, check_whole
 
 _TRIES = 4
 _LOOK_AHEAD = 16  # finished tasks that may wait, for each slot, behind one that is slow
+
+OnStage = Callable[[float, str], None]  # hears the share of a job that is done, and what it is doing
 
 
 class Item(NamedTuple):
@@ -38,7 +40,7 @@ class _Task:
 
 
 def open_workers(jobs: int = 1, ray: str | None = None) -> closing[Workers]:
-    if check_whole("jobs", jobs, 1, MOST_JOBS) > 1 and ray is not None:
+    if check_whole("jobs", jobs, 1, MAX_JOBS) > 1 and ray is not None:
         raise InputError("give jobs or a Ray address, not both")
     return closing(RayWorkers(ray) if ray is not None else LocalWorkers(jobs) if jobs > 1 else Workers())
 

@@ -17,7 +17,7 @@ import loky
 from golf_agents.jobs.memory import PROCESS_BYTES, free_memory
 from golf_env.errors import InputError
 
-MOST_JOBS = 4096
+MAX_JOBS = 4096
 
 
 def usable_cores() -> int:

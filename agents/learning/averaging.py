@@ -19,10 +19,7 @@ def write_average(members: Sequence[Path], out: Path) -> None:
     from scipy.linalg import block_diag
 
     configs = [read_metadata(path)["config"] for path in members]
-    if (
-        len({(type(c), c.rules, c.forced_play, c.reward) for c in configs}) > 1
-        or type(configs[0]) is not ExpertConfig
-    ):
+    if len({(type(c), c.variant, c.reward) for c in configs}) > 1 or type(configs[0]) is not ExpertConfig:
         raise InputError("only experts for the same rules and reward can be averaged")
     weights, checksums = zip(*map(read_weights, members), strict=True)
     each = {name: [own[name] for own in weights] for name in weights[0]}

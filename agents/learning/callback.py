@@ -5,12 +5,12 @@ from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from golf_agents.evaluation.benchmark.scoring import Result
 from golf_agents.evaluation.games import checked_deals
-from golf_agents.evaluation.scoring import Result
 from golf_agents.learning.held_out import judged, logged_figures
-from golf_agents.players.sb3 import from_model
+from golf_agents.players.loading.sb3 import from_model
 from golf_env.errors import InputError, check_whole
-from golf_env.settings import Settings
+from golf_env.variant import Variant
 
 
 class BenchmarkCallback(BaseCallback):
@@ -33,20 +33,20 @@ class BenchmarkCallback(BaseCallback):
         super().__init__(verbose)
         self.every, self.deals = check_whole("every", every, 1), checked_deals(deals)
         self.results: dict[int, Result] = {}
-        self._given: dict[str, Any] = {"rules": rules, "forced_play": forced_play}
-        Settings(rules=rules or "standard", forced_play=forced_play or False)
+        given = {"rules": rules, "forced_play": forced_play}
+        self._given: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        self._variant = Variant(**self._given)
 
     def _on_training_start(self) -> None:
         from_model(self.model)  # refuses now what could not be judged later
-        self._rules = {
-            name: self._of_env(name) if value is None else value for name, value in self._given.items()
-        }
+        missing = self._variant.as_keywords().keys() - self._given.keys()
+        self._variant = Variant(**self._given, **{name: self._of_env(name) for name in sorted(missing)})
         self._next = (self.num_timesteps // self.every + 1) * self.every
 
     def _of_env(self, name: str) -> Any:
         if not self.training_env.has_attr("settings"):
             raise InputError(f"BenchmarkCallback cannot find the env's {name}; give it as a keyword")
-        found = {getattr(settings, name) for settings in self.training_env.get_attr("settings")}
+        found = {getattr(settings.variant, name) for settings in self.training_env.get_attr("settings")}
         if len(found) > 1:
             raise InputError(f"the envs differ in {name}; tell BenchmarkCallback which to judge by")
         return found.pop()
@@ -61,7 +61,7 @@ class BenchmarkCallback(BaseCallback):
         self._judge()  # the last update comes after the last step
 
     def _judge(self) -> None:
-        result = self.results[self.num_timesteps] = judged(self.model, self.deals, **self._rules)
+        result = self.results[self.num_timesteps] = judged(self.model, self.deals, self._variant)
         for name, value in logged_figures(result).items():
             self.logger.record(f"eval/{name}", value)
         self.logger.dump(self.num_timesteps)

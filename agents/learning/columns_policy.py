@@ -3,12 +3,12 @@
 import torch
 from torch import nn
 
-from golf_agents.agent import Observations
 from golf_agents.learning.golf_policy import NEVER, GolfPolicy
 from golf_agents.learning.learner import module_tensors
 from golf_agents.networks.policy_features import COLUMN_SIZE, POSITION_SIZE, policy_features, uncounted
 from golf_agents.storage.tensor_files import Tensors
 from golf_env.cards import ACTIONS, DRAW
+from golf_env.observations import Observations
 
 
 class ColumnsPolicy(GolfPolicy):
@@ -32,7 +32,7 @@ class ColumnsPolicy(GolfPolicy):
         nn.init.constant_(self.draw.bias, -3.0)
 
     def _score(self, seen: Observations) -> tuple[torch.Tensor, torch.Tensor]:
-        features = policy_features(seen.tableau, seen.waste, seen.unseen, self._adjacency)
+        features = policy_features(seen.tableau, seen.waste, seen.unseen, self.variant.adjacency)
         positions, playable, games, columns = (torch.as_tensor(part, device=self.device) for part in features)
         position = self.position_out(self.position_in(positions).relu()).relu()
         column = (self.column_in(playable) + self.context(position.index_select(0, games))).relu()

@@ -1,22 +1,23 @@
 """The network of `networks.end_net` in torch. Tests hold the two to the same outputs."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import nn
 
-from golf_agents.agent import Observations
 from golf_agents.networks.end_net import LAYERS
 from golf_agents.players.baselines import ChainAgent
 from golf_agents.solvers.chain_ends import ChainEnds
 from golf_agents.storage.tensor_files import Tensors
 from golf_env.batch import Batch
-from golf_env.rules import adjacency_of
+from golf_env.observations import Observations
 from golf_env.settings import Settings
+from golf_env.variant import Variant
 
 _SAMPLE_GAMES = 128
-_LEAST_SPREAD, _LEAST_VARIANCE = 0.2, 0.02  # so that whitening does not blow up what hardly varies
+_MIN_SPREAD, _MIN_VARIANCE = 0.2, 0.02  # so that whitening does not blow up what hardly varies
 
 Describe = Callable[[Observations, ChainEnds], np.ndarray]
 
@@ -30,19 +31,20 @@ class EndNetwork(nn.Module):
         self.second = nn.Linear(width, second_width)
         self.heads = nn.Linear(second_width, outputs)
 
-    def whiten(self, describe: Describe, rules: str) -> None:
+    def whiten(self, describe: Describe, variant: Variant) -> None:
         """Measure the first of the inputs, which `describe` gives, on some seeded games of `chain`."""
-        batch, agent, parts = Batch(_SAMPLE_GAMES, Settings(rules, count_cards=True)), ChainAgent(rules), []
+        variant = replace(variant, forced_play=False)  # free draws show more chain ends
+        batch, agent, parts = Batch(_SAMPLE_GAMES, Settings(variant)), ChainAgent(variant), []
         batch.seed(range(_SAMPLE_GAMES), np.ones(_SAMPLE_GAMES, bool))
         batch.deal(np.ones(_SAMPLE_GAMES, bool))
         while not (over := batch.over()).all():
-            seen = Observations.checked(batch.observe()[0], (_SAMPLE_GAMES,), with_unseen=True)
-            parts.append(describe(seen, ChainEnds.of(seen.tableau, seen.waste, adjacency_of(rules), False)))
+            seen = batch.seen()
+            parts.append(describe(seen, ChainEnds.find(seen.tableau, seen.waste, variant)))
             batch.move(agent.choose(seen, batch.masks()), idle=over)
         rows = np.concatenate(parts).astype(float)
-        spread = np.maximum(rows.std(axis=0), _LEAST_SPREAD)
+        spread = np.maximum(rows.std(axis=0), _MIN_SPREAD)
         variances, axes = np.linalg.eigh(np.cov((rows / spread).T))
-        matrix = axes / np.sqrt(variances + _LEAST_VARIANCE) @ axes.T / spread
+        matrix = axes / np.sqrt(variances + _MIN_VARIANCE) @ axes.T / spread
         self.register_buffer("centre", torch.tensor(rows.mean(axis=0), dtype=torch.float32))
         self.register_buffer("whitening", torch.tensor(matrix, dtype=torch.float32))
         nn.init.normal_(self.heads.weight, std=0.01)
@@ -53,9 +55,8 @@ class EndNetwork(nn.Module):
             return self.first.weight, self.first.bias
         centre = self.get_buffer("centre")
         whitened = self.first.weight[:, : len(centre)] @ self.get_buffer("whitening")
-        return torch.cat(
-            [whitened, self.first.weight[:, len(centre) :]], 1
-        ), self.first.bias - whitened @ centre
+        weight = torch.cat([whitened, self.first.weight[:, len(centre) :]], 1)
+        return weight, self.first.bias - whitened @ centre
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         return self.heads(self.second(nn.functional.linear(rows, *self._first_layer()).relu_()).relu_())

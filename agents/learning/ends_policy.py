@@ -11,15 +11,15 @@ import numpy as np
 import torch
 from torch import nn
 
-from golf_agents.agent import Observations
 from golf_agents.learning.end_network import EndNetwork
 from golf_agents.learning.golf_policy import GolfPolicy
 from golf_agents.networks.end_features import END_SIZE, EndFeatures, could_be_unseen
 from golf_agents.networks.end_net import head_start, strokes_of
 from golf_agents.solvers.chain_ends import ChainEnds
 from golf_agents.storage.tensor_files import Tensors
-from golf_env.cards import ACTIONS, DEPTH, DRAW, RANKS, TABLEAU_CARDS
+from golf_env.cards import ACTIONS, DEPTH, DRAW
 from golf_env.errors import InputError, check_choice
+from golf_env.observations import Observations, position_keys
 
 _FIRST_SHARPNESS = 6.0
 # The critic starts near each reward's returns, as `golf train` scales them, or it would flatten the
@@ -31,7 +31,7 @@ _FIRST_CRITICS = {
     "activity": (0.5, 0.17, 1 / 15),
 }
 _KEPT_ROWS = 250_000  # 200 MB, of which only the part in use is ever touched
-_LEAST_CHANCE = 1e-20
+_MIN_CHANCE = 1e-20
 
 
 class _Rollout:
@@ -65,29 +65,23 @@ class ChainEndsPolicy(GolfPolicy):
 
     _uncounted = staticmethod(could_be_unseen)
 
-    def __init__(
-        self, *arguments: Any, forced_play: bool = False, reward: str = "blend", **keywords: Any
-    ) -> None:
+    def __init__(self, *arguments: Any, reward: str = "blend", **keywords: Any) -> None:
         check_choice("reward", reward, _FIRST_CRITICS)
-        self.forced_play, self.reward, self._rollout = forced_play, reward, _Rollout()
+        self.reward, self._rollout = reward, _Rollout()
         super().__init__(*arguments, **keywords)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | {
-            "forced_play": self.forced_play,
-            "reward": self.reward,
-        }
+        return super()._get_constructor_parameters() | {"reward": self.reward}
 
     def _make_layers(self) -> None:
-        self._features = EndFeatures(self._adjacency)
+        self._features = EndFeatures(self.variant.adjacency)
         self.network = EndNetwork(END_SIZE, self.width, self.width // 2, outputs=3)
         counts = "unseen" in self.observation_space.keys()  # type: ignore[attr-defined]  # noqa: SIM118
-        self.network.whiten(
-            lambda seen, ends: self._describe(
-                seen if counts else seen._replace(unseen=could_be_unseen(*seen[:3])), ends
-            ),
-            self.rules,
-        )
+
+        def describe(seen: Observations, ends: ChainEnds) -> np.ndarray:
+            return self._describe(seen if counts else seen._replace(unseen=could_be_unseen(*seen[:3])), ends)
+
+        self.network.whiten(describe, self.variant)
         self.log_sharpness = nn.Parameter(torch.tensor(np.log(_FIRST_SHARPNESS), dtype=torch.float32))
         # From an end's outlook, a free term and the cards played on the way, to its value as a return.
         self.value_net = nn.Linear(3, 1)
@@ -99,7 +93,7 @@ class ChainEndsPolicy(GolfPolicy):
         """Training comes this way. Under the wrong rules, it would go on and never try some cards."""
         if action_masks is not None:
             tops, waste = obs["tableau"][:, ::DEPTH].cpu().numpy(), obs["waste"].cpu().numpy().reshape(-1, 1)
-            plays = (self._adjacency[waste.astype(int)] >> tops.astype(int)) & 1
+            plays = (self.variant.adjacency[waste.astype(int)] >> tops.astype(int)) & 1
             if (np.asarray(action_masks).reshape(-1, ACTIONS)[:, :DRAW] > plays).any():
                 raise InputError(
                     f"the env allows a move that {self.rules} rules do not; give policy_kwargs its rules"
@@ -110,10 +104,7 @@ class ChainEndsPolicy(GolfPolicy):
         return self._features(ends.tableau, seen.unseen[ends.position], seen.stock[ends.position])
 
     def _rows(self, seen: Observations, ends: ChainEnds) -> np.ndarray:
-        whole = np.column_stack(
-            [seen.tableau.reshape(-1, TABLEAU_CARDS), seen.waste, seen.stock, seen.unseen]
-        )
-        keys = whole.view(f"V{TABLEAU_CARDS + 2 + RANKS}").ravel().tolist()
+        keys = position_keys(*seen).tolist()
         if torch.is_grad_enabled():
             rows = self._rollout.find(keys, ends)
             return self._describe(seen, ends) if rows is None else rows
@@ -121,7 +112,7 @@ class ChainEndsPolicy(GolfPolicy):
         return rows
 
     def _score(self, seen: Observations) -> tuple[torch.Tensor, torch.Tensor]:
-        ends = ChainEnds.of(seen.tableau, seen.waste, self._adjacency, self.forced_play)
+        ends = ChainEnds.find(seen.tableau, seen.waste, self.variant)
         strokes = strokes_of(ends.tableau)
         played = (strokes_of(seen.tableau)[ends.position] - strokes).astype(np.float32)
         start = head_start(strokes, seen.stock[ends.position])[:, 0]
@@ -140,10 +131,9 @@ class ChainEndsPolicy(GolfPolicy):
         _, slope, per_card = _FIRST_CRITICS[self.reward]
         if slope:
             values = values + slope * outlook + per_card * (cards + torch.as_tensor(strokes).to(cards))
-        mean = blank.index_add(0, position, odds.detach() * values) / blank.index_add(
-            0, position, odds.detach()
-        )
-        return (by_action + _LEAST_CHANCE).log(), mean[:, None]
+        weights = odds.detach()
+        mean = blank.index_add(0, position, weights * values) / blank.index_add(0, position, weights)
+        return (by_action + _MIN_CHANCE).log(), mean[:, None]
 
     def weights(self) -> Tensors:
         return self.network.weights() | {"sharpness": self.log_sharpness.exp().detach().cpu().numpy()[None]}

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from golf_agents.agent import Observations
 from golf_agents.jobs.memory import check_memory
 from golf_agents.learning.end_network import EndNetwork
 from golf_agents.learning.learner import restore_torch_state, torch_state, usable_device
@@ -21,7 +20,6 @@ from golf_agents.storage.tensor_files import Tensors
 from golf_env.batch import Batch
 from golf_env.cards import COLUMNS, DEPTH, RANKS
 from golf_env.errors import InputError
-from golf_env.rules import adjacency_of
 from golf_env.settings import Settings
 
 _SECOND_WIDTH = 32
@@ -47,7 +45,7 @@ class ExpertLearner:
         )
         self._device = usable_device(config.device)
         torch.manual_seed(config.seed)
-        self._adjacency = adjacency_of(config.rules)
+        self._adjacency = config.variant.adjacency
         self._features = features = EndFeatures(self._adjacency) if config.network == "matching" else None
         self._network = EndNetwork(
             SUMMARY_SIZE + (END_SIZE if features else 0), config.width, _SECOND_WIDTH, outputs=2
@@ -57,14 +55,14 @@ class ExpertLearner:
                 lambda seen, ends: features(
                     ends.tableau, seen.unseen[ends.position], seen.stock[ends.position]
                 ),
-                config.rules,
+                config.variant,
             )
         self._network.to(self._device)
         self._optimizer = torch.optim.AdamW(
             self._network.parameters(), weight_decay=config.weight_decay, fused=True
         )
         self._symmetries = symmetries(self._adjacency)
-        self._dealer = Batch(config.games, Settings(rules=config.rules, count_cards=True))
+        self._dealer = Batch(config.games, Settings(config.variant))
         self._memory = Samples(
             np.zeros((config.memory, COLUMNS, DEPTH), np.int8),
             np.zeros((config.memory, RANKS), np.int8),
@@ -80,9 +78,8 @@ class ExpertLearner:
         config, rng = self._config, np.random.default_rng(seed)
         self._dealer.generators[:] = rng.integers(2**64, size=config.games, dtype=np.uint64)
         self._dealer.deal(np.ones(config.games, bool))
-        net = ValueNet(self.weights(), config, config.rules, config.forced_play)
-        dealt = Observations.checked(self._dealer.observe()[0], (config.games,), with_unseen=True)
-        samples, strokes = self_play(net, dealt, self._dealer.stock_ranks(), config, rng)
+        net = ValueNet(self.weights(), config, config.variant)
+        samples, strokes = self_play(net, self._dealer.seen(), self._dealer.stock_ranks(), config, rng)
         unfinished = samples.tableau.any(axis=(1, 2))
         steps = int(unfinished.sum())
         rows = (self._remembered + np.arange(steps)) % config.memory

@@ -8,10 +8,10 @@ from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableMultiInputActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 
-from golf_agents.agent import Observations
 from golf_agents.storage.tensor_files import Tensors
 from golf_env.cards import COLUMNS, DEPTH
-from golf_env.rules import adjacency_of
+from golf_env.observations import Observations
+from golf_env.variant import Variant
 
 NEVER = -50.0  # a logit too low to be chosen, and high enough to keep slow subnormal floats away
 
@@ -40,13 +40,20 @@ class Choice:
 class GolfPolicy(MaskableMultiInputActorCriticPolicy):
     """Saved `model.zip` files name each subclass and its module, so neither can move."""
 
-    def __init__(self, *arguments: Any, rules: str = "standard", width: int = 64, **keywords: Any) -> None:
-        self.rules, self.width = rules, width
-        self._adjacency = adjacency_of(rules)
+    def __init__(
+        self,
+        *arguments: Any,
+        rules: str = "standard",
+        forced_play: bool = False,
+        width: int = 64,
+        **keywords: Any,
+    ) -> None:
+        self.rules, self.forced_play, self.width = rules, forced_play, width
+        self.variant = Variant(rules, forced_play)
         super().__init__(*arguments, **keywords)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | {"rules": self.rules, "width": self.width}
+        return super()._get_constructor_parameters() | self.variant.as_stored() | {"width": self.width}
 
     def _build(self, lr_schedule: Schedule) -> None:
         self._make_layers()

@@ -3,19 +3,20 @@
 from collections.abc import Iterable
 from typing import Any
 
-from golf_agents.evaluation.benchmark import prepare
+from golf_agents.evaluation.benchmark.request import prepare
+from golf_agents.evaluation.benchmark.scoring import Result
 from golf_agents.evaluation.games import Games, checked_deals
-from golf_agents.evaluation.scoring import Result
 from golf_agents.jobs.workers import Workers
 from golf_env.settings import Settings
+from golf_env.variant import Variant
 
 _LOGGED = ("win_rate", "mean_strokes", "percent_of_optimal")
 
 
-def judged(agent: Any, deals: Iterable[Any], rules: str, forced_play: bool) -> Result:
-    settings = Settings(rules, forced_play=forced_play, count_cards=True)
-    contest = prepare([("the model", agent)], settings, Games(checked_deals(deals), 0))
-    return contest.play(Workers(), None).results[0]
+def judged(agent: Any, deals: Iterable[Any], variant: Variant) -> Result:
+    settings = Settings(variant, count_cards=True)
+    job = prepare([("the model", agent)], settings, Games(checked_deals(deals), 0))
+    return job.play(Workers(), None).results[0]
 
 
 def logged_figures(result: Result) -> dict[str, float]:

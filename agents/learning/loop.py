@@ -15,10 +15,9 @@ from golf_agents.learning.expert import ExpertLearner
 from golf_agents.learning.held_out import judged, logged_figures
 from golf_agents.learning.learner import Learner, has_diverged
 from golf_agents.learning.ppo import PPOLearner
-from golf_agents.players.loading import maker
+from golf_agents.players.loading.names import maker
 from golf_agents.storage.run_folder import WEIGHTS, History, Run
 from golf_env.errors import InputError
-from golf_env.settings import Settings
 
 CHECKPOINT_SECONDS = 30
 _CURVE_POINTS, _HELD_OUT_POINTS = 100, 10
@@ -100,9 +99,9 @@ def _advance(
 
 def _judge(run: Run, learner: Learner, history: History, board: SummaryWriter) -> None:
     """An expert plays by its network alone, which is quick and is all that training changes."""
-    config, settings = run.config, Settings(run.config.rules, forced_play=run.config.forced_play)
-    agent = maker(learner.weights(), config, settings, 0 if config.learner == "expert" else None)()
-    figures = logged_figures(judged(agent, range(1, config.eval_deals + 1), config.rules, config.forced_play))
+    config = run.config
+    agent = maker(learner.weights(), config, config.variant, budget=0)()
+    figures = logged_figures(judged(agent, range(1, config.eval_deals + 1), config.variant))
     history.held_out.append(
         {"steps": history.steps} | {name: round(value, 5) for name, value in figures.items()}
     )

@@ -15,8 +15,8 @@ from golf_agents.storage.tensor_files import check_format
 from golf_env.errors import InputError, check_whole
 
 DEFAULT_MINUTES = 10
-MOST_SEEDS = 1000
-_MOST_CONFIG_BYTES = 200_000_000  # a run's own may hold a million starts
+MAX_SEEDS = 1000
+_MAX_CONFIG_BYTES = 200_000_000  # a run's own may hold a million starts
 
 Place = str | os.PathLike[str]
 
@@ -34,9 +34,9 @@ def read_settings(path: Path, learner: str) -> dict[str, Any]:
     """Read TOML or JSON that names flags, or another run's `config.json`."""
     try:
         with path.open("rb") as file:
-            content = file.read(_MOST_CONFIG_BYTES + 1)
-        if len(content) > _MOST_CONFIG_BYTES:
-            raise InputError(f"it is over {_MOST_CONFIG_BYTES // 10**6} MB")
+            content = file.read(_MAX_CONFIG_BYTES + 1)
+        if len(content) > _MAX_CONFIG_BYTES:
+            raise InputError(f"it is over {_MAX_CONFIG_BYTES // 10**6} MB")
         text = content.decode(json.detect_encoding(content), "replace")
         is_json = text.lstrip().startswith("{")
         settings = (
@@ -65,9 +65,9 @@ def read_settings(path: Path, learner: str) -> dict[str, Any]:
 def _checked_seeds(seeds: Iterable[int]) -> list[int]:
     if isinstance(seeds, str) or not isinstance(seeds, Iterable):
         raise InputError(f"seeds must be numbers, such as range(1, 6), not {seeds!r}")
-    numbers = [check_whole("seed", seed, 0) for seed in itertools.islice(seeds, MOST_SEEDS + 1)]
-    if not 0 < len(set(numbers)) == len(numbers) <= MOST_SEEDS:
-        raise InputError(f"give from 1 to {MOST_SEEDS:,} seeds, all different")
+    numbers = [check_whole("seed", seed, 0) for seed in itertools.islice(seeds, MAX_SEEDS + 1)]
+    if not 0 < len(set(numbers)) == len(numbers) <= MAX_SEEDS:
+        raise InputError(f"give from 1 to {MAX_SEEDS:,} seeds, all different")
     return numbers
 
 
@@ -118,7 +118,7 @@ def plan_runs(
             for end, own in each.items()
         ]
     first = config_from(learner, settings)
-    names = (f"runs/{learner}-{first.rules}-{number}" for number in itertools.count(1))
+    names = (f"runs/{learner}-{first.variant.key}-{number}" for number in itertools.count(1))
     stem = Path(
         out
         if out is not None

@@ -26,15 +26,15 @@ from golf_agents.learning.learner import (
 )
 from golf_agents.learning.vec_env import GolfVecEnv
 from golf_agents.storage.config import PPOConfig
+from golf_agents.storage.files import replacing
 from golf_agents.storage.starts import each_start
 from golf_agents.storage.tensor_files import Tensors
 from golf_env.cards import DRAW
 from golf_env.errors import InputError
-from golf_env.files import replacing
 
 # These bring each reward's returns near 1, so that one set of hyperparameters suits them all.
 _REWARD_SCALES = {"strokes": 1 / 10, "activity": 1 / 150, "win": 1.0, "blend": 1.0}
-_MOST_REDEALS = 10_000
+_MAX_REDEALS = 10_000
 _BYTES_A_STEP, _BYTES_A_UNIT = 1200, 200  # of the rollout; and for each unit of width, of a step in a batch
 _SB3_SETTINGS = set(inspect.signature(MaskablePPO).parameters) - {"policy", "device"}  # named as ours are
 
@@ -45,12 +45,11 @@ class _TrainingEnv(GolfVecEnv):
     def __init__(self, config: PPOConfig) -> None:
         super().__init__(
             config.n_envs,
-            rules=config.rules,
             reward=config.reward,
-            forced_play=config.forced_play,
             count_cards=config.count_cards,
             starts=list(each_start(config.starts)) or None,
             reshuffle=config.reshuffle,
+            **config.variant.as_keywords(),
         )
         self._reward = config.reward
         self._draws = np.full(config.n_envs, DRAW)
@@ -70,7 +69,7 @@ class _TrainingEnv(GolfVecEnv):
         for redeals in count():
             if not (over := batch.over()).any():
                 break
-            if redeals == _MOST_REDEALS:
+            if redeals == _MAX_REDEALS:
                 raise InputError("these starts leave no choice to make, so there is nothing to learn")
             self.finished += batch.strokes()[over].tolist()
             batch.deal(over)
@@ -87,17 +86,10 @@ class PPOLearner:
         self._env = _TrainingEnv(config)
         policy: Any
         network: Any
+        own = config.variant.as_stored() | {"width": config.width}
         policy, network = {
-            "ends": (
-                ChainEndsPolicy,
-                {
-                    "rules": config.rules,
-                    "width": config.width,
-                    "forced_play": config.forced_play,
-                    "reward": config.reward,
-                },
-            ),
-            "columns": (ColumnsPolicy, {"rules": config.rules, "width": config.width}),
+            "ends": (ChainEndsPolicy, own | {"reward": config.reward}),
+            "columns": (ColumnsPolicy, own),
             "mlp": (MaskableMultiInputActorCriticPolicy, {"net_arch": [config.width] * 2}),
         }[config.policy]
         self._model = MaskablePPO(
@@ -122,9 +114,8 @@ class PPOLearner:
         self._env.finished = []
         steps = self._config.n_envs * self._config.n_steps
         try:
-            self._model.learn(
-                steps, reset_num_timesteps=False, log_interval=2
-            )  # 2: SB3 never empties its logger
+            # A round has one rollout, so SB3 never reaches this interval, and never empties its logger.
+            self._model.learn(steps, reset_num_timesteps=False, log_interval=2)
         except (ValueError, RuntimeError):  # what torch makes of outputs that are not numbers
             if has_diverged(self.weights()):
                 return steps, np.array([]), {}

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from golf_agents.agent import Observations
 from golf_agents.networks.end_net import strokes_of
 from golf_agents.networks.value_net import ValueNet
 from golf_agents.solvers.chain_ends import ChainEnds
-from golf_agents.solvers.hidden import score_ends
+from golf_agents.solvers.hidden.solve import score_ends
 from golf_agents.solvers.position import future_size
 from golf_agents.storage.config import ExpertConfig
 from golf_env.cards import STOCK_CARDS
+from golf_env.observations import Observations
 
 EXACT_LABELS = 4  # the chain ends that one exact solve labels, the best-looking first
 
@@ -23,10 +23,10 @@ EXACT_LABELS = 4  # the chain ends that one exact solve labels, the best-looking
 class Samples(NamedTuple):
     tableau: np.ndarray  # int8 (n, 7, 5)
     unseen: np.ndarray  # int8 (n, 13)
-    target: np.ndarray  # float32 (n, 2): the win chance and the closeness
+    target: np.ndarray  # float32 (n, 2): the win chance and the strokes score
 
     @classmethod
-    def joined(cls, parts: "list[Samples]") -> "Samples":
+    def concatenate(cls, parts: "list[Samples]") -> "Samples":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -50,12 +50,9 @@ def _label_exactly(
 ) -> tuple[Samples, np.ndarray]:
     """Return one game's first ends with their exact targets, and the best that any end has of each."""
     nodes, kept = ends.nodes[ranked], ranked[:EXACT_LABELS]
-    exact = np.column_stack(
-        [score_ends(seen, net.adjacency, net.forced, s.copy(), nodes) for s in net.final.T]
-    )
-    return Samples(ends.tableau[kept], np.tile(seen.unseen, (len(kept), 1)), exact[: len(kept)]), exact.max(
-        axis=0
-    )
+    exact = np.column_stack([score_ends(seen, net.variant, scores.copy(), nodes) for scores in net.final.T])
+    samples = Samples(ends.tableau[kept], np.tile(seen.unseen, (len(kept), 1)), exact[: len(kept)])
+    return samples, exact.max(axis=0)
 
 
 def self_play(
@@ -66,7 +63,7 @@ def self_play(
     best, lambdas = np.zeros((STOCK_CARDS + 1, len(games), 2)), np.zeros((STOCK_CARDS, len(games)))
     solved_at, chosen, samples = np.full(len(games), -1), [], []
     for turn, drawn in enumerate(stocks.T[::-1]):
-        ends = ChainEnds.of(seen.tableau, seen.waste, net.adjacency, net.forced)
+        ends = ChainEnds.find(seen.tableau, seen.waste, net.variant)
         outputs, starts = net.of_ends(ends.tableau, seen.unseen[ends.position]), ends.starts()
         ranked, counts = np.lexsort((-outputs @ net.blend, ends.position)), np.bincount(ends.position)
         choice = _choose(rng.random(len(games)), config.explore, counts)
@@ -80,9 +77,9 @@ def self_play(
         chosen.append((ends.tableau[ranked[starts + choice]], seen.unseen))
         seen = Observations(chosen[-1][0], drawn.copy(), seen.stock - 1, seen.unseen.copy())
         seen.unseen[games, drawn - 1] -= 1
-    ends = ChainEnds.of(seen.tableau, seen.waste, net.adjacency, net.forced)
+    ends = ChainEnds.find(seen.tableau, seen.waste, net.variant)
     strokes = np.minimum.reduceat(strokes_of(ends.tableau), ends.starts())
     best[-1] = net.final[strokes]
     for turn, (cards, labels) in enumerate(zip(chosen, returns(best, lambdas), strict=True)):
         samples.append(Samples(*(part[solved_at != turn] for part in (*cards, labels))))
-    return Samples.joined(samples), strokes
+    return Samples.concatenate(samples), strokes

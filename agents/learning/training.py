@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from golf_agents.jobs.schedule import Item, do_job, open_workers
-from golf_agents.jobs.workers import MOST_JOBS
+from golf_agents.jobs.workers import MAX_JOBS
 from golf_agents.learning.planning import Place, plan_runs
 from golf_agents.storage.run_folder import History, Run
 from golf_agents.storage.starts import count_shared
@@ -43,7 +43,7 @@ def train_runs(
     runs: list[Run], jobs: int, watch: Callable[[float, History], None] | None = None
 ) -> Iterator[History]:
     """Yield each run's history as it ends. `watch` hears the share that is done, of runs in this process."""
-    jobs = min(check_whole("jobs", jobs, 1, MOST_JOBS), len(runs))
+    jobs = min(check_whole("jobs", jobs, 1, MAX_JOBS), len(runs))
     require_extra("train", "Training")
     from golf_agents.learning.learner import usable_device
     from golf_agents.learning.loop import train_run

@@ -9,9 +9,19 @@ from typing import Any
 import numpy as np
 
 from golf_agents.networks import matching
-from golf_agents.networks.matching import BID, OFFER, RESULT, both_of, height_of, match, mean, stock_ways
-from golf_agents.networks.quads import Quad, get, lane, log2, put, quad
+from golf_agents.networks.matching import (
+    BID,
+    OFFER,
+    RESULT,
+    add_to,
+    both_of,
+    height_of,
+    match,
+    mean,
+    stock_ways,
+)
 from golf_agents.networks.summary import COUNTS, HELD_ROW, SLACKS, fill_tally, slack_class, tally_buffer
+from golf_agents.solvers.simd import Quad, lane, load_quad, log2, quad, store_quad
 from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK_CARDS
 from golf_env.compiled import compiled, inlined
 
@@ -33,12 +43,6 @@ LINKS = BY_HELD + COUNTS  # loops of two cards, crowded links, ranks exposed, an
 WHOLE = LINKS + 1  # whether slack allows a win, the shortfall, and whether no card or one is left
 STOCK = 4 * (WHOLE + 1)  # then single numbers: one for each size of the stock
 END_SIZE = STOCK + STOCK_CARDS
-_MOMENTS = np.zeros(4 * (RANKS + 1), np.float32)
-
-
-@inlined
-def _add(row: np.ndarray, place: int, values: Quad) -> None:
-    put(row, place, get(row, place) + values)
 
 
 @inlined
@@ -46,8 +50,8 @@ def _add_to_histogram(row: np.ndarray, first: int, bins: int, share: Any, values
     """Split the values between the two bins around `share`, which runs from 0 to 1."""
     place = min(max(share, 0.0), 0.9999) * (bins - 1)
     upper = values * (place - int(place))
-    _add(row, first + int(place), values - upper)
-    _add(row, first + int(place) + 1, upper)
+    add_to(row, first + int(place), values - upper)
+    add_to(row, first + int(place) + 1, upper)
 
 
 @inlined
@@ -57,30 +61,34 @@ def _describe_column(
     top, height = DEPTH * column, height_of(ranks, column)
     for depth in range(height):
         card, beneath = top + depth, height - 1 - depth
-        rank, result = ranks[np.uint64(card)], get(work, RESULT + card)
-        logs, offer, bid = log2(result), mean(get(work, OFFER + card)), mean(get(work, BID + card))
+        rank, result = ranks[np.uint64(card)], load_quad(work, RESULT + card)
+        logs, offer, bid = (
+            log2(result),
+            mean(load_quad(work, OFFER + card)),
+            mean(load_quad(work, BID + card)),
+        )
         ease, load, drawn = lane(logs, matching.FED), np.float32(1) - offer, lane(result, matching.DRAWN)
         measures = quad(lane(logs, matching.WAYS), ease, load, drawn * bid)
-        _add(row, BY_DEPTH + depth, measures)
-        _add(row, BY_BENEATH + beneath, measures)
+        add_to(row, BY_DEPTH + depth, measures)
+        add_to(row, BY_BENEATH + beneath, measures)
         _add_to_histogram(row, BY_EASE, _BINS + 1, (ease + 3) / 5.5, quad(1, depth, beneath, load))
         _add_to_histogram(row, BY_LOAD, _BINS, load, quad(1, depth, beneath, drawn * bid))
-        _add(row, BY_SLACK + slack_class(tally, rank), quad(1, depth, beneath, ease))
-        _add(row, CHAIN_ENDS, get(work, OFFER + card))
-        _add(row, CHAIN_STARTS, get(work, BID + card) * drawn)
-        _add(moments, rank, quad(offer * bid, offer * offer, bid * bid, depth == 0))
+        add_to(row, BY_SLACK + slack_class(tally, rank), quad(1, depth, beneath, ease))
+        add_to(row, CHAIN_ENDS, load_quad(work, OFFER + card))
+        add_to(row, CHAIN_STARTS, load_quad(work, BID + card) * drawn)
+        add_to(moments, rank, quad(offer * bid, offer * offer, bid * bid, depth == 0))
         for other in range(top, card):
             gap: Any = abs(np.int64(rank) - np.int64(ranks[np.uint64(other)]))
-            pair = quad(other == card - 1, other < card - 1, load, 1 - mean(get(work, OFFER + other)))
+            pair = quad(other == card - 1, other < card - 1, load, 1 - mean(load_quad(work, OFFER + other)))
             gap = min(gap, RANKS - gap)
-            _add(row, BY_GAP + min(gap, _GAPS - 1), pair * np.float32(gap < _GAPS))
+            add_to(row, BY_GAP + min(gap, _GAPS - 1), pair * np.float32(gap < _GAPS))
         ends = quad(
             beneath == 0,
             lane(logs, matching.ORDER) * (beneath == 0),
             ease * (depth == 0),
             ease * (beneath == 0),
         )
-        _add(row, BY_HEIGHT + height - 1, ends)
+        add_to(row, BY_HEIGHT + height - 1, ends)
 
 
 @inlined
@@ -94,18 +102,15 @@ def _describe_ranks(
     row: np.ndarray,
 ) -> None:
     for rank in range(1, RANKS + 1):
-        cards, held, ways = (
-            drawable[rank],
-            min(tally[HELD_ROW, rank], COUNTS - 1),
-            stock_ways(work, links, rank),
-        )
-        own, followers = get(moments, rank), both_of(moments, 0, links[1, rank])
+        cards, held = drawable[rank], min(tally[HELD_ROW, rank], COUNTS - 1)
+        ways = stock_ways(work, links, rank)
+        own, followers = load_quad(moments, rank), both_of(moments, 0, links[1, rank])
         log_ways, options = lane(log2(quad(ways, 1, 1, 1)), 0), lane(followers, 3)
         _add_to_histogram(row, BY_STOCK_LOAD, _BINS, 1 - 1 / ways, quad(1, log_ways, cards, options) * cards)
-        _add(row, BY_HELD + held, quad(1, cards, slack_class(tally, rank), links[0, rank, 0] == 0))
+        add_to(row, BY_HELD + held, quad(1, cards, slack_class(tally, rank), links[0, rank, 0] == 0))
         loops = min(lane(own, 0) * lane(followers, 0), 2.0)
         crowding = min((lane(own, 1) + cards / ways**2) * lane(followers, 2), 4.0)
-        _add(row, LINKS, quad(loops, crowding, lane(own, 3) > 0, (options > 0) * cards / max(stock, 1)))
+        add_to(row, LINKS, quad(loops, crowding, lane(own, 3) > 0, (options > 0) * cards / max(stock, 1)))
 
 
 @compiled
@@ -127,12 +132,12 @@ def _describe(
         shortfall = fill_tally(tableaus[end], 0, unseen[end], adjacency, tally)
         match(ranks, drawable[end], links, work)
         for rank in range(RANKS + 1):
-            put(moments, rank, 0.0)
+            store_quad(moments, rank, 0.0)
         for column in range(COLUMNS):
             _describe_column(ranks, column, work, tally, moments, row)
             strokes += height_of(ranks, column)
         _describe_ranks(drawable[end], stocks[end], links, work, tally, moments, row)
-        put(row, WHOLE, quad(shortfall == 0, shortfall, strokes == 0, strokes == 1))
+        store_quad(row, WHOLE, quad(shortfall == 0, shortfall, strokes == 0, strokes == 1))
         if stocks[end]:
             row[STOCK + stocks[end] - 1] = 1
 
@@ -141,19 +146,13 @@ class EndFeatures:
     """Call it with int8 tableaus (m, 7, 5), unseen (m, 13) and stock sizes (m,), one thread at a time."""
 
     def __init__(self, adjacency: np.ndarray) -> None:
-        self._workspace = (
-            adjacency,
-            matching.make_links(adjacency),
-            matching.make_workspace(),
-            tally_buffer(),
-            _MOMENTS.copy(),
-        )
+        links, work = matching.make_links(adjacency), matching.make_workspace()
+        moments = np.zeros(4 * (RANKS + 1), np.float32)
+        self._workspace = (adjacency, links, work, tally_buffer(), moments)
 
     def __call__(self, tableaus: np.ndarray, unseen: np.ndarray, stocks: np.ndarray) -> np.ndarray:
-        rows, drawable = (
-            np.zeros((len(stocks), END_SIZE), np.float32),
-            np.zeros((len(stocks), RANKS + 1), np.float32),
-        )
+        rows = np.zeros((len(stocks), END_SIZE), np.float32)
+        drawable = np.zeros((len(stocks), RANKS + 1), np.float32)
         drawable[:, 1:] = unseen
         drawable *= (stocks / np.maximum(drawable @ np.ones(RANKS + 1, np.float32), 1))[:, None]
         flat = tableaus.view(np.uint8).reshape(-1, COLUMNS * DEPTH)

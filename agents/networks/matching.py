@@ -16,12 +16,13 @@ from typing import Any
 
 import numpy as np
 
-from golf_agents.networks.quads import Quad, get, put, quad, sums_from, sums_up_to, total
+from golf_agents.solvers.simd import Quad, load_quad, quad, store_quad, sums_from, sums_up_to, total
 from golf_env.cards import COLUMNS, DEPTH, RANKS, TABLEAU_CARDS
 from golf_env.compiled import inlined
 
 PERIODS = 4  # the lanes of a quad
 _ROUNDS = 2
+_FIRST_OFFER, _FIRST_BID = 0.5, 0.3  # where the messages start
 _STARVED = 0.01  # keeps a card that nothing feeds from dividing by zero
 
 # The workspace is an array of quads. A card is `DEPTH * column + depth`, and each of these has one for each:
@@ -53,8 +54,13 @@ def mean(values: Quad) -> float:
 
 
 @inlined
+def add_to(work: np.ndarray, place: int, values: Quad) -> None:
+    store_quad(work, place, load_quad(work, place) + values)
+
+
+@inlined
 def both_of(work: np.ndarray, table: int, ranks: np.ndarray) -> Quad:
-    return get(work, table + ranks[0]) + get(work, table + ranks[1])
+    return load_quad(work, table + ranks[0]) + load_quad(work, table + ranks[1])
 
 
 @inlined
@@ -70,8 +76,8 @@ def _update_column(ranks: np.ndarray, top: int, height: int, links: np.ndarray, 
     """Pass messages up the column and then down it. Two cards in one period are in order half the time."""
     beneath = above = quad(1, 1, 1, 1)
     for card in range(top + height - 1, top - 1, -1):
-        put(work, BENEATH + card, beneath)
-        here = beneath * get(work, FIT + card)
+        store_quad(work, BENEATH + card, beneath)
+        here = beneath * load_quad(work, FIT + card)
         beneath = sums_from(here) - here * 0.5
     for card in range(top, top + height):
         rank = ranks[np.uint64(card)]
@@ -82,22 +88,23 @@ def _update_column(ranks: np.ndarray, top: int, height: int, links: np.ndarray, 
         for other in range(top, top + height):  # in its own column, only the next card can meet it
             other_rank = ranks[np.uint64(other)]
             if (other_rank == feeders[0]) | (other_rank == feeders[1]):
-                offer = get(work, OFFER + other)
+                offer = load_quad(work, OFFER + other)
                 fed = fed - offer + mean(offer) * np.float32(height * (other == card - 1))
             if (other_rank == followers[0]) | (other_rank == followers[1]):
-                bid = get(work, BID + other)
+                bid = load_quad(work, BID + other)
                 leads = leads - bid + mean(bid) * np.float32(height * (other == card + 1))
-        when = above * get(work, BENEATH + card)
+        when = above * load_quad(work, BENEATH + card)
         ways, chance = total(when * fed * leads), total(when)
         offer, bid = when * fed * (np.float32(PERIODS) / ways), when * leads * (np.float32(PERIODS) / ways)
-        put(work, RANK_OFFERS + rank, get(work, RANK_OFFERS + rank) + (offer - get(work, OFFER + card)))
-        put(work, RANK_BIDS + rank, get(work, RANK_BIDS + rank) + (bid - get(work, BID + card)))
-        put(work, OFFER + card, offer)
-        put(work, BID + card, bid)
-        put(work, FIT + card, fed * leads * (chance / ways))
-        here = above * get(work, FIT + card)
+        add_to(work, RANK_OFFERS + rank, offer - load_quad(work, OFFER + card))
+        add_to(work, RANK_BIDS + rank, bid - load_quad(work, BID + card))
+        store_quad(work, OFFER + card, offer)
+        store_quad(work, BID + card, bid)
+        store_quad(work, FIT + card, fed * leads * (chance / ways))
+        here = above * load_quad(work, FIT + card)
         above = sums_up_to(here) - here * 0.5
-        put(work, RESULT + card, quad(ways / chance, total(when * fed) / chance, total(here), mean(drawn)))
+        result = quad(ways / chance, total(when * fed) / chance, total(here), mean(drawn))
+        store_quad(work, RESULT + card, result)
 
 
 @inlined
@@ -109,21 +116,21 @@ def stock_ways(work: np.ndarray, links: np.ndarray, rank: int) -> Any:
 def match(ranks: np.ndarray, drawable: np.ndarray, links: np.ndarray, work: np.ndarray) -> None:
     """`ranks` is the tableau as uint8 (35,), and `drawable` (14,) the stock's cards of each rank."""
     for rank in range(RANKS + 1):
-        put(work, RANK_OFFERS + rank, 0.0)
-        put(work, RANK_BIDS + rank, 0.0)
-        put(work, STOCK_OFFERS + rank, 0.5 * drawable[rank])
+        store_quad(work, RANK_OFFERS + rank, 0.0)
+        store_quad(work, RANK_BIDS + rank, 0.0)
+        store_quad(work, STOCK_OFFERS + rank, _FIRST_OFFER * drawable[rank])
     for column in range(COLUMNS):
         height = height_of(ranks, column)
         for depth in range(height):
-            card, when = DEPTH * column + depth, get(work, _PRIOR + DEPTH * height + depth)
+            card, when = DEPTH * column + depth, load_quad(work, _PRIOR + DEPTH * height + depth)
             rank = ranks[np.uint64(card)]
-            put(work, OFFER + card, when * 0.5)
-            put(work, BID + card, when * 0.3)
-            put(work, FIT + card, 1.0)
-            put(work, RANK_OFFERS + rank, get(work, RANK_OFFERS + rank) + when * 0.5)
-            put(work, RANK_BIDS + rank, get(work, RANK_BIDS + rank) + when * 0.3)
+            store_quad(work, OFFER + card, when * _FIRST_OFFER)
+            store_quad(work, BID + card, when * _FIRST_BID)
+            store_quad(work, FIT + card, 1.0)
+            add_to(work, RANK_OFFERS + rank, when * _FIRST_OFFER)
+            add_to(work, RANK_BIDS + rank, when * _FIRST_BID)
     for _ in range(_ROUNDS):
         for column in range(COLUMNS):
             _update_column(ranks, DEPTH * column, height_of(ranks, column), links, work)
         for rank in range(1, RANKS + 1):
-            put(work, STOCK_OFFERS + rank, drawable[rank] / stock_ways(work, links, rank))
+            store_quad(work, STOCK_OFFERS + rank, drawable[rank] / stock_ways(work, links, rank))

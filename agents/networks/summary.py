@@ -16,8 +16,8 @@ from golf_env.compiled import compiled, inlined
 from golf_env.rules import neighbours
 
 COUNTS = 5  # a rank has 0 to 4 cards
-LEAST_SLACK, MOST_SLACK = -2, 4
-SLACKS = MOST_SLACK - LEAST_SLACK + 1
+MIN_SLACK, MAX_SLACK = -2, 4
+SLACKS = MAX_SLACK - MIN_SLACK + 1
 SHORTFALLS = 6
 STARTERS = 4
 
@@ -85,7 +85,7 @@ def fill_tally(
 
 @inlined
 def slack_class(tally: np.ndarray, rank: int) -> int:
-    return min(max(tally[SLACK_ROW, rank], LEAST_SLACK), MOST_SLACK) - LEAST_SLACK
+    return min(max(tally[SLACK_ROW, rank], MIN_SLACK), MAX_SLACK) - MIN_SLACK
 
 
 @inlined

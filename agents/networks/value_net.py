@@ -1,7 +1,7 @@
 """The expert's values: of a chain end, of a position, and of either a few draws later.
 
 The network sees the `summary`, and a `matching` network sees the `end_features` before it. There are two
-outputs: the chance of a win, and the expected *closeness*, a score from 0 to 1 for the strokes at the end.
+outputs: the chance of a win, and the expected *strokes score*, from 0 to 1, which falls with the strokes.
 A *value* blends the two, as the reward that the expert plays for asks.
 """
 
@@ -15,10 +15,12 @@ from golf_agents.networks.summary import SUMMARY_SIZE, add_summaries
 from golf_agents.solvers.chain_ends import ChainEnds
 from golf_agents.storage.config import ExpertConfig
 from golf_agents.storage.tensor_files import Tensors
-from golf_env.cards import RANKS, TABLEAU_CARDS
-from golf_env.rules import CARD_POINTS, WIN_POINTS, adjacency_of
+from golf_env.cards import TABLEAU_CARDS
+from golf_env.observations import position_keys
+from golf_env.rules import BLEND_STROKES, CARD_POINTS, WIN_POINTS
+from golf_env.variant import Variant
 
-WIN, CLOSENESS = range(2)
+WIN, STROKES_SCORE = range(2)
 _WIN_WEIGHTS = {
     "win": 0.9,
     "strokes": 0.0,
@@ -36,7 +38,7 @@ class Draws(NamedTuple):
     unseen: np.ndarray  # int8 (d, 13), afterwards
 
     @classmethod
-    def of(cls, unseen: np.ndarray) -> "Draws":
+    def from_unseen(cls, unseen: np.ndarray) -> "Draws":
         end, index = np.nonzero(unseen)
         left = unseen[end]
         chance = left[np.arange(len(end)), index] / unseen.sum(axis=1)[end]
@@ -49,15 +51,12 @@ class Draws(NamedTuple):
 
 
 class ValueNet:
-    def __init__(self, weights: Tensors, config: ExpertConfig, rules: str, forced: bool) -> None:
-        self.adjacency, self.forced = adjacency_of(rules), forced
-        self._features, self._net = (
-            EndFeatures(self.adjacency) if config.network == "matching" else None,
-            EndNet(weights),
-        )
+    def __init__(self, weights: Tensors, config: ExpertConfig, variant: Variant) -> None:
+        self.variant, self._net = variant, EndNet(weights)
+        self._features = EndFeatures(variant.adjacency) if config.network == "matching" else None
         strokes = np.arange(TABLEAU_CARDS + 1)
-        closeness = np.exp(-strokes / 6) if config.reward == "win" else 1 - strokes / TABLEAU_CARDS
-        self.final = np.column_stack([strokes == 0, closeness])  # the outputs for each number of strokes
+        score = np.exp(-strokes / BLEND_STROKES) if config.reward == "win" else 1 - strokes / TABLEAU_CARDS
+        self.final = np.column_stack([strokes == 0, score])  # the outputs for each number of strokes
         self.blend = np.array([_WIN_WEIGHTS[config.reward], 1 - _WIN_WEIGHTS[config.reward]])
 
     def of_ends(self, tableaus: np.ndarray, unseen: np.ndarray) -> np.ndarray:
@@ -71,7 +70,7 @@ class ValueNet:
                 sums = self._features(*cards, stocks[part]) @ first[:END_SIZE]
             else:
                 sums = np.zeros((len(part), first.shape[1]), np.float32)
-            winnable = add_summaries(*cards, self.adjacency, first[-SUMMARY_SIZE:], sums)
+            winnable = add_summaries(*cards, self.variant.adjacency, first[-SUMMARY_SIZE:], sums)
             logits = self._net.outputs(sums) + head_start(strokes[part], stocks[part])
             chances = 1 / (1 + np.exp(np.minimum(-logits, 60), dtype=float))
             chances[:, WIN] *= winnable
@@ -82,7 +81,7 @@ class ValueNet:
         self, tableaus: np.ndarray, wastes: np.ndarray, unseen: np.ndarray, draws: int = 0
     ) -> np.ndarray:
         """Return (n, 2): the outputs of each position's best-looking end, that many draws later."""
-        ends = ChainEnds.of(tableaus, wastes, self.adjacency, self.forced)
+        ends = ChainEnds.find(tableaus, wastes, self.variant)
         distinct, twin = _distinct(ends.tableau, unseen[ends.position])
         outputs = self.of_ends(*distinct)
         best = twin[ends.best((outputs @ self.blend)[twin])]
@@ -96,7 +95,7 @@ class ValueNet:
         outputs, open_ended = self.final[strokes_of(tableaus)], unseen.any(axis=1)
         if not draws or not open_ended.any():
             return self.of_ends(tableaus, unseen)
-        tableaus, after = tableaus[open_ended], Draws.of(unseen[open_ended])
+        tableaus, after = tableaus[open_ended], Draws.from_unseen(unseen[open_ended])
         outputs[open_ended] = after.average(
             self.of_positions(tableaus[after.end], after.rank, after.unseen, draws - 1)
         )
@@ -105,6 +104,5 @@ class ValueNet:
 
 def _distinct(tableaus: np.ndarray, unseen: np.ndarray) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
     """Merge lines that meet again. Return the distinct ends, and where each given one is among them."""
-    rows = np.hstack([tableaus.reshape(-1, TABLEAU_CARDS), unseen]).view(f"V{TABLEAU_CARDS + RANKS}")
-    _, firsts, twin = np.unique(rows.ravel(), return_index=True, return_inverse=True)
+    _, firsts, twin = np.unique(position_keys(tableaus, unseen), return_index=True, return_inverse=True)
     return (tableaus[firsts], unseen[firsts]), twin

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from golf_agents.agent import BatchAgent, Observations, best_legal, trial_position
+from golf_agents.agent import BatchAgent, best_legal, trial_position
 from golf_agents.solvers.chains import longest_chains
 from golf_env.cards import DRAW
-from golf_env.rules import adjacency_of
+from golf_env.observations import Observations
+from golf_env.variant import Variant
 
 
 class RandomAgent(BatchAgent):
@@ -22,8 +23,8 @@ class GreedyAgent(BatchAgent):
 
 
 class ChainAgent(BatchAgent):
-    def __init__(self, rules: str) -> None:
-        self._adjacency = adjacency_of(rules)
+    def __init__(self, variant: Variant) -> None:
+        self._adjacency = variant.adjacency
 
     def warm_up(self) -> None:
         self.choose(*trial_position())

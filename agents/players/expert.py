@@ -1,9 +1,10 @@
 """The `expert` agent: learned values of chain ends, put in order by a relaxed game, and exact endgames.
 
-It thinks in proportion to its *doubt*: what it expects to lose by trusting the values that it has, given how
-close they are and how far they tend to be wrong. Doubt times the budget is an allowance, counted in the
-solver's states. While it plays for a win that is still possible, it solves the relaxed game if that fits, and
-then the close ends exactly if that does. Without the relaxed game, it looks one draw further while that pays.
+It thinks in proportion to its *uncertainty*: what it expects to lose by trusting the values that it has,
+given how close they are and how far they tend to be wrong. That times the budget is an allowance, counted in
+the solver's states. While it plays for a win that is still possible, it solves the relaxed game if that fits,
+and then the close ends exactly if that does. Without the relaxed game, it looks a draw further while that
+pays.
 
 Its move depends on the observation and the budget alone. What it remembers only saves work.
 """
@@ -15,63 +16,67 @@ from typing import Any
 
 import numpy as np
 
-from golf_agents.agent import Observations, trial_position
-from golf_agents.networks.value_net import CLOSENESS, WIN, ValueNet
+from golf_agents.agent import trial_position
+from golf_agents.networks.value_net import STROKES_SCORE, WIN, ValueNet
 from golf_agents.players.optimal import ChainEndAgent, EndMemory, cards_after
 from golf_agents.solvers.chain_ends import ChainEnds
-from golf_agents.solvers.chains import FIRSTS_SHIFT, TAKEN_BITS, chain_ends
-from golf_agents.solvers.hidden import SCORES, score_ends
+from golf_agents.solvers.chains import FIRSTS_SHIFT, pack_taken, unpack_taken
+from golf_agents.solvers.hidden.solve import SCORES
 from golf_agents.solvers.position import future_size
 from golf_agents.solvers.relaxed import relaxed_chances
 from golf_agents.storage.config import ExpertConfig
 from golf_agents.storage.tensor_files import Tensors
-from golf_env.cards import COLUMNS
 from golf_env.errors import check_whole
+from golf_env.observations import Observations
+from golf_env.variant import Variant
 
 DEFAULT_BUDGET = 25
-_MOST_BUDGET = 10**9
-# For each unit of budget, the states that the solver may take on:
-_ALWAYS = 40_000  # with no doubt
-_FOR_DOUBT = 1.2e7  # for a whole unit of doubt
-_AT_MOST = 2_000_000  # for any doubt
+_MAX_BUDGET = 10**9
+# Stored games name the search that played them, so a change to its moves needs a new version.
+SEARCH_VERSION, SEARCH_VERSION_WITHOUT_RELAXING = "relaxed", "by doubt"
 _BYTES_PER_STATE = 5  # a float for each, and the sets of those that can be reached
+
+# These were chosen by the value that they gave away on seeded layouts, for the CPU time that they took.
+# For each unit of budget, the states that the solver may take on:
+_ALWAYS = 40_000  # however sure it is
+_FOR_UNCERTAINTY = 1.2e7  # for a whole unit of uncertainty
+_AT_MOST = 2_000_000  # however unsure it is
 _ERROR = 0.3  # of the gap between two values near v, over v (1 - v)
 _ERROR_LEFT = 0.85  # after each draw of search
+_MARGIN, _MARGIN_GROWTH = 1.2, 0.2  # an end this many errors behind is given up; and more, by log(budget)
+_RIVAL_DECAY = 1.2  # how fast an end's part in the uncertainty falls, for each error that it is behind
 _CANDIDATES = 6  # at most this many ends are considered
 _RELAXED_HEIGHTS = 14  # what a set of heights costs in the relaxed game, in states
 _RELAXED_POWER, _NETWORK_POWER = 1.6, 0.2  # of the two win chances, whose product orders the ends
 _FIRST_DRAW = 800_000  # what looking a draw past an end costs, in states
 _NEXT_DRAW = 5.5  # how many times as much each further draw costs
-_DRAW_SHARE = 0.35  # of the doubt that one more draw removes
-_MOST_DRAWS = 4
-_SHIFTS = TAKEN_BITS * np.arange(COLUMNS)
+_DRAW_SHARE = 0.35  # of the uncertainty that one more draw removes
+_MAX_DRAWS = 4
 
 
-def _error(best: Any, draws: int) -> Any:
+def _error(best: Any, draws: int = 0) -> Any:
     return _ERROR * _ERROR_LEFT**draws * best * (1 - best) + 1e-9
 
 
 def _parting(seen: Observations, ends: np.ndarray) -> tuple[Observations, np.ndarray]:
     """Return the position without the cards that all the ends take, and the ends from there."""
-    shared = (((ends[:, None] >> _SHIFTS) & 7).min(axis=0) << _SHIFTS).sum(keepdims=True)
+    shared = pack_taken(unpack_taken(ends).min(axis=0, keepdims=True))
     return seen._replace(tableau=cards_after(seen, shared)[0]), ends - shared
 
 
 class ExpertAgent(ChainEndAgent):
     games_per_task = 250
 
-    def __init__(
-        self, weights: Tensors, config: ExpertConfig, rules: str, forced_play: bool, budget: int | None
-    ) -> None:
-        super().__init__(rules, forced_play)
-        self.budget = DEFAULT_BUDGET if budget is None else check_whole("budget", budget, 0, _MOST_BUDGET)
-        self._net = net = ValueNet(weights, config, rules, forced_play)
+    def __init__(self, weights: Tensors, config: ExpertConfig, variant: Variant, budget: int | None) -> None:
+        super().__init__(variant)
+        self.budget = DEFAULT_BUDGET if budget is None else check_whole("budget", budget, 0, _MAX_BUDGET)
+        self._net = net = ValueNet(weights, config, variant)
         self._plays_to_win = config.reward == "win"
         self._scores = SCORES["win"] if self._plays_to_win else net.final @ net.blend
-        self._margin = 1.2 + 0.2 * np.log1p(self.budget)  # ends further behind, in errors, are given up
+        self._margin = _MARGIN + _MARGIN_GROWTH * np.log1p(self.budget)
         self._for_reward = EndMemory(self._solve)
         self._relaxed = EndMemory(self._relax)
-        self._searched = [EndMemory(partial(self._search, draws=draws + 1)) for draws in range(_MOST_DRAWS)]
+        self._searched = [EndMemory(partial(self._search, draws=draws + 1)) for draws in range(_MAX_DRAWS)]
 
     def warm_up(self) -> None:
         if self.budget:
@@ -83,12 +88,16 @@ class ExpertAgent(ChainEndAgent):
     def memory(self, start: Observations) -> int:
         return min(super().memory(start), _BYTES_PER_STATE * _AT_MOST * self.budget)
 
-    def assess(self, seen: Observations) -> tuple[np.ndarray, np.ndarray, bool]:
-        """Return one position's chain ends, the win chance of each, and whether those are exact."""
-        ends = chain_ends(seen.tableau, seen.waste, self._adjacency, self._forced)
-        if future_size(seen.tableau, seen.unseen) <= _AT_MOST * self.budget / 2:
-            return ends, self._for_win.of(seen, ends), True
-        return ends, self._outputs(seen, ends, 2 if self.budget else 0)[:, WIN], False
+    def assess(self, seen: Observations) -> tuple[np.ndarray, bool]:
+        """Return one position's win chance after each action, or -inf, and whether those are exact."""
+        batch = seen.at(None)
+        ends = ChainEnds.find(batch.tableau, batch.waste, self._variant)
+        is_exact = future_size(seen.tableau, seen.unseen) <= _AT_MOST * self.budget / 2
+        if is_exact:
+            chances = self._for_win.lookup(seen, ends.nodes)
+        else:
+            chances = self._outputs(seen, ends.nodes, draws=2 if self.budget else 0)[:, WIN]
+        return ends.best_by_action(batch, chances)[0], is_exact
 
     def score(self, observations: Observations, ends: ChainEnds) -> np.ndarray:
         outputs, starts = self._net.of_ends(ends.tableau, observations.unseen[ends.position]), ends.starts()
@@ -96,39 +105,41 @@ class ExpertAgent(ChainEndAgent):
         if not self.budget:
             return values
         best = np.maximum.reduceat(values, starts)[ends.position]
-        is_close = best - values <= self._margin * _error(best, 0)
-        # Where one move suits all the close ends, the doubt between them can wait.
+        is_close = best - values <= self._margin * _error(best)
+        # Where one move suits all the close ends, the choice between them can wait.
         is_settled = np.bitwise_and.reduceat(np.where(is_close, ends.nodes >> FIRSTS_SHIFT, -1), starts) != 0
         is_lost = (np.maximum.reduceat(outputs[:, WIN], starts) == 0) & self._plays_to_win
         for index, own in enumerate(map(slice, starts.tolist(), [*starts[1:].tolist(), len(values)])):
             seen, nodes = observations.at(index), ends.nodes[own]
             if future_size(seen.tableau, seen.unseen) <= _ALWAYS * self.budget:
-                values[own] = 0 if is_lost[index] else self._for_reward.of(seen, nodes)
+                values[own] = 0 if is_lost[index] else self._for_reward.lookup(seen, nodes)
                 if not values[own].any():
-                    values[own] = self._for_strokes.of(seen, nodes)
+                    values[own] = self._for_strokes.lookup(seen, nodes)
             elif self._plays_to_win and not is_lost[index] and self._relaxing_pays(seen, values[own]):
-                values[own] = self._think(seen, nodes, self._reordered(seen, nodes, outputs[own]), False, 0)
+                reordered = self._reordered(seen, nodes, outputs[own])
+                values[own] = self._refine(seen, nodes, reordered, is_lost=False, max_draws=0)
             elif not is_settled[index]:
-                values[own] = self._think(seen, nodes, values[own], is_lost[index], _MOST_DRAWS)
+                values[own] = self._refine(seen, nodes, values[own], is_lost[index], _MAX_DRAWS)
         return values
 
     def _allowance(self, values: np.ndarray, error: float) -> float:
-        doubt = error * (np.exp(1.2 * (values - values.max()) / error).sum() - 1)
-        return self.budget * min(_FOR_DOUBT * doubt, _AT_MOST)
+        uncertainty = error * (np.exp(_RIVAL_DECAY * (values - values.max()) / error).sum() - 1)
+        return self.budget * min(_FOR_UNCERTAINTY * uncertainty, _AT_MOST)
 
     def _relaxing_pays(self, seen: Observations, values: np.ndarray) -> bool:
         heights = math.prod((np.count_nonzero(seen.tableau, axis=1) + 1).tolist())
-        return _RELAXED_HEIGHTS * heights <= self._allowance(values, _error(values.max(), 0))
+        return _RELAXED_HEIGHTS * heights <= self._allowance(values, _error(values.max()))
 
     def _reordered(self, seen: Observations, ends: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         """Return values in which the network sets the best win chance, and the relaxed game the others."""
         chances = outputs[:, WIN]
-        if (weights := self._relaxed.of(seen, ends) ** _RELAXED_POWER * chances**_NETWORK_POWER).any():
+        weights = self._relaxed.lookup(seen, ends) ** _RELAXED_POWER * chances**_NETWORK_POWER
+        if weights.any():
             chances = weights * (chances.max() / weights.max())
-        return np.column_stack([chances, outputs[:, CLOSENESS]]) @ self._net.blend
+        return np.column_stack([chances, outputs[:, STROKES_SCORE]]) @ self._net.blend
 
-    def _think(
-        self, seen: Observations, ends: np.ndarray, values: np.ndarray, is_lost: bool, most_draws: int
+    def _refine(
+        self, seen: Observations, ends: np.ndarray, values: np.ndarray, is_lost: bool, max_draws: int
     ) -> np.ndarray:
         """Return better values for the close ends, and zero for the others."""
         close, scores = np.argsort(-values, kind="stable")[:_CANDIDATES], np.zeros(len(ends))
@@ -140,13 +151,13 @@ class ExpertAgent(ChainEndAgent):
                 break
             allowance, parting = self._allowance(values, error), _parting(seen, ends[close])[0]
             if not is_lost and future_size(parting.tableau, parting.unseen) <= allowance:
-                if (exact := self._for_reward.of(seen, ends[close])).any():
+                if (exact := self._for_reward.lookup(seen, ends[close])).any():
                     values = exact
                     break
                 is_lost = True
-            if draws == most_draws or len(close) * _FIRST_DRAW * _NEXT_DRAW**draws > _DRAW_SHARE * allowance:
+            if draws == max_draws or len(close) * _FIRST_DRAW * _NEXT_DRAW**draws > _DRAW_SHARE * allowance:
                 break
-            values = self._searched[draws].of(seen, ends[close])
+            values = self._searched[draws].lookup(seen, ends[close])
         scores[close] = values
         return scores
 
@@ -157,8 +168,8 @@ class ExpertAgent(ChainEndAgent):
         return (self._outputs(seen, ends, draws) @ self._net.blend).tolist()
 
     def _relax(self, seen: Observations, ends: np.ndarray) -> list[float]:
-        return relaxed_chances(seen, self._adjacency, self._forced, ends).tolist()
+        return relaxed_chances(seen, self._variant, ends).tolist()
 
     def _solve(self, seen: Observations, ends: np.ndarray) -> list[float]:
         parting, rest = _parting(seen, ends)
-        return score_ends(parting, self._adjacency, self._forced, self._scores, rest).tolist()
+        return self._score_exactly(self._scores, parting, rest)

@@ -1,18 +1,19 @@
 """The `optimal` agent, and the memory of exact values that it shares with `expert`."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
-from golf_agents.agent import BatchAgent, Observations, trial_position
+from golf_agents.agent import BatchAgent, trial_position
 from golf_agents.jobs.memory import PROCESS_BYTES
 from golf_agents.solvers.chain_ends import ChainEnds, cards_left
-from golf_agents.solvers.chains import chain_ends
-from golf_agents.solvers.hidden import SCORES, memory_bound, score_ends
-from golf_env.rules import adjacency_of
+from golf_agents.solvers.hidden.run import memory_bound
+from golf_agents.solvers.hidden.solve import SCORES, TIE, score_ends
+from golf_env.observations import Observations, position_keys
+from golf_env.variant import Variant
 
 _REMEMBERED = 200_000
-TIE = 1 - 2e-6  # two solves of one position can differ in their last digit
 
 
 def cards_after(seen: Observations, ends: np.ndarray) -> np.ndarray:
@@ -26,9 +27,8 @@ class EndMemory:
         self._score = score
         self._known: dict[bytes, float] = {}
 
-    def of(self, seen: Observations, ends: np.ndarray) -> np.ndarray:
-        unseen = seen.unseen.tobytes()
-        keys = [left.tobytes() + unseen for left in cards_after(seen, ends)]
+    def lookup(self, seen: Observations, ends: np.ndarray) -> np.ndarray:
+        keys = position_keys(cards_after(seen, ends), seen.unseen[None].repeat(len(ends), axis=0)).tolist()
         if len(self._known) > _REMEMBERED:
             self._known.clear()
         if new := [index for index, key in enumerate(keys) if key not in self._known]:
@@ -36,26 +36,23 @@ class EndMemory:
         return np.array([self._known[key] for key in keys])
 
 
-class ExactValues(EndMemory):
-    def __init__(self, adjacency: np.ndarray, forced: bool, scores: np.ndarray, jobs: int = 1) -> None:
-        super().__init__(lambda seen, ends: score_ends(seen, adjacency, forced, scores, ends, jobs).tolist())
-
-
 class ChainEndAgent(BatchAgent):
     """An agent that scores the chain ends, wherever it has a choice."""
 
     needs_unseen = True
 
-    def __init__(self, rules: str, forced_play: bool) -> None:
-        self._adjacency, self._forced = adjacency_of(rules), forced_play
-        self._for_win = ExactValues(self._adjacency, forced_play, SCORES["win"])
-        self._for_strokes = ExactValues(self._adjacency, forced_play, SCORES["strokes"])
+    def __init__(self, variant: Variant) -> None:
+        self._variant = variant
+        self._for_win = EndMemory(partial(self._score_exactly, SCORES["win"]))
+        self._for_strokes = EndMemory(partial(self._score_exactly, SCORES["strokes"]))
+
+    def _score_exactly(self, scores: np.ndarray, seen: Observations, ends: np.ndarray) -> list[float]:
+        return score_ends(seen, self._variant, scores, ends).tolist()
 
     def warm_up(self) -> None:
         seen = trial_position()[0].at(0)
-        ends = chain_ends(seen.tableau, seen.waste, self._adjacency, self._forced)
         for limit in (None, PROCESS_BYTES):  # a limit sends it the way that large positions go
-            score_ends(seen, self._adjacency, self._forced, SCORES["win"], ends, max_memory=limit)
+            score_ends(seen, self._variant, SCORES["win"], np.zeros(1, np.int64), max_memory=limit)
         self.choose(*trial_position())
 
     def memory(self, start: Observations) -> int:
@@ -66,9 +63,9 @@ class ChainEndAgent(BatchAgent):
         actions, has_choice = mask.argmax(axis=1), mask.sum(axis=1) > 1
         if has_choice.any():
             seen = observations.at(has_choice)
-            ends = ChainEnds.of(seen.tableau, seen.waste, self._adjacency, self._forced)
-            scores = np.where(ends.first_moves(), self.score(seen, ends)[:, None], -1)
-            by_action = np.where(mask[has_choice], np.maximum.reduceat(scores, ends.starts()), -2)
+            ends = ChainEnds.find(seen.tableau, seen.waste, self._variant)
+            by_action = ends.best_by_action(seen, self.score(seen, ends))
+            by_action = np.where(mask[has_choice], by_action.clip(min=-1), -2)  # the mask has the last word
             best = by_action.max(axis=1, keepdims=True)
             actions[has_choice] = np.argmax(by_action >= np.minimum(best, best * TIE), axis=1)
         return actions
@@ -86,6 +83,7 @@ class OptimalAgent(ChainEndAgent):
     def score(self, observations: Observations, ends: ChainEnds) -> np.ndarray:
         scores = []
         for index, nodes in enumerate(np.split(ends.nodes, ends.starts()[1:])):
-            chances = self._for_win.of(seen := observations.at(index), nodes)
-            scores.append(chances if chances.any() else self._for_strokes.of(seen, nodes))
+            seen = observations.at(index)
+            chances = self._for_win.lookup(seen, nodes)
+            scores.append(chances if chances.any() else self._for_strokes.lookup(seen, nodes))
         return np.concatenate(scores)

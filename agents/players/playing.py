@@ -9,10 +9,11 @@ import numpy as np
 from golf_agents.agent import Agent, BatchAgent, checked_actions
 from golf_agents.players.baselines import GreedyAgent
 from golf_env.batch import Batch
-from golf_env.board import Board
+from golf_env.boards.board import Board
+from golf_env.boards.deals import numbered_deal
 from golf_env.cards import DRAW, card_name
-from golf_env.deals import numbered_deal
 from golf_env.settings import Settings
+from golf_env.variant import Variant
 
 OUTCOME = np.dtype([("strokes", "u1"), ("draws", "u1"), ("illegal_moves", "<u2")])
 OVER = -1  # in place of an action, once a game has ended
@@ -31,7 +32,7 @@ def play(agent: Agent, name: str, rows: np.ndarray, settings: Settings) -> tuple
 
     The env ends a game after 100 illegal moves in a row, so this ends too.
     """
-    batch, outcomes, moves = Batch.of(rows, settings), np.zeros(len(rows), OUTCOME), []
+    batch, outcomes, moves = Batch.from_rows(rows, settings), np.zeros(len(rows), OUTCOME), []
     ids, actions = _game_ids(agent, len(rows)), np.full(len(rows), DRAW, np.int8)
     repeats_itself = isinstance(agent, BatchAgent) and agent.repeats_itself
     while not (over := batch.over()).all():
@@ -54,17 +55,16 @@ def warm_up(agent: Agent) -> None:
     """Compile or load now, so that no game waits for it. Other people's agents get no trial moves."""
     if isinstance(agent, BatchAgent):
         agent.get_ready()
-    play_board(GreedyAgent(), "greedy", numbered_deal(1), "standard", False)
+    play_board(GreedyAgent(), "greedy", numbered_deal(1), Variant())
 
 
-def play_board(agent: Agent, name: str, board: Board, rules: str, forced_play: bool) -> list[int]:
-    settings = Settings(rules=rules, forced_play=forced_play, count_cards=True)
-    return play(agent, name, board.to_row()[None], settings)[1][:, 0].tolist()
+def play_board(agent: Agent, name: str, board: Board, variant: Variant) -> list[int]:
+    return play(agent, name, board.to_row()[None], Settings(variant, count_cards=True))[1][:, 0].tolist()
 
 
-def replay(board: Board, actions: Iterable[int], rules: str, forced_play: bool) -> Iterator[Board]:
+def replay(board: Board, actions: Iterable[int], variant: Variant) -> Iterator[Board]:
     """Yield the board before each action, and then the last board."""
-    batch = Batch.of(board.to_row()[None], Settings(rules=rules, forced_play=forced_play))
+    batch = Batch.from_rows(board.to_row()[None], Settings(variant))
     yield board
     for action in actions:
         batch.move([action], idle=np.zeros(1, bool))

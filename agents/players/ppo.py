@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from golf_agents.agent import BatchAgent, Observations, best_legal, trial_position
+from golf_agents.agent import BatchAgent, best_legal, trial_position
 from golf_agents.networks.end_features import EndFeatures, could_be_unseen
 from golf_agents.networks.end_net import EndNet, head_start, strokes_of
 from golf_agents.networks.policy_features import policy_features, uncounted
@@ -10,18 +10,19 @@ from golf_agents.solvers.chain_ends import ChainEnds
 from golf_agents.storage.config import PPOConfig
 from golf_agents.storage.tensor_files import Tensors
 from golf_env.cards import ACTIONS, DRAW
-from golf_env.rules import adjacency_of
-from golf_env.settings import Settings
+from golf_env.observations import Observations
+from golf_env.settings import observation_space
+from golf_env.variant import Variant
 from golf_env.wrappers import OneHot
 
 
 class PolicyAgent(BatchAgent):
     """Takes the policy's likeliest legal action: one forward pass a move."""
 
-    def __init__(self, weights: Tensors, config: PPOConfig, rules: str, forced_play: bool) -> None:
+    def __init__(self, weights: Tensors, config: PPOConfig, variant: Variant) -> None:
         self._weights, self._policy = weights, config.policy
-        self._adjacency, self._forced = adjacency_of(rules), forced_play
-        self._one_hot = OneHot(Settings(count_cards=config.count_cards).observation_space())
+        self._variant, self._adjacency = variant, variant.adjacency
+        self._one_hot = OneHot(observation_space(count_cards=config.count_cards))
         self.needs_unseen = config.count_cards
         if config.policy == "ends":
             self._features, self._net = EndFeatures(self._adjacency), EndNet(weights)
@@ -41,7 +42,7 @@ class PolicyAgent(BatchAgent):
 
     def _score_ends(self, seen: Observations) -> np.ndarray:
         unseen = seen.unseen if self.needs_unseen else could_be_unseen(*seen[:3])
-        ends = ChainEnds.of(seen.tableau, seen.waste, self._adjacency, self._forced)
+        ends = ChainEnds.find(seen.tableau, seen.waste, self._variant)
         stocks, starts = seen.stock[ends.position], ends.starts()
         outputs = self._net.outputs(
             self._features(ends.tableau, unseen[ends.position], stocks) @ self._net.first

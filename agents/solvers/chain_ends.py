@@ -12,8 +12,10 @@ from golf_agents.solvers.chains import (
     node_buffer,
     take_cards,
 )
-from golf_env.cards import ACTIONS, COLUMNS, DEPTH
+from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW
 from golf_env.compiled import compiled
+from golf_env.observations import Observations
+from golf_env.variant import Variant
 
 
 class ChainEnds(NamedTuple):
@@ -24,8 +26,9 @@ class ChainEnds(NamedTuple):
     tableau: np.ndarray  # int8 (m, 7, 5): the cards that it leaves
 
     @classmethod
-    def of(cls, tableaus: np.ndarray, wastes: np.ndarray, adjacency: np.ndarray, forced: bool) -> "ChainEnds":
-        position, nodes = np.ascontiguousarray(_list_ends(tableaus, wastes, adjacency, forced).T)
+    def find(cls, tableaus: np.ndarray, wastes: np.ndarray, variant: Variant) -> "ChainEnds":
+        ends = _list_ends(tableaus, wastes, variant.adjacency, variant.forced_play)
+        position, nodes = np.ascontiguousarray(ends.T)
         return cls(position, nodes, cards_left(tableaus, position, nodes))
 
     def starts(self) -> np.ndarray:
@@ -36,6 +39,13 @@ class ChainEnds(NamedTuple):
         """Return uint8 (m, 8): 1 for each action that begins a chain to the end."""
         bits = (self.nodes >> FIRSTS_SHIFT).astype(np.uint8)
         return np.unpackbits(bits, bitorder="little").reshape(-1, ACTIONS)
+
+    def best_by_action(self, seen: Observations, scores: np.ndarray) -> np.ndarray:
+        """Return (n, 8): the best score of the ends that each action leads to, or -inf if it is illegal."""
+        best = np.maximum.reduceat(np.where(self.first_moves(), scores[:, None], -np.inf), self.starts())
+        may_draw = (seen.stock > 0) & seen.tableau.any(axis=(1, 2))
+        best[~may_draw, DRAW] = -np.inf
+        return best
 
     def best(self, values: np.ndarray) -> np.ndarray:
         """The index of each position's best end; of those that tie, the last."""

@@ -15,6 +15,16 @@ FIRSTS_SHIFT = WASTE_SHIFT + 4
 TAKEN_MASK = (1 << WASTE_SHIFT) - 1
 POSITION_MASK = (1 << FIRSTS_SHIFT) - 1
 MAX_NODES = COLUMNS * (DEPTH + 1) ** COLUMNS  # every set of heights, after a card from any column
+_SHIFTS = TAKEN_BITS * np.arange(COLUMNS)
+
+
+def pack_taken(counts: np.ndarray) -> np.ndarray:
+    return (counts << _SHIFTS).sum(axis=-1)
+
+
+def unpack_taken(nodes: np.ndarray) -> np.ndarray:
+    """Return (n, 7): how many cards each node has taken from each column."""
+    return (nodes[:, None] >> _SHIFTS) & 7
 
 
 @compiled
@@ -106,18 +116,6 @@ def longest_chains(tableaus: np.ndarray, wastes: np.ndarray, adjacency: np.ndarr
                 if starts_with(node, column):
                     lengths[game, column] = chain_length(node)
     return lengths
-
-
-@compiled
-def chain_ends(tableau: np.ndarray, waste: int, adjacency: np.ndarray, forced: bool) -> np.ndarray:
-    """Return the nodes at which the player may stop and draw."""
-    nodes = node_buffer()
-    kept = 0
-    for node in nodes[: list_chains(tableau, 0, waste, adjacency, nodes)]:
-        if may_stop(tableau, node, adjacency, forced):
-            nodes[kept] = node
-            kept += 1
-    return nodes[:kept].copy()
 
 
 @inlined

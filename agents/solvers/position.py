@@ -5,23 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from golf_agents.agent import Observations
+from golf_env.boards.deals import Source, to_board
 from golf_env.cards import COLUMNS, DEPTH
 from golf_env.compiled import inlined
-from golf_env.deals import Source as Source
-from golf_env.deals import to_board as to_board
-from golf_env.errors import InputError
+from golf_env.observations import Observations, batch_shape
 
 
-def to_observations(source: Source | Mapping[str, Any]) -> tuple[list[Observations], bool]:
-    """Return what a player sees in each position, and whether they came as a batch."""
+def to_observations(source: Source | Mapping[str, Any]) -> tuple[Observations, bool]:
+    """Return what a player sees as a batch, and whether it came as one."""
     if not isinstance(source, Mapping):
-        return [Observations.of(to_board(source))], False
-    if "unseen" not in source:
-        raise InputError("solving an observation needs its 'unseen': make the env with count_cards=True")
-    batch = np.shape(source["unseen"])[:-1][:1]
-    checked = Observations.checked(source, batch, True)
-    return [checked.at(index) for index in range(len(checked.waste))], bool(batch)
+        return to_board(source).observe().at(None), False
+    return Observations.checked(source), bool(batch_shape(source))
 
 
 @inlined

@@ -13,12 +13,13 @@ order, for about a thousandth of the work.
 
 import numpy as np
 
-from golf_agents.agent import Observations
-from golf_agents.solvers.chains import TAKEN_BITS
-from golf_agents.solvers.hidden_plan import LANES, make_plan
-from golf_agents.solvers.lanes import aligned, larger, load, plus, splat, store, times, total
+from golf_agents.solvers.chains import unpack_taken
+from golf_agents.solvers.hidden.plan import LANES, make_plan
+from golf_agents.solvers.simd import aligned, larger, load, splat, store, total
 from golf_env.cards import COLUMNS, RANKS
 from golf_env.compiled import inlined
+from golf_env.observations import Observations
+from golf_env.variant import Variant
 
 LOSING_ODDS = 1 / 3
 _INNER = 3  # columns, whose heights make a block
@@ -49,10 +50,10 @@ def _sweep(
                 rank = inner[index, column] if column < _INNER else outer[block, column - _INNER]
                 after = values[np.uint64(((h - strides[column]) & (ring - 1)) * LANES + rank)]
                 wastes = load(plays_on, rank * LANES)
-                play, playable = larger(play, times(splat(after), wastes)), larger(playable, wastes)
-            draw = total(times(chances, play)) / (np.float32(LOSING_ODDS) + total(times(chances, playable)))
+                play, playable = larger(play, after * wastes), larger(playable, wastes)
+            draw = total(chances * play) / (np.float32(LOSING_ODDS) + total(chances * playable))
             draws[np.uint64(h)] = draw = draw if h else np.float32(1)
-            stop = plus(splat(draw), times(splat(-draw), playable)) if forced else splat(draw)
+            stop = draw - draw * playable if forced else splat(draw)
             store(values, (h & (ring - 1)) * LANES, larger(play, stop))
 
 
@@ -62,8 +63,9 @@ def _every_height(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.ascontiguousarray(ranks[np.arange(len(ranks)), heights]), heights.sum(axis=1)
 
 
-def relaxed_chances(seen: Observations, adjacency: np.ndarray, forced: bool, ends: np.ndarray) -> np.ndarray:
+def relaxed_chances(seen: Observations, variant: Variant, ends: np.ndarray) -> np.ndarray:
     """Return the relaxed game's best win chance from each chain end."""
+    adjacency, forced = variant.adjacency, variant.forced_play
     plan = make_plan(seen.tableau, seen.unseen, adjacency)
     (inner, cards), (outer, _) = _every_height(plan.ranks[:_INNER]), _every_height(plan.ranks[_INNER:])
     # Heights with as many cards do not wait for each other, so the processor overlaps them.
@@ -73,6 +75,6 @@ def relaxed_chances(seen: Observations, adjacency: np.ndarray, forced: bool, end
     shares[1 : RANKS + 1] = seen.unseen / max(seen.unseen.sum(), 1)
     ring = 1 << int(plan.strides[-2] + len(inner)).bit_length()
     values, draws = aligned(np.zeros((ring + 1) * LANES, np.float32)), np.empty(plan.strides[-1], np.float32)
-    _sweep(plan.strides, inner[offsets], offsets, outer, plays_on, shares, bool(forced), ring, values, draws)
-    taken = (ends[:, None] >> (TAKEN_BITS * plan.order)) & 7
+    _sweep(plan.strides, inner[offsets], offsets, outer, plays_on, shares, forced, ring, values, draws)
+    taken = unpack_taken(ends)[:, plan.order]
     return draws[len(draws) - 1 - taken @ plan.strides[:-1]].astype(float)

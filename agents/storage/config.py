@@ -5,18 +5,19 @@ from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
 
 from golf_agents.storage.starts import stored_starts
-from golf_env.batch import MOST_ENVS
+from golf_env.batch import MAX_ENVS
 from golf_env.errors import InputError, check_choice, check_whole
 from golf_env.rules import REWARDS, RULES
+from golf_env.variant import Variant
 
 _LARGEST = 2**32 - 1
-_MOST_ROLLOUT = 2**24
+_MAX_ROLLOUT = 2**24
 
 
-def _setting(default: Any, about: str, least: float = 0, most: float = math.inf, choices: Any = None) -> Any:
+def _setting(default: Any, about: str, low: float = 0, high: float = math.inf, choices: Any = None) -> Any:
     if isinstance(default, bool):
         choices = (False, True)
-    return field(default=default, metadata={"about": about, "range": (least, most), "choices": choices})
+    return field(default=default, metadata={"about": about, "range": (low, high), "choices": choices})
 
 
 @dataclass(frozen=True)
@@ -25,30 +26,34 @@ class Config:
 
     rules: str = _setting("standard", "the rule set", choices=RULES)
     forced_play: bool = _setting(False, "forbid drawing while a card plays")
-    seed: int = _setting(0, "seeds the deals and the network", most=2**32 - 1)
+    seed: int = _setting(0, "seeds the deals and the network", high=2**32 - 1)
     threads: int = _setting(1, "torch's threads; runs repeat exactly only with the same number", 1, 1024)
     device: str = _setting("cpu", "torch's device, such as cpu, cuda or auto")
     eval_deals: int = _setting(
-        2000, "judge it on deals 1 to this, up to ten times; 0 for never", most=1_000_000
+        2000, "judge it on deals 1 to this, up to ten times; 0 for never", high=1_000_000
     )
+
+    @property
+    def variant(self) -> Variant:
+        return Variant(self.rules, self.forced_play)
 
     def __post_init__(self) -> None:
         for setting in fields(self):
             name, value = setting.name, getattr(self, setting.name)
-            least, most = setting.metadata["range"]
+            low, high = setting.metadata["range"]
             if setting.metadata["choices"]:
                 check_choice(name, value, setting.metadata["choices"])
             elif setting.type is int:
-                object.__setattr__(self, name, check_whole(name, value, least, min(most, _LARGEST)))
+                object.__setattr__(self, name, check_whole(name, value, low, min(high, _LARGEST)))
             elif setting.type is str and not isinstance(value, str):
                 raise InputError(f"{name} must be text, not {value!r}")
             elif setting.type is float and not (
                 isinstance(value, int | float)
                 and not isinstance(value, bool)
                 and math.isfinite(value)
-                and least <= value <= most
+                and low <= value <= high
             ):
-                raise InputError(f"{name} must be a number from {least} to {most}, not {value!r}")
+                raise InputError(f"{name} must be a number from {low} to {high}, not {value!r}")
 
 
 @dataclass(frozen=True)
@@ -60,14 +65,14 @@ class PPOConfig(Config):
         "ends", "scores chain ends or columns, or is SB3's plain MLP", choices=("ends", "columns", "mlp")
     )
     count_cards: bool = _setting(True, "show the policy how many of each rank the stock holds")
-    width: int = _setting(64, "units in the widest hidden layer", least=2, most=8192)
-    n_envs: int = _setting(256, "games played at once", 1, MOST_ENVS)
-    n_steps: int = _setting(16, "steps of each game between updates", least=2)
-    batch_size: int = _setting(512, "steps in a minibatch", least=2)
-    n_epochs: int = _setting(1, "passes over each rollout", least=1)
+    width: int = _setting(64, "units in the widest hidden layer", low=2, high=8192)
+    n_envs: int = _setting(256, "games played at once", 1, MAX_ENVS)
+    n_steps: int = _setting(16, "steps of each game between updates", low=2)
+    batch_size: int = _setting(512, "steps in a minibatch", low=2)
+    n_epochs: int = _setting(1, "passes over each rollout", low=1)
     learning_rate: float = _setting(3e-3, "Adam's first rate; it falls to zero over the run")
-    gamma: float = _setting(1.0, "the discount", most=1)
-    gae_lambda: float = _setting(0.6, "GAE's lambda", most=1)
+    gamma: float = _setting(1.0, "the discount", high=1)
+    gae_lambda: float = _setting(0.6, "GAE's lambda", high=1)
     clip_range: float = _setting(0.2, "PPO's clipping range")
     ent_coef: float = _setting(0.0, "the entropy bonus")
     vf_coef: float = _setting(20.0, "the weight of the value loss")
@@ -80,8 +85,8 @@ class PPOConfig(Config):
         object.__setattr__(self, "starts", stored_starts(() if self.starts is None else self.starts))
         if self.reshuffle and not self.starts:
             raise InputError("reshuffle is only for a run with starts")
-        if self.n_envs * self.n_steps > _MOST_ROLLOUT:
-            raise InputError(f"n_envs times n_steps can be at most {_MOST_ROLLOUT:,}")
+        if self.n_envs * self.n_steps > _MAX_ROLLOUT:
+            raise InputError(f"n_envs times n_steps can be at most {_MAX_ROLLOUT:,}")
         if self.n_envs * self.n_steps % self.batch_size == 1:  # its advantage would be normalised to NaN
             raise InputError(f"batch_size={self.batch_size} leaves a last minibatch of one step; change it")
 
@@ -96,12 +101,12 @@ class ExpertConfig(Config):
         "whether it sees the matching estimate or only the summary",
         choices=("matching", "summary"),
     )
-    width: int = _setting(128, "units in the first hidden layer", least=2, most=8192)
+    width: int = _setting(128, "units in the first hidden layer", low=2, high=8192)
     games: int = _setting(256, "games of self-play between updates", 1, 100_000)
-    explore: float = _setting(0.04, "how often self-play passes over the best-looking chain end", most=1)
-    td_lambda: float = _setting(0.3, "TD's lambda", most=1)
+    explore: float = _setting(0.04, "how often self-play passes over the best-looking chain end", high=1)
+    td_lambda: float = _setting(0.3, "TD's lambda", high=1)
     exact_size: int = _setting(
-        30_000, "solve each game once it has this few positions; 0 for never", most=30_000_000
+        30_000, "solve each game once it has this few positions; 0 for never", high=30_000_000
     )
     memory: int = _setting(200_000, "chain ends kept for replay", 1, 100_000_000)
     replays: float = _setting(1.5, "how often each chain end is trained on, on average", 0.01, 1000)

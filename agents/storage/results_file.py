@@ -12,9 +12,9 @@ from typing import Any, BinaryIO
 import filelock
 import platformdirs
 
+from golf_agents.storage.files import check_writable, write_atomically
 from golf_agents.storage.tensor_files import check_format
 from golf_env.errors import InputError, printable
-from golf_env.files import check_writable, write_atomically
 
 FORMAT = 2  # each line has a check, which format 1 lacked
 _LONGEST_HEADER = 1_000_000

@@ -36,9 +36,7 @@ class History:
     cpu_seconds: float = 0.0
     # Each point has steps, seconds, and the games since the last point with their win_rate and mean_strokes.
     curve: list[dict[str, float]] = field(default_factory=list)
-    held_out: list[dict[str, float]] = field(
-        default_factory=list
-    )  # likewise, for the policy on numbered deals
+    held_out: list[dict[str, float]] = field(default_factory=list)  # likewise, on numbered deals
 
 
 @dataclass
@@ -47,9 +45,7 @@ class Run:
     config: Config
     duration: Duration
     commands: list[str]  # the one that began the run, and each that resumed it
-    earlier: list[Duration] = field(
-        default_factory=list
-    )  # those that it had before; they shaped its learning rate
+    earlier: list[Duration] = field(default_factory=list)  # it had these before, which shaped its learning
     is_new: bool = False
 
     @classmethod

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from golf_env.board import Board
-from golf_env.deals import LAST_DEAL, MOST_STARTS, deal_ranges, looks_like_deals, to_board
+from golf_env.boards.board import Board
+from golf_env.boards.deals import LAST_DEAL, MAX_STARTS, deal_ranges, looks_like_deals, to_board
 from golf_env.errors import InputError, check_whole
 
 
@@ -14,7 +14,7 @@ def stored_starts(given: Any) -> tuple[str, ...]:
     """Take deal numbers, ranges as text, board texts and paths. Files are read now, as they may change."""
     is_one = isinstance(given, str | os.PathLike) or not isinstance(given, Iterable)
     stored: list[range | str] = []
-    for start in islice([given] if is_one else given, MOST_STARTS + 1):
+    for start in islice([given] if is_one else given, MAX_STARTS + 1):
         if isinstance(start, str) and looks_like_deals(start):
             stored += deal_ranges(start)
         elif isinstance(start, str | os.PathLike | Board):
@@ -27,8 +27,8 @@ def stored_starts(given: Any) -> tuple[str, ...]:
             stored[-1] = range(last.start, last.stop + 1)
         else:
             stored.append(range(number := check_whole("deal", start, 1, LAST_DEAL), number + 1))
-    if sum(len(part) if isinstance(part, range) else 1 for part in stored) > MOST_STARTS:
-        raise InputError(f"there are more than {MOST_STARTS:,} starts")
+    if sum(len(part) if isinstance(part, range) else 1 for part in stored) > MAX_STARTS:
+        raise InputError(f"there are more than {MAX_STARTS:,} starts")
     return tuple(f"{part[0]}-{part[-1]}" if isinstance(part, range) else part for part in stored)
 
 
@@ -45,4 +45,4 @@ def count_shared(stored: Sequence[str], deals: Sequence[int | Board]) -> int:
     if isinstance(deals, range) and not any(isinstance(start, Board) for start in starts):
         return sum(start in deals for start in starts)
     layouts = {(board.columns, board.waste) for board in map(to_board, starts)}
-    return sum((board.columns, board.waste) in layouts for board in map(to_board, islice(deals, MOST_STARTS)))
+    return sum((board.columns, board.waste) in layouts for board in map(to_board, islice(deals, MAX_STARTS)))

@@ -9,8 +9,8 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from golf_agents.storage.files import write_atomically
 from golf_env.errors import InputError
-from golf_env.files import write_atomically
 
 FORMAT = 1
 Tensors = dict[str, np.ndarray]

@@ -1,1 +1,1 @@
-"""Every picture of the game: the env's frames, replays and the playable window. It needs pygame."""
+"""Every picture of the game: text, the env's frames, replays and the playable window."""

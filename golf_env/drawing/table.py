@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pygame
 
-from golf_env.board import Board
+from golf_env.boards.board import Board
 from golf_env.cards import COLUMNS, DEPTH, DRAW
 from golf_env.drawing import card_art
 

@@ -5,7 +5,7 @@ import weakref
 import numpy as np
 import pygame
 
-from golf_env.board import Board
+from golf_env.boards.board import Board
 from golf_env.drawing.table import Layout, draw_panel, draw_table
 from golf_env.settings import RENDER_FPS
 

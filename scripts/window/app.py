@@ -7,13 +7,13 @@ import pygame
 
 from golf_env.cards import ACTIONS, COLUMNS, DRAW
 from golf_env.errors import InputError
-from golf_scripts.window import record_dialog
 from golf_scripts.window.commands import menus
-from golf_scripts.window.dialogs import Dialogs
-from golf_scripts.window.file_dialogs import FileDialogs
+from golf_scripts.window.dialogs.files import FileDialogs
+from golf_scripts.window.dialogs.manager import Dialogs
+from golf_scripts.window.dialogs.record import load_statistics
+from golf_scripts.window.dialogs.results import Results
 from golf_scripts.window.matches import Race
 from golf_scripts.window.menus import MenuBar, key_name
-from golf_scripts.window.results import Results
 from golf_scripts.window.scene import Scene
 from golf_scripts.window.screen import UNCOVERED, GlidingTable, Pacer
 from golf_scripts.window.session import Session
@@ -40,7 +40,7 @@ class App:
 
     @property
     def scene(self) -> Scene:
-        return Scene.of(self.session, self.window.size, self._cursor)
+        return Scene.from_session(self.session, self.window.size, self._cursor)
 
     def _exit(self) -> None:
         def leave() -> None:
@@ -54,7 +54,7 @@ class App:
             leave()
 
     def run(self) -> None:
-        record_dialog.get_ready()
+        load_statistics()
         pacer = Pacer()
         try:
             while self.running:

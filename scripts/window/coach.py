@@ -7,13 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from golf_agents import load, solve
-from golf_agents.agent import Observations
 from golf_agents.players.expert import ExpertAgent
-from golf_agents.players.optimal import TIE
 from golf_agents.players.playing import replay
-from golf_agents.solvers.hidden import best_by_action
+from golf_agents.solvers.hidden.solve import TIE
 from golf_env.batch import Batch
-from golf_env.board import Board
+from golf_env.boards.board import Board
 from golf_env.cards import ACTIONS, DRAW, rank_of
 from golf_env.settings import Settings
 from golf_scripts.window.game import Deal
@@ -35,24 +33,23 @@ Question = Callable[[Deal, Sequence[Board]], Advice]  # of a game's boards so fa
 def hint(deal: Deal, boards: Sequence[Board]) -> Advice:
     """The expert's move. It is given only what the player sees."""
     board = boards[-1]
-    expert = load("expert", deal.rules, forced_play=deal.forced_play, budget=_HINT_BUDGET)
+    expert = load("expert", budget=_HINT_BUDGET, **deal.variant.as_keywords())
     assert isinstance(expert, ExpertAgent)
-    seen = Observations.of(board)
-    ends, chances, exact = expert.assess(seen)
+    chances, exact = expert.assess(board.observe())
     moves = _up_to_a_draw(expert, deal, board)
     action = moves[0]
     text, run = f"Hint: {move_in_words(board, action)}.", [move for move in moves if move != DRAW]
     if run:
-        after = list(replay(board, run, deal.rules, deal.forced_play))[1:]
+        after = list(replay(board, run, deal.variant))[1:]
         ranks = " ".join(rank_index(rank_of(later.waste)) for later in after)
         text += f" It begins the run {ranks}." if run[1:] else " The run stops there."
-    odds = _odds(board, action, best_by_action(seen, ends, chances), exact)
+    odds = _odds(board, action, chances, exact)
     return Advice(f"{text}\n{odds}", tuple(run or moves))
 
 
 def _up_to_a_draw(expert: ExpertAgent, deal: Deal, board: Board) -> list[int]:
-    settings = Settings(rules=deal.rules, forced_play=deal.forced_play, count_cards=True)
-    game, moves = Batch.of(board.to_row()[None], settings), list[int]()
+    settings = Settings(deal.variant, count_cards=True)
+    game, moves = Batch.from_rows(board.to_row()[None], settings), list[int]()
     while DRAW not in moves and not game.over()[0]:
         observation, info = game.observe()
         moves += expert.act(observation, info["action_mask"]).tolist()
@@ -72,9 +69,8 @@ def _odds(board: Board, action: int, by_action: np.ndarray, exact: bool) -> str:
     if not others:
         return f"{text} It is the only move."
     other = max(others, key=lambda move: by_action[move])
-    rank = (
-        "Next best" if by_action[other] * TIE <= by_action[action] else "Also good"
-    )  # estimates can disagree
+    looks_better = by_action[other] * TIE > by_action[action]  # estimates can disagree
+    rank = "Also good" if looks_better else "Next best"
     return f"{text} {rank}, at {odds(other)}: {move_in_words(board, other)}."
 
 
@@ -85,7 +81,7 @@ def can_be_won(deal: Deal, boards: Sequence[Board]) -> Advice:
 
 
 def winning_line(deal: Deal, boards: Sequence[Board]) -> Advice:
-    solution = solve(boards[-1], rules=deal.rules, forced_play=deal.forced_play)
+    solution = solve(boards[-1], **deal.variant.as_keywords())
     return following(solution.actions) if solution.winnable else _lost(deal, boards)
 
 
@@ -97,7 +93,7 @@ def following(line: tuple[int, ...]) -> Advice:
 
 def _lost(deal: Deal, boards: Sequence[Board]) -> Advice:
     def strokes(board: Board) -> int:
-        return solve(board, rules=deal.rules, forced_play=deal.forced_play).min_strokes
+        return solve(board, **deal.variant.as_keywords()).min_strokes
 
     winnable = bisect_left(boards, 1, key=strokes)  # no move lowers the fewest strokes
     past = f"It could be {count(len(boards) - winnable, 'move')} ago." if winnable else "It never could be."

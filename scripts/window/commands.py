@@ -3,16 +3,16 @@
 from functools import partial
 
 from golf_scripts.window import coach
-from golf_scripts.window.dialog import Action
-from golf_scripts.window.dialogs import Dialogs
-from golf_scripts.window.file_dialogs import FileDialogs
+from golf_scripts.window.dialogs.dialog import Action
+from golf_scripts.window.dialogs.files import FileDialogs
+from golf_scripts.window.dialogs.help_pages import PAGES
+from golf_scripts.window.dialogs.manager import Dialogs
+from golf_scripts.window.dialogs.record import open_record
+from golf_scripts.window.dialogs.results import Results
+from golf_scripts.window.dialogs.review import open_review
 from golf_scripts.window.game import HINTS
-from golf_scripts.window.help_pages import PAGES
 from golf_scripts.window.matches import Round
 from golf_scripts.window.menus import Item
-from golf_scripts.window.record_dialog import open_record
-from golf_scripts.window.results import Results
-from golf_scripts.window.review_dialog import open_review
 from golf_scripts.window.session import Session
 
 

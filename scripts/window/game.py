@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from golf_env.batch import Batch
-from golf_env.board import Board
+from golf_env.boards.board import Board
+from golf_env.boards.deals import numbered_deal
 from golf_env.cards import ACTIONS, DRAW
-from golf_env.deals import numbered_deal
 from golf_env.errors import InputError
 from golf_env.settings import Settings
+from golf_env.variant import Variant
 from golf_scripts.window.wording import in_words, listed, rule_for
 
 SECOND_PLAYER = "Player 2"
@@ -33,19 +34,15 @@ def help_used(aids: set[str]) -> str:
 class Deal(NamedTuple):
     title: str
     board: Board
-    rules: str
-    forced_play: bool
+    variant: Variant
     number: int | None = None
 
     @classmethod
-    def numbered(cls, number: int, rules: str, forced_play: bool) -> "Deal":
-        return cls(f"Deal {number}", numbered_deal(number), rules, forced_play, number)
-
-    def rules_in_words(self) -> str:
-        return f"{self.rules} rules{', forced play' if self.forced_play else ''}"
+    def numbered(cls, number: int, variant: Variant) -> "Deal":
+        return cls(f"Deal {number}", numbered_deal(number), variant, number)
 
     def caption(self) -> str:
-        return f"{self.title}, {self.rules_in_words()}"
+        return f"{self.title}, {self.variant}"
 
 
 class Game:
@@ -55,13 +52,13 @@ class Game:
         self.id = uuid.uuid4().hex
         self.undone: list[int] = []
         self.aids: set[str] = set()
-        self._settings = Settings(deal.rules, "activity", deal.forced_play, illegal="raise")
+        self._settings = Settings(deal.variant, "activity", illegal="raise")
         self._seconds, self._begun = seconds, False
         self._running_since: float | None = None
         self._replay(actions)
 
     def _replay(self, actions: Iterable[int]) -> None:
-        self._batch = Batch.of(self.deal.board.to_row()[None], self._settings)
+        self._batch = Batch.from_rows(self.deal.board.to_row()[None], self._settings)
         self.actions: list[int] = []
         self.boards = [self.deal.board]  # before each action, and then now
         self.points = 0
@@ -110,7 +107,7 @@ class Game:
             return None
         why = in_words(self._batch.why_illegal(0, action))
         misfit = action != DRAW and self.board.columns[action]
-        return f"{why}. {rule_for(self.board.waste, self.deal.rules)}" if misfit else why
+        return f"{why}. {rule_for(self.board.waste, self.deal.variant)}" if misfit else why
 
     def move(self, action: int) -> None:
         self._step(action)

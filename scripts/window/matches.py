@@ -1,4 +1,4 @@
-"""Contests of several games: a nine-hole round, and a race on one deal."""
+"""Matches of several games: a nine-hole round, and a race on one deal."""
 
 import time
 from collections.abc import Callable
@@ -42,7 +42,7 @@ class Finish(NamedTuple):
     helped: bool = False
 
     @classmethod
-    def of(cls, game: Game) -> "Finish":
+    def from_game(cls, game: Game) -> "Finish":
         cleared = game.deal.board.strokes - game.board.strokes
         return cls(game.player, cleared, game.draws, game.seconds, bool(game.aids))
 
@@ -60,10 +60,10 @@ class Race:
         """Set the agent off in the background. Its clock starts once it has compiled."""
 
         def play() -> Finish:
-            agent, start, rules = make_agent(), deal.board, (deal.rules, deal.forced_play)
+            agent, start = make_agent(), deal.board
             warm_up(agent)
             self.rival_is_ready, began = True, time.perf_counter()
-            *_, end = replay(start, play_board(agent, self.opponent, start, *rules), *rules)
+            *_, end = replay(start, play_board(agent, self.opponent, start, deal.variant), deal.variant)
             cleared, draws = start.strokes - end.strokes, len(start.stock) - len(end.stock)
             return Finish(self.opponent, cleared, draws, time.perf_counter() - began)
 
@@ -86,7 +86,7 @@ class Race:
         return len(self.finishes()) == 2
 
     def finishes(self) -> list[Finish]:
-        return [*(Finish.of(game) for game in self.games if game.over), *filter(None, [self.rival])]
+        return [*(Finish.from_game(game) for game in self.games if game.over), *filter(None, [self.rival])]
 
 
 Match = Round | Race

@@ -8,11 +8,11 @@ from pathlib import Path
 import pygame
 from PIL import Image
 
-from golf_env.board import Board
+from golf_agents.storage.files import replacing
+from golf_env.boards.board import Board
 from golf_env.drawing.card_art import DEFAULT_BACK
 from golf_env.drawing.table import Layout, draw_move, draw_panel, draw_table
 from golf_env.drawing.viewer import pixels
-from golf_env.files import replacing
 from golf_scripts.window.menus import key_name
 from golf_scripts.window.screen import UNCOVERED, GlidingTable, Pacer
 

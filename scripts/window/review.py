@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 
-from golf_agents.evaluation.review import Verdict, review_game
+from golf_agents.evaluation.review.one_game import Verdict, review_game
 from golf_agents.jobs.workers import usable_cores
 from golf_env.cards import DRAW, card_name
 from golf_scripts.window.background import in_background
@@ -96,7 +96,7 @@ class Reviewing:
         self._progress(0)
         deal, jobs = self._deal, max(usable_cores() - 1, 1)  # one core is the window's
         board, actions = self._boards[first], self._actions[first:]
-        verdicts = review_game(board, actions, deal.rules, deal.forced_play, "win", jobs, self._progress)
+        verdicts = review_game(board, actions, deal.variant, "win", jobs, self._progress)
         return Review(verdicts, not self._boards[-1].strokes, first, shortage)
 
     def _work(self) -> Review:

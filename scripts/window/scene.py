@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pygame
 
-from golf_env.board import Board
+from golf_env.boards.board import Board
 from golf_env.cards import COLUMNS, RANKS, rank_of
 from golf_env.drawing.table import CHALK, FAINT_CHALK, Layout, draw_panel, label, mark_moves, outline
 from golf_scripts.window.matches import Race, title_of
@@ -54,7 +54,7 @@ class Scene(NamedTuple):
     unseen: tuple[int, ...]  # how many of each rank, or nothing if they are not shown
 
     @classmethod
-    def of(cls, session: Session, size: tuple[int, int], cursor: int | None) -> "Scene":
+    def from_session(cls, session: Session, size: tuple[int, int], cursor: int | None) -> "Scene":
         game, advice, preferences = session.game, session.advice, session.preferences
         news = _news(session)
         stock = Counter(map(rank_of, game.board.stock))

@@ -6,7 +6,7 @@ import time
 
 import pygame
 
-from golf_env.board import Board
+from golf_env.boards.board import Board
 from golf_env.cards import DECK
 from golf_env.drawing import card_art
 from golf_env.drawing.table import Layout, draw_move, draw_table
@@ -16,7 +16,7 @@ from golf_scripts.window.style import FAINT, PAPER, Style
 _BUSY_RATE, _IDLE_RATE = 60, 30  # frames a second
 GLIDE_SECONDS = 0.16
 UNCOVERED = (pygame.WINDOWEXPOSED, pygame.WINDOWRESTORED, pygame.WINDOWSIZECHANGED)  # draw it all again
-_SIZE, _LEAST_SIZE = (1000, 660), (640, 480)
+_SIZE, _MIN_SIZE = (1000, 660), (640, 480)
 
 
 def open_window(title: str, otherwise: str = "") -> pygame.Window:
@@ -27,15 +27,13 @@ def open_window(title: str, otherwise: str = "") -> pygame.Window:
         pygame.display.init()
         if not asked and pygame.display.get_driver() in ("offscreen", "dummy"):  # SDL's last resorts
             raise pygame.error
-        if (
-            pygame.display.get_driver() == "x11"
-        ):  # or each frame goes through OpenGL, at several times the cost
+        if pygame.display.get_driver() == "x11":  # or frames go through OpenGL, at several times the cost
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         window = pygame.Window(title, _SIZE, resizable=True)
     except pygame.error:
         raise InputError(f"there is no display to open a window on{otherwise}") from None
     pygame.font.init()
-    window.minimum_size = _LEAST_SIZE
+    window.minimum_size = _MIN_SIZE
     window.set_icon(card_art.face(DECK[13], (46, 64)))
     surface = window.get_surface()  # which also gives `Surface.convert` its format
     waiting = Style().words("Getting ready. The first start after installing takes longer.", FAINT)

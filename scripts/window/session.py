@@ -13,20 +13,21 @@ from golf_agents.players.baselines import GreedyAgent
 from golf_agents.players.playing import warm_up
 from golf_env.cards import DRAW
 from golf_env.errors import InputError
+from golf_env.variant import Variant
 from golf_scripts.window import coach
 from golf_scripts.window.background import in_background
 from golf_scripts.window.game import BACKUP, REPEAT, SECOND_PLAYER, Deal, Game
 from golf_scripts.window.matches import PERSON, Match, Race, Round
-from golf_scripts.window.record import Record
-from golf_scripts.window.unfinished import Saved, Unfinished
+from golf_scripts.window.saved.record import Record
+from golf_scripts.window.saved.unfinished import Saved, Unfinished
 
 _RANDOM_DEALS = 1_000_000
 
 
-def random_deal(rules: str, forced_play: bool, winnable: bool) -> Deal:
+def random_deal(variant: Variant, winnable: bool) -> Deal:
     numbers = iter(lambda: random.randint(1, _RANDOM_DEALS), None)
-    number = next(winnable_deals(numbers, rules=rules, forced_play=forced_play) if winnable else numbers)
-    return Deal.numbered(number, rules, forced_play)
+    number = next(winnable_deals(numbers, **variant.as_keywords()) if winnable else numbers)
+    return Deal.numbered(number, variant)
 
 
 class Session:
@@ -39,7 +40,7 @@ class Session:
         self._told: set[str] = set()
         self.record, self.unfinished = Record(folder, self._tell_once), Unfinished(folder, self._tell_once)
         self.preferences = self.record.preferences()
-        self.game = Game(Deal.numbered(1, *self.rules))  # until one is started or resumed
+        self.game = Game(Deal.numbered(1, self.variant))  # until one is started or resumed
         self.match: Match | None = None
         self.message = ""
         self.advice: coach.Advice | None = None
@@ -72,12 +73,12 @@ class Session:
             self.start(self.same_deal())
 
     @property
-    def rules(self) -> tuple[str, bool]:
-        return self.preferences.rules, self.preferences.forced_play
+    def variant(self) -> Variant:
+        return Variant(self.preferences.rules, self.preferences.forced_play)
 
     def same_deal(self) -> Deal:
         """The cards on the table, under the rules that are now chosen."""
-        return self.game.deal._replace(rules=self.preferences.rules, forced_play=self.preferences.forced_play)
+        return self.game.deal._replace(variant=self.variant)
 
     @property
     def dealing(self) -> bool:
@@ -116,7 +117,7 @@ class Session:
             self.game.aids |= self.record.aids(self.game.deal.board) - {REPEAT}
         if isinstance(race := self.match, Race) and not race.rival_is_done:
             deal = self.game.deal
-            race.let_play(partial(load, race.opponent, deal.rules, forced_play=deal.forced_play), deal)
+            race.let_play(partial(load, race.opponent, **deal.variant.as_keywords()), deal)
         self._dealing = None
         self._changed()
         self.message = f"Welcome back. Your {self.kind} goes on where you left it."
@@ -132,9 +133,9 @@ class Session:
         self.unfinished.close()
         self.record.flush()
 
-    def deal_then(self, use: Callable[[Deal], None], rules: tuple[str, bool] | None = None) -> None:
+    def deal_then(self, use: Callable[[Deal], None], variant: Variant | None = None) -> None:
         """Pick a deal at random, in the background if it has to be winnable."""
-        pick = partial(random_deal, *(rules or self.rules), self.preferences.winnable_only)
+        pick = partial(random_deal, variant or self.variant, self.preferences.winnable_only)
         if self.preferences.winnable_only:
             self._dealing = (in_background(pick), use)
             self.message, self._asking, self.result_due = "Looking for a winnable deal…", None, False
@@ -150,7 +151,7 @@ class Session:
     def race(self, opponent: str, deal: Deal) -> None:
         race = Race(opponent)
         if opponent != PERSON:
-            agent = load(opponent, deal.rules, forced_play=deal.forced_play)
+            agent = load(opponent, **deal.variant.as_keywords())
             race.let_play(lambda: agent, deal)
         self.start(deal, race, "Player 1" if opponent == PERSON else "You")
 
@@ -158,7 +159,7 @@ class Session:
         """Begin the next hole, or the second player's turn."""
         deal = self.game.deal
         if isinstance(self.match, Round):
-            self.deal_then(partial(self.start, match=self.match), (deal.rules, deal.forced_play))
+            self.deal_then(partial(self.start, match=self.match), deal.variant)
         else:
             self.start(deal, self.match, SECOND_PLAYER)
 
@@ -170,7 +171,7 @@ class Session:
         elif self.game.actions:
             self.back_up(len(self.game.actions))
         if changed:
-            rules = self.game.deal.rules_in_words()
+            rules = self.game.deal.variant
             self.message = f"This {self.kind} keeps its {rules}." if self.match else f"Now under {rules}."
 
     def move(self, action: int) -> None:
@@ -183,7 +184,8 @@ class Session:
             self.message = f"Not allowed: {objection}." if self.preferences.messages else ""
         else:
             game.move(action)
-            if game.draws == 1 if action == DRAW else game.over:
+            is_first_draw = action == DRAW and game.draws == 1
+            if is_first_draw or game.over:
                 self._note(REPEAT)  # whoever plays this deal again has seen something of it
             self._changed()
             if line[1:] and line[0] == action:

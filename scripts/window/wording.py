@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection
 
-from golf_env.board import Board
+from golf_env.boards.board import Board
 from golf_env.cards import DRAW, RANK_LETTERS, RANKS, card_name, rank_of
-from golf_env.rules import adjacency_of
+from golf_env.variant import Variant
 
 _RANK_WORDS = {"A": "Ace", "T": "10", "J": "Jack", "Q": "Queen", "K": "King"}
 _SUIT_WORDS = {"C": "clubs", "S": "spades", "H": "hearts", "D": "diamonds"}
@@ -30,13 +30,13 @@ def _a_rank(rank: int) -> str:
     return f"{'an' if letter in 'A8' else 'a'} {_RANK_WORDS.get(letter, letter)}"
 
 
-def rule_for(waste: int, rules: str) -> str:
+def rule_for(waste: int, variant: Variant) -> str:
     """Say what plays on this card of the waste."""
     rank = rank_of(waste)
-    playable = int(adjacency_of(rules)[rank])
+    playable = int(variant.adjacency[rank])
     ranks = " or ".join(_a_rank(other) for other in range(1, RANKS + 1) if playable >> other & 1)
     rule = f"{f'only {ranks}' if ranks else 'nothing'} plays on {_a_rank(rank)}"
-    return f"Under {rules} rules, {rule}" if rank in (1, RANKS) else f"O{rule[1:]}"
+    return f"Under {variant.rules} rules, {rule}" if rank in (1, RANKS) else f"O{rule[1:]}"
 
 
 def move_in_words(board: Board, action: int) -> str:
@@ -54,8 +54,8 @@ def listed(things: Collection[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def brief(text: str, most: int) -> str:
-    return text if len(text) <= most else f"…{text[1 - most :]}"
+def brief(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"…{text[1 - limit :]}"
 
 
 def clock(seconds: float) -> str:

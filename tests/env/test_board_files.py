@@ -7,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from plain_golf import PlainGolf, board_text, boards, reference
 
-from golf_env.board_files import parse_board, read_board
+from golf_env.boards.board_files import parse_board, read_board
 from golf_env.errors import InputError
 
 CLEAN = reference("stock_known.jsonl")[0]["board"]

@@ -33,8 +33,8 @@ def run(inner, limit):
 
 
 @pytest.fixture(autouse=True)
-def caller(private_folders, monkeypatch):
-    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+def caller(private_folders, monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kept"))
     Path("caller.py").write_text(CALLER)
 
 
@@ -46,11 +46,11 @@ def test_compiled_code_is_kept_until_a_callee_in_another_file_changes():
 
 def test_a_damaged_cache_is_compiled_again_and_mended():
     run(1, 5)
-    [index] = Path("__pycache__").glob("*by_module*.nbi")
+    [index] = Path("kept").rglob("*by_module*.nbi")
     index.write_bytes(b"")
-    [entry] = Path("__pycache__").glob("*by_name*.nbc")
+    [entry] = Path("kept").rglob("*by_name*.nbc")
     entry.write_bytes(entry.read_bytes()[:100])
-    [entry] = Path("__pycache__").glob("*constant*.nbc")
+    [entry] = Path("kept").rglob("*constant*.nbc")
     damaged = entry.read_bytes().replace(b"ELF", b"\0\0\0", 1)  # still a pickle, of code that is not
     entry.write_bytes(damaged)
     assert start().stdout.split() == ["1", "1", "5", "0"]
@@ -80,6 +80,39 @@ def test_a_callee_is_compiled_once_whatever_constants_it_gets_and_python_can_sti
 def double(number): return 2 * number
 @compiled
 def total(number): return double(1) + double(2) + double(number)
-print(total(3), len(double.callee.signatures), len(double.signatures), double(4))
+print(total(3), len(double.callee.signatures), len(double.func.signatures), double(4))
 """)
     assert start().stdout.split() == ["12", "1", "0", "8"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME names the user's cache only there")
+@pytest.mark.parametrize("is_writable", [True, False])
+def test_the_cache_is_in_the_users_folder_and_never_beside_the_source(monkeypatch, tmp_path, is_writable):
+    monkeypatch.delenv("NUMBA_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ("mine" if is_writable else "caller.py")))
+    assert run(1, 5) == ["1", "1", "5", "0"]
+    assert {path.parts[0] for path in Path().rglob("*.nb?")} == ({"mine"} if is_writable else set())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "del caching.Cache.flush; caching.Cache.load_overload = lambda *_: 1 / 0",
+        "del caching.IndexDataCacheFile.flush",
+        "del caching.IndexDataCacheFile.save",
+        "numba.core.event.Listener.__init_subclass__ = None",
+        "del numba.core.cpu._options_mixin.no_cfunc_wrapper, numba.core.cpu._options_mixin._nrt",
+    ],
+)
+def test_a_change_to_numbas_private_parts_costs_only_time(change):
+    Path("caller.py").write_text(f"""import numba
+from numba.core import caching
+{change}
+from golf_env.compiled import compiled, inlined
+@inlined
+def double(number): return 2 * number
+@compiled
+def total(number): return double(1) + double(number)
+print(total(3))
+""")
+    assert start().stdout.split() == ["8"]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from golf_agents.evaluation import intervals
-from golf_agents.evaluation.all_deals import regression_estimate
+from golf_agents.evaluation.estimates import intervals
+from golf_agents.evaluation.estimates.all_deals import regression_estimate
 
 
 @pytest.mark.parametrize("size", [2, 3, 9, 200])

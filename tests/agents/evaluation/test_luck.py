@@ -6,7 +6,8 @@ import pytest
 from plain_golf import RULES, board_text
 
 import golf_agents
-from golf_agents.evaluation import all_deals
+from golf_agents.evaluation.estimates import all_deals
+from golf_env.variant import Variant
 
 
 class Clumsy:
@@ -41,9 +42,9 @@ def test_taking_out_luck_narrows_the_interval_and_agrees_with_it():
 
 
 def test_a_mean_that_was_taken_with_other_weights_is_refused(golf, monkeypatch, tmp_path):
-    stale = json.loads(all_deals.shipped_path("standard").read_text()) | {"weights_sha256": "0"}
+    stale = json.loads(all_deals.shipped_path(Variant()).read_text()) | {"weights_sha256": "0"}
     (tmp_path / "stale.json").write_text(json.dumps(stale))
-    monkeypatch.setattr(all_deals, "shipped_path", lambda rules: tmp_path / "stale.json")
+    monkeypatch.setattr(all_deals, "shipped_path", lambda variant: tmp_path / "stale.json")
     assert "golf optimum" in golf("benchmark greedy --adjust-luck").complaint
 
 
@@ -52,6 +53,6 @@ def test_the_shipped_figures_are_what_their_command_gives(golf, rules, spread):
     assert golf(f"optimum --rules {rules} --deals 1-60 --samples 100 --out again.json").status == 0
     with open("again.json") as file:
         again = json.load(file)
-    value, low, high = all_deals.optimum_of(rules, False)
+    value, low, high = all_deals.optimum_of(Variant(rules))
     assert (high - low < 2 * spread, again["optimum"][1] < value < again["optimum"][2]) == (True, True)
-    assert all_deals.mean_opening(rules)[0] == pytest.approx(again["mean_opening"], abs=0.01)
+    assert all_deals.mean_opening(Variant(rules))[0] == pytest.approx(again["mean_opening"], abs=0.01)

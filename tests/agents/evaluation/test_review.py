@@ -12,11 +12,12 @@ from plain_golf import DATA, RULES, PlainGolf, board_text, boards, reference
 
 import golf_agents
 import golf_env
-from golf_agents.evaluation import review_moves
 from golf_agents.evaluation.games import Games
-from golf_agents.evaluation.review import review_game
-from golf_env.board import Board
-from golf_env.board_files import parse_board
+from golf_agents.evaluation.review import moves as review_moves
+from golf_agents.evaluation.review.one_game import review_game
+from golf_env.boards.board import Board
+from golf_env.boards.board_files import parse_board
+from golf_env.variant import Variant
 
 TRAP = board_text(["9C", "7D", "KD"], "5H", [["6S"], ["5C", "4D"], ["8S"]])
 
@@ -34,10 +35,10 @@ def test_review_charges_each_move_what_it_gave_away(golf):
 
 def test_a_game_may_be_unfinished_or_unstarted_and_hold_illegal_moves():
     value, after = PlainGolf(TRAP).solve("strokes", sees_stock=False)
-    illegal, draw = review_game(parse_board(TRAP), [2, 7], "standard", False, "strokes")
+    illegal, draw = review_game(parse_board(TRAP), [2, 7], Variant(), "strokes")
     assert (illegal.legal, illegal.given_away, illegal.best_action) == (False, 0, after.index(value))
     assert [draw.value, draw.given_away] == pytest.approx([value, after[7] - value], abs=1e-4)
-    assert review_game(parse_board(TRAP), [], "standard", False) == []
+    assert review_game(parse_board(TRAP), [], Variant()) == []
 
 
 class Scripted:
@@ -185,7 +186,7 @@ def test_a_stopped_review_goes_on_where_it_was(golf, files, sweeps, monkeypatch)
         return counting(*args)
 
     line, counting = f"review greedy --deals {files} --shuffles 3 --jobs 1 --json", review_moves.score_actions
-    monkeypatch.setattr("golf_agents.evaluation.review_job._SMALL_PER_TASK", 1)
+    monkeypatch.setattr("golf_agents.evaluation.review.job._SMALL_PER_TASK", 1)
     monkeypatch.setattr(review_moves, "score_actions", stop_at_third)
     assert golf(line).status == 130
     monkeypatch.setattr(review_moves, "score_actions", counting)
@@ -254,3 +255,21 @@ def test_a_policy_cloned_from_the_answer_key_beats_greedy():
     layouts = golf_env.late_starts(60, seed=1)
     greedy, cloned = golf_agents.review(["greedy", clone], layouts, shuffles=5, objective="strokes")
     assert cloned.mean_given_away < 0.8 * greedy.mean_given_away
+
+
+def test_deals_given_twice_are_all_reviewed(golf, files):
+    first, second, *_ = files.split()
+    (row,) = golf(f"review chain --deals {first} --deals {second} --shuffles 1 --jobs 1 --json").rows
+    assert row["deals"] == 2
+
+
+def test_one_games_review_charges_a_forfeit_too():
+    verdicts = review_game(parse_board(board_text(["KD"], "5H", [["6S"]])), [3] * 100, Variant())
+    assert [verdict.given_away for verdict in verdicts] == [0] * 99 + [1]
+
+
+@pytest.mark.parametrize(("behind", "charged"), [(1e-6, 0), (1e-5, 1e-5)])
+def test_only_a_gap_in_the_last_digit_is_a_tie(behind, charged):
+    moves = review_moves.Moves.replayed(parse_board(TRAP).to_row()[None], np.array([[0]], np.int8), Variant())
+    scores = np.array([[1 - behind, 1, *[np.nan] * 5, 0]])
+    assert moves.given_away(scores, "win") == pytest.approx([charged], abs=1e-9)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+import golf_agents
 import golf_env
 from golf_agents.data import DATA
-from golf_agents.players import loading
 from golf_agents.storage.results_file import ResultsFile
 
 AGENT = """import os
@@ -91,7 +91,7 @@ def test_a_new_version_keeps_its_games_and_retrained_shipped_weights_do_not(golf
     assert golf(line).rows[0] == first | {"version": "9.9"}
     for suffix in (".json", ".safetensors"):
         shutil.copy(DATA / f"ppo-wrap{suffix}", f"ppo-standard{suffix}")
-    monkeypatch.setattr(loading, "DATA", Path())
+    monkeypatch.setattr(golf_agents.data, "DATA", Path())
     outcome = golf(line)
     assert (outcome.rows[0]["mean_strokes"] != first["mean_strokes"], "its weights" in outcome.err) == (
         True,
@@ -129,3 +129,10 @@ def test_results_need_no_cache_folder(golf, monkeypatch):
         golf("benchmark greedy --deals 1-3"),
     )
     assert (kept.status, kept.err, passing.status, "cannot resume" in passing.err) == (0, "", 0, True)
+
+
+@pytest.mark.parametrize("flags", ["--no-count-cards", "--forced-play", "--rules wrap", "--seed 1"])
+def test_stored_games_serve_no_other_setting(golf, flags):
+    line = "benchmark random --deals 1-3 --results r.jsonl"
+    assert golf(line).status == 0
+    assert "another job" in golf(f"{line} {flags}").complaint

@@ -4,12 +4,12 @@ import pytest
 from plain_golf import CARDS, LETTERS, RULES, board_text
 
 import golf_agents
-from golf_agents.agent import Observations
 from golf_agents.learning.expert import ExpertLearner, symmetries
 from golf_agents.learning.self_play import Samples, returns
 from golf_agents.networks.value_net import ValueNet
 from golf_agents.storage.config import ExpertConfig
-from golf_env.rules import adjacency_of
+from golf_env.observations import Observations
+from golf_env.variant import Variant
 
 
 def exact_win_chance(tableau, unseen, rules):
@@ -43,7 +43,7 @@ def test_exact_labels_are_the_solvers_under_every_symmetry(rules):
 
 @pytest.mark.parametrize(("rules", "count"), list(zip(RULES, (2, 1, 26), strict=True)))
 def test_the_symmetries_are_those_of_the_rules(rules, count):
-    maps = symmetries(adjacency_of(rules)).tolist()
+    maps = symmetries(Variant(rules).adjacency).tolist()
     assert (len(maps), list(range(14)) in maps, [0, *range(13, 0, -1)] in maps) == (count, True, count > 1)
 
 
@@ -54,7 +54,7 @@ def test_the_playing_network_gives_what_torch_gives(network):
     learner.advance(0, 1.0)
     seen = Observations.checked(gymnasium.make_vec("Golf-v0", 40, count_cards=True).reset(seed=0)[0])
     in_torch = learner.logits(Samples(seen.tableau, seen.unseen, None)).sigmoid().detach().numpy()
-    outputs = ValueNet(learner.weights(), config, "standard", False).of_ends(seen.tableau, seen.unseen)
+    outputs = ValueNet(learner.weights(), config, Variant()).of_ends(seen.tableau, seen.unseen)
     winnable = outputs[:, 0] > 0  # or slack rules the win out
     assert winnable.sum() > 20
     assert outputs[winnable] == pytest.approx(in_torch[winnable], abs=1e-4)

@@ -11,20 +11,18 @@ from plain_golf import DATA as SAMPLES
 from plain_golf import RULES, PlainGolf, board_text, boards
 
 import golf_agents
-from golf_agents.agent import Observations
 from golf_agents.data import DATA
 from golf_agents.learning.averaging import write_average
 from golf_agents.learning.ends_policy import ChainEndsPolicy
 from golf_agents.networks import end_features
 from golf_agents.solvers.chain_ends import ChainEnds
-from golf_env.board_files import parse_board
-from golf_env.rules import adjacency_of
+from golf_env.boards.board_files import parse_board
+from golf_env.observations import Observations
+from golf_env.variant import Variant
 
 
 def batch_of(*texts):
-    return Observations(
-        *map(np.array, zip(*(Observations.of(parse_board(text)) for text in texts), strict=True))
-    )
+    return Observations.concatenate(parse_board(text).observe().at(None) for text in texts)
 
 
 def plain_ends(twin, first=7):
@@ -40,7 +38,7 @@ def plain_ends(twin, first=7):
 @given(text=boards(tallest=2), rules=st.sampled_from(RULES), forced=st.booleans())
 def test_chain_ends_are_those_of_plain_recursion(text, rules, forced):
     seen = batch_of(text, text)
-    ends = ChainEnds.of(seen.tableau, seen.waste, adjacency_of(rules), forced)
+    ends = ChainEnds.find(seen.tableau, seen.waste, Variant(rules, forced))
     found = {
         (tuple(ends.tableau[end].ravel()), move)
         for end, move in np.argwhere(ends.first_moves())
@@ -52,7 +50,7 @@ def test_chain_ends_are_those_of_plain_recursion(text, rules, forced):
 def test_the_matching_finds_a_king_easier_under_its_queen_than_over_it():
     """Counts alone cannot tell these apart."""
     seen = batch_of(*(board_text(["JC", "5C"], "9H", [column]) for column in (["KS", "QS"], ["QS", "KS"])))
-    rows = end_features.EndFeatures(adjacency_of("standard"))(seen.tableau, seen.unseen, seen.stock)
+    rows = end_features.EndFeatures(Variant("standard").adjacency)(seen.tableau, seen.unseen, seen.stock)
     (_, under), (over, _) = rows[:, [1, 5]]  # the ease of the first and the second card
     assert over < -5 < -1 < under
 

@@ -7,16 +7,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from plain_golf import LETTERS, RULES, PlainGolf, board_text, boards, reference
+from plain_golf import RULES, PlainGolf, board_text, boards, reference
 
 import golf_agents
-from golf_agents.agent import Observations
-from golf_agents.evaluation.optimum import find_optimum
-from golf_agents.solvers.hidden import SCORES, score_draws
+from golf_agents.evaluation.estimates.optimum import find_optimum
+from golf_agents.players.playing import play
+from golf_agents.solvers.hidden.solve import SCORES, score_actions
 from golf_env import GolfEnv
-from golf_env.board_files import parse_board
-from golf_env.rules import adjacency_of
+from golf_env.boards.board_files import parse_board
+from golf_env.observations import Observations
 from golf_env.settings import Settings
+from golf_env.variant import Variant
 
 KNOWN, HIDDEN = reference("stock_known.jsonl"), reference("stock_hidden.jsonl")
 MID_GAME = [row for row in HIDDEN if "deal" not in row]
@@ -81,7 +82,7 @@ def test_a_full_deal_matches_the_reference_and_reports_progress():
 
 
 def test_the_shipped_optimum_matches_the_reference_and_the_known_bound():
-    optimum = find_optimum(range(1, 201), Settings(), False, None, None)
+    optimum = find_optimum(range(1, 201), Variant(), False, None, None)
     assert optimum.win[:4] == pytest.approx([row["win"]["standard"] for row in HIDDEN[:4]], abs=1e-4)
     assert optimum.strokes[:4] == pytest.approx([row["strokes"]["standard"] for row in HIDDEN[:4]], abs=1e-4)
     assert all(chance > 0 for chance, row in zip(optimum.win, KNOWN, strict=False) if row["standard"])
@@ -109,16 +110,15 @@ def test_a_sweep_that_outgrows_its_memory_stops_with_a_message():
 
 
 def test_optimal_wins_exactly_its_value_over_every_order_of_the_stock():
-    from golf_agents.players.playing import play
-    from golf_env.settings import Settings
-
     twins = [(PlainGolf(row["board"]), row["win"]["standard"]) for row in MID_GAME]
     chosen = [(twin, value) for twin, value in twins if len(twin.stock) <= 6 and 0.1 < value < 0.9][:2]
     assert chosen
     for twin, value in chosen:
         orders = [board_text(order, twin.waste, twin.columns) for order in permutations(twin.stock)]
         rows = np.stack([parse_board(text).to_row() for text in orders])
-        outcomes, _ = play(golf_agents.load("optimal"), "optimal", rows, Settings(count_cards=True))
+        outcomes, _ = play(
+            golf_agents.load("optimal"), "optimal", rows, Settings(Variant(), count_cards=True)
+        )
         assert np.mean(outcomes["strokes"] == 0) == pytest.approx(value, abs=1e-4)
 
 
@@ -159,29 +159,24 @@ def test_solve_hidden_prints_each_actions_value(golf):
 def test_one_sweep_scores_later_positions_even_if_no_line_leads_to_them(
     rules, forced_play, board, objective, rng
 ):
-    whole, taken, unseen, expected = PlainGolf(board), [], [], []
+    whole, later, expected = PlainGolf(board), [], []
     for _ in range(3):
         columns = [column[: rng.randint(0, len(column))] for column in whole.columns]
-        stock = [card for card in whole.stock if rng.random() < 0.7]
-        taken.append([len(old) - len(new) for old, new in zip(whole.columns, columns, strict=True)])
-        unseen.append([sum(card[0] == letter for card in stock) for letter in LETTERS])
-        draws = [board_text([c for c in stock if c != card], card, columns) for card in stock]
-        values = [PlainGolf(text, rules, forced_play).solve(objective, False)[0] for text in draws]
-        strokes = sum(map(len, columns))
-        value = np.mean(values or [strokes == 0 if objective == "win" else strokes])
-        expected.append(value if objective == "win" else 35 - value)
-    start = Observations.of(parse_board(board))
-    scores = score_draws(start, adjacency_of(rules), forced_play, SCORES[objective], taken, unseen, jobs=2)
-    assert scores == pytest.approx(expected, abs=1e-4)
+        text = board_text([card for card in whole.stock if rng.random() < 0.7], whole.waste, columns)
+        later.append(parse_board(text).observe().at(None))
+        expected.append(np.array(PlainGolf(text, rules, forced_play).solve(objective, False)[1], float))
+    start, variant = parse_board(board).observe(), Variant(rules, forced_play)
+    scores = score_actions(start, variant, SCORES[objective], Observations.concatenate(later), jobs=2)
+    values = np.where(scores < 0, np.nan, scores if objective == "win" else 35 - scores)
+    assert values == pytest.approx(np.array(expected), abs=1e-4, nan_ok=True)
 
 
-@pytest.mark.parametrize(("taken", "kings"), [(2, 1), (-1, 1), (0, 2)])
-def test_a_sweep_refuses_a_position_with_cards_that_its_start_lacks(taken, kings):
-    start = Observations.of(parse_board(board_text(["KD"], "5H", [["6S"]])))
+@pytest.mark.parametrize(("stock", "column"), [(["KD"], ["7S", "6S"]), (["KD", "KS"], ["6S"])])
+def test_a_sweep_refuses_a_position_with_cards_that_its_start_lacks(stock, column):
+    start = parse_board(board_text(["KD"], "5H", [["6S"]])).observe()
+    later = parse_board(board_text(stock, "5H", [column])).observe().at(None)
     with pytest.raises(ValueError, match="only cards that the start holds"):
-        score_draws(
-            start, adjacency_of("wrap"), False, SCORES["win"], [[taken, *[0] * 6]], [[*[0] * 12, kings]]
-        )
+        score_actions(start, Variant(), SCORES["win"], later)
 
 
 def test_an_exception_from_progress_stops_the_sweep():

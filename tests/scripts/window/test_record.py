@@ -8,13 +8,14 @@ from contextlib import closing
 import pytest
 from plain_golf import DATA
 
-from golf_scripts.window import record as record_module
+from golf_env.variant import Variant
 from golf_scripts.window.game import Deal, Game
-from golf_scripts.window.record import Preferences, Record
+from golf_scripts.window.saved import record as record_module
+from golf_scripts.window.saved.record import Preferences, Record
 
 
 def finished(number=1):
-    game = Game(Deal.numbered(number, "standard", False))
+    game = Game(Deal.numbered(number, Variant("standard", False)))
     while not game.over:
         game.move(game.mask.index(True))
     return game
@@ -131,3 +132,12 @@ def test_a_record_of_the_second_format_opens_whole(tmp_path):
     assert [(s.deal, s.strokes, s.aids) for s in record.scores()] == [("2", 1, "Backup"), ("2", 0, "")]
     assert record.aids(record.scores()[0].replayed().deal.board) == {"Backup", "repeat"}
     assert record.preferences() == Preferences(unseen=True)
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_help_on_one_deal_marks_no_other(tmp_path, is_saved):
+    (tmp_path / "file").touch()
+    record = Record(tmp_path if is_saved else tmp_path / "file", lambda notice: None)
+    helped, other = (finished(number).deal.board for number in (1, 2))
+    record.add_aid(helped, "hints")
+    assert (record.aids(helped), record.aids(other)) == ({"hints"}, set())

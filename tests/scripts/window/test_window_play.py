@@ -11,7 +11,7 @@ from player import KNOWN
 import golf_agents
 from golf_env.rules import RULES
 from golf_scripts.window import game, replay, screen
-from golf_scripts.window.help_pages import PAGES
+from golf_scripts.window.dialogs.help_pages import PAGES
 
 
 def test_a_game_is_lost_by_right_clicks_and_backed_up_across_the_last_stock_card(start):
@@ -62,12 +62,16 @@ def test_rules_apply_at_once_to_a_fresh_deal_and_otherwise_to_the_next(start):
     player.button("OK")
     player.menu("Options", "Forced play")
     player.press("space")
-    assert (player.game.deal.rules, "forbids drawing" in player.session.message) == ("wrap", True)
+    assert (player.game.deal.variant.rules, "forbids drawing" in player.session.message) == ("wrap", True)
     player.press("3")
     player.menu("Options", "Forced play")
-    assert (player.game.deal.forced_play, player.game.actions) == (True, [2])
+    assert (player.game.deal.variant.forced_play, player.game.actions) == (True, [2])
     player.menu("Game", "New")
-    assert (player.game.deal.rules, player.game.deal.forced_play, player.game.actions) == ("wrap", False, [])
+    assert (player.game.deal.variant.rules, player.game.deal.variant.forced_play, player.game.actions) == (
+        "wrap",
+        False,
+        [],
+    )
 
 
 def test_winnable_only_deals_only_winnable_games(start):
@@ -161,10 +165,17 @@ def test_restart_and_a_race_on_this_deal_take_the_new_rules(start):
         player.button(rules)
         player.button("OK")
         player.press(*keys)
-        assert (player.game.deal.number, player.game.deal.rules, player.game.actions) == (2, rules, [])
+        assert (player.game.deal.number, player.game.deal.variant.rules, player.game.actions) == (
+            2,
+            rules,
+            [],
+        )
     player.menu("Options", "Forced play")
     player.press("3", "f5")
-    assert (player.status, player.game.deal.forced_play) == ("This race keeps its microsoft rules.", False)
+    assert (player.status, player.game.deal.variant.forced_play) == (
+        "This race keeps its microsoft rules.",
+        False,
+    )
 
 
 def test_the_clock_stops_behind_a_dialog_and_while_minimised(start, monkeypatch):

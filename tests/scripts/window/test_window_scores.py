@@ -7,6 +7,7 @@ import pygame
 import pytest
 from player import DEAL_2_WIN, only_draw
 
+from golf_env.variant import Variant
 from golf_scripts.window import coach
 from golf_scripts.window.game import Deal, Game
 
@@ -76,7 +77,7 @@ def test_a_deal_whose_stock_was_seen_is_a_repeat_but_not_for_the_second_player(s
 
 
 def add(record, rules="standard", won=True, aids=(), number=2, player=""):
-    deal = Deal.numbered(2, rules, False)._replace(number=number)
+    deal = Deal.numbered(2, Variant(rules, False))._replace(number=number)
     finished = Game(deal, player, DEAL_2_WIN if won else [])
     while not finished.over:
         finished.move(only_draw(finished.mask))

@@ -1,0 +1,1 @@
+"""The benchmark: agents play the same deals, and are scored."""

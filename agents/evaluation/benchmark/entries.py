@@ -1,0 +1,63 @@
+"""Who is in a benchmark: its agents and groups by name, and which runs trained alike."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from golf_agents.evaluation.player import Player, is_name, is_one, named_agents, share_done
+from golf_env.errors import InputError
+from golf_env.settings import Settings
+
+_LIKE_STEPS = 1.5  # timed runs whose steps differ by more than this factor had unlike machines or loads
+_NO_BEARING = ("seed", "device", "threads", "eval_deals")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row of the results: an agent, or a group of them."""
+
+    name: str
+    members: list[Player]
+    is_group: bool = False
+
+    @classmethod
+    def enter(cls, name: str, given: Any, settings: Settings, seed: int) -> "Entry":
+        if is_one(given):
+            return cls(name, [Player.enter(name, given, settings, seed)])
+        members = []
+        for number, (own, member) in enumerate(named_agents(given), 1):
+            is_named = is_name(member) or isinstance(given, Mapping)
+            members.append(Player.enter(own if is_named else f"{name} {number}", member, settings, seed))
+        if not members:
+            raise InputError(f"the group {name} is empty")
+        marks = [member.likeness() for member in members]
+        if twins := [member.name for member in members if marks.count(member.likeness()) > 1]:
+            raise InputError(
+                f"the group {name} holds {twins[0]} twice, which would make its intervals too narrow"
+            )
+        return cls(name, members, is_group=True)
+
+
+def trained_alike(players: list[Player]) -> list[list[int]]:
+    """Return the places of finished runs that differ only in their seed, in sets of two or more."""
+    kinds: dict[str, dict[int, int]] = defaultdict(dict)  # for each way of training, the place of each seed
+    for place, player in enumerate(players):
+        if (run := player.recipe.metadata) and share_done(run) >= 1:
+            config = {name: value for name, value in asdict(run["config"]).items() if name not in _NO_BEARING}
+            version = run["versions"].get("golf-solitaire-env")
+            budget = getattr(player.agent, "budget", None)
+            kind = [config, run["budget"], run["earlier_budgets"], version, budget]
+            kinds[repr(kind)].setdefault(run["config"].seed, place)
+    alike = []
+    for places in (list(seeds.values()) for seeds in kinds.values() if len(seeds) > 1):
+        steps = [(players[place].recipe.metadata or {})["steps"] for place in places]
+        if max(steps) <= _LIKE_STEPS * min(steps):
+            alike.append(places)
+        else:
+            names = ", ".join(players[place].name for place in places)
+            warnings.warn(
+                f"{names} are not pooled: they had from {min(steps):,} to {max(steps):,} steps", stacklevel=2
+            )
+    return alike

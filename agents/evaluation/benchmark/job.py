@@ -1,0 +1,123 @@
+"""A benchmark under way: cut its games into tasks, gather their outcomes, and score them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from golf_agents.evaluation.benchmark.entries import Entry, trained_alike
+from golf_agents.evaluation.benchmark.scoring import Played, Result, Scorer, named
+from golf_agents.evaluation.benchmark.stored_games import keep_only_proven
+from golf_agents.evaluation.estimates.luck import LUCK
+from golf_agents.evaluation.estimates.optimum import Optimum, find_optimum
+from golf_agents.evaluation.games import Games
+from golf_agents.evaluation.player import Player
+from golf_agents.evaluation.tasks import Setup, Span, decoded
+from golf_agents.jobs.schedule import Item, OnStage, do_job
+from golf_agents.jobs.workers import Workers
+from golf_agents.players.playing import OUTCOME
+from golf_agents.storage.results_file import ResultsFile
+from golf_env.variant import Variant
+
+
+@dataclass(frozen=True)
+class Standings:
+    results: list[Result]
+    variant: Variant
+    games: Games
+    optimum: Optimum | None
+    metadata: list[list[dict[str, Any] | None]]  # for each result, that of each member that is a run
+
+
+@dataclass(frozen=True)
+class BenchmarkJob:
+    entries: list[Entry]
+    baseline: Entry
+    greedy: Entry
+    setup: Setup
+    adjust_luck: bool
+    solve_strokes: bool
+
+    def players(self) -> list[Player]:
+        """Each once, though the baseline may be an entry too."""
+        members = (
+            member for entry in (*self.entries, self.baseline, self.greedy) for member in entry.members
+        )
+        return list({id(member): member for member in members}.values())
+
+    def as_job(self) -> dict[str, Any]:
+        settings, shuffles = self.setup.settings, self.setup.games.shuffles
+        blind = {} if settings.count_cards else {"count_cards": False}
+        return {
+            "benchmark": True,
+            **settings.variant.as_stored(),
+            "shuffles": shuffles,
+            "seed": self.setup.seed,
+            **blind,
+        }
+
+    def file_until_done(self) -> ResultsFile | None:
+        """A live object has no identity, so nothing could be shown to be its games."""
+        identities = [player.recipe.identity for player in self.players()]
+        games = self.setup.games
+        deals = repr(games.deals) if isinstance(games.deals, range) else games.digest()
+        return ResultsFile.until_done(self.as_job(), [deals, identities]) if all(identities) else None
+
+    def play(
+        self, workers: Workers, file: ResultsFile | None, progress: OnStage = lambda share, note: None
+    ) -> Standings:
+        players, games, settings = self.players(), self.setup.games, self.setup.settings
+        optimum = None
+        if games.shuffles:
+            optimum = find_optimum(games.deals, settings.variant, self.solve_strokes, workers, progress)
+        if file and file.earlier:
+            for player in players:
+                keep_only_proven(file, player, map(self._item, self.setup.spans([player])), workers)
+            file.announce()
+        played = self._gather(players, workers, file, progress)
+
+        def of(entry: Entry) -> Played:
+            return Played.concatenate([played[id(member)] for member in entry.members])
+
+        scorer = Scorer(games, settings, optimum, of(self.greedy), of(self.baseline), self.baseline.name)
+        results = []
+        for entry in self.entries:
+            runs = [scorer.score(played[id(m)], m.name, checksum=m.recipe.checksum) for m in entry.members]
+            results.append(scorer.score(of(entry), entry.name, runs=runs) if entry.is_group else runs[0])
+        alone = [place for place, entry in enumerate(self.entries) if not entry.is_group]
+        for alike in trained_alike([self.entries[place].members[0] for place in alone]):
+            places = [alone[index] for index in alike]
+            win_rate, strokes = scorer.rates(
+                Played.concatenate([of(self.entries[place]) for place in places])
+            )
+            summary = {"runs": [results[place].agent for place in places]}
+            for place in places:
+                across = summary | named("win_rate", win_rate) | named("mean_strokes", strokes)
+                results[place] = replace(results[place], across_seeds=across)
+        metadata = [[member.recipe.metadata for member in entry.members] for entry in self.entries]
+        return Standings(results, settings.variant, games, optimum, metadata)
+
+    def _gather(
+        self, players: list[Player], workers: Workers, file: ResultsFile | None, progress: OnStage
+    ) -> dict[int, Played]:
+        shape, played = (1, len(self.setup.games)), {}
+        for player in players:
+            luck = np.zeros(shape, LUCK) if self._has_luck(player) else None
+            played[id(player)] = Played(np.zeros(shape, OUTCOME), luck, np.zeros(1))
+        results = do_job(map(self._item, self.setup.spans(players)), workers, file)
+        for (player, start, stop), result in self.setup.gather(players, results, progress):
+            own = played[id(player)]
+            own.outcomes[0, start:stop] = decoded(result["outcomes"])
+            own.seconds[0] += result["seconds"]
+            if own.luck is not None:
+                own.luck[0, start:stop] = decoded(result["luck"], LUCK)
+        return played
+
+    def _has_luck(self, player: Player) -> bool:
+        """Judging luck costs far more than playing `greedy`, so only those who were entered get it."""
+        return self.adjust_luck and any(
+            player is member for entry in self.entries for member in entry.members
+        )
+
+    def _item(self, span: Span) -> Item:
+        return self.setup.item(span, self._has_luck(span.player))

@@ -1,0 +1,208 @@
+"""Turn the outcomes of an agent's games, or a group's, into its figures. Intervals sample deals and runs."""
+
+import json
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+import golf_env
+from golf_agents.evaluation.estimates import intervals
+from golf_agents.evaluation.estimates.all_deals import MIN_FAIR_DEALS, mean_opening, optimum_of
+from golf_agents.evaluation.estimates.intervals import Estimate, difference_interval, group_interval
+from golf_agents.evaluation.estimates.optimum import Optimum
+from golf_agents.evaluation.games import Games
+from golf_env.cards import TABLEAU_CARDS
+from golf_env.rules import CARD_POINTS, WIN_POINTS
+from golf_env.settings import Settings
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Result:
+    """One agent's figures, or a group's. Intervals are 95%, and differences are paired by deal."""
+
+    agent: str
+    rules: str
+    forced_play: bool
+    deals: int
+    games: int
+    win_rate: float
+    win_rate_interval: Interval
+    mean_strokes: float
+    mean_strokes_interval: Interval
+    mean_activity: float
+    mean_draws: float
+    illegal_moves: int
+    seconds_per_game: float
+    win_rate_vs_greedy: float
+    win_rate_vs_greedy_interval: Interval
+    strokes_vs_greedy: float
+    strokes_vs_greedy_interval: Interval
+    baseline: str
+    win_rate_vs_baseline: float
+    win_rate_vs_baseline_interval: Interval
+    strokes_vs_baseline: float
+    strokes_vs_baseline_interval: Interval
+    count_cards: bool
+    version: str
+    outcomes: np.ndarray = field(repr=False, compare=False)  # each game's strokes, draws and illegal_moves
+    checksum: str | None = None
+    optimal_win_rate: float | None = None
+    optimal_win_rate_interval: Interval | None = None
+    optimal_strokes: float | None = None
+    percent_of_optimal: float | None = None
+    percent_of_optimal_interval: Interval | None = None
+    strokes_above_optimal: float | None = None
+    strokes_above_optimal_interval: Interval | None = None
+    adjusted_win_rate: float | None = None
+    adjusted_win_rate_interval: Interval | None = None
+    adjusted_percent_of_optimal: float | None = None
+    adjusted_percent_of_optimal_interval: Interval | None = None
+    adjusted_win_rate_vs_baseline: float | None = None
+    adjusted_win_rate_vs_baseline_interval: Interval | None = None
+    across_seeds: dict[str, Any] | None = None
+    runs: "list[Result]" = field(default_factory=list, repr=False)  # a group's members
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every figure, ready for JSON."""
+        figures = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "outcomes"}
+        return json.loads(json.dumps(figures | {"runs": [run.as_dict() for run in self.runs]}))
+
+
+def activity(strokes: np.ndarray, cards: Any = TABLEAU_CARDS) -> np.ndarray:
+    """The points of games that began with that many cards in the columns."""
+    return CARD_POINTS * (cards - strokes.astype(np.int16)) + WIN_POINTS * (strokes == 0).astype(np.int16)
+
+
+@dataclass(frozen=True)
+class Played:
+    """The games of one run or several. Each array has a row for each run."""
+
+    outcomes: np.ndarray
+    luck: np.ndarray | None
+    seconds: np.ndarray
+
+    @classmethod
+    def concatenate(cls, members: "list[Played]") -> "Played":
+        luck = None if members[0].luck is None else np.concatenate([member.luck for member in members])
+        return cls(
+            np.concatenate([m.outcomes for m in members]), luck, np.concatenate([m.seconds for m in members])
+        )
+
+
+def named(name: str, estimate: Estimate | None, scale: float = 1) -> dict[str, Any]:
+    if estimate is None:
+        return {}
+    value, low, high = (scale * number for number in estimate)
+    return {name: value, f"{name}_interval": (low, high)}
+
+
+@dataclass(frozen=True)
+class Scorer:
+    games: Games
+    settings: Settings
+    optimum: Optimum | None
+    greedy: Played
+    baseline: Played
+    baseline_name: str
+
+    @cached_property
+    def all_deals_optimum(self) -> Estimate | None:
+        """The rule set's optimum, if these games are a fair sample of its deals."""
+        is_fair = self.games.are_consecutive and len(self.games.deals) >= MIN_FAIR_DEALS
+        return optimum_of(self.settings.variant) if is_fair else None
+
+    def _by_deal(self, values: np.ndarray) -> np.ndarray:
+        """Return (runs, deals). The shuffles of a deal are not independent, so they count as one sample."""
+        return values.reshape(len(values), -1, self.games.per_deal).mean(axis=2, dtype=float)
+
+    def _wins(self, played: Played) -> np.ndarray:
+        return self._by_deal(played.outcomes["strokes"] == 0)
+
+    def _strokes(self, played: Played) -> np.ndarray:
+        return self._by_deal(played.outcomes["strokes"])
+
+    def rates(self, played: Played) -> tuple[Estimate, Estimate]:
+        """The win rate and the mean strokes."""
+        wins = self._wins(played)
+        is_binomial = len(wins) == 1 and self.games.per_deal == 1
+        win_rate = (
+            intervals.rate_interval(int(wins.sum()), wins.size) if is_binomial else group_interval(wins, 0, 1)
+        )
+        return win_rate, group_interval(self._strokes(played), 0, TABLEAU_CARDS)
+
+    def _against(self, played: Played, other: Played, name: str) -> dict[str, Any]:
+        wins = difference_interval(self._wins(played), self._wins(other), 1)
+        strokes = difference_interval(self._strokes(played), self._strokes(other), TABLEAU_CARDS)
+        return named(f"win_rate_vs_{name}", wins) | named(f"strokes_vs_{name}", strokes)
+
+    def _against_optimum(self, played: Played, win_rate: Estimate) -> dict[str, Any]:
+        if self.optimum is None:
+            share = self.all_deals_optimum and intervals.share_interval(win_rate, self.all_deals_optimum)
+            return named("optimal_win_rate", self.all_deals_optimum) | named("percent_of_optimal", share, 100)
+        figures = named("optimal_win_rate", intervals.mean_interval(self.optimum.win, 0, 1))
+        figures |= named(
+            "percent_of_optimal", intervals.ratio_interval(self._wins(played), self.optimum.win), 100
+        )
+        if self.optimum.strokes is not None:
+            above = group_interval(
+                self._strokes(played) - self.optimum.strokes, -TABLEAU_CARDS, TABLEAU_CARDS
+            )
+            # The truth is never below zero, though luck can carry its estimate there.
+            above = Estimate(above.value, max(above.low, min(above.value, 0)), max(above.high, 0))
+            figures |= named("strokes_above_optimal", above)
+            figures["optimal_strokes"] = float(self.optimum.strokes.mean())
+        return figures
+
+    def _less_luck(self, played: Played, with_deal: bool) -> np.ndarray:
+        assert played.luck is not None
+        luck = played.luck["draws"]
+        if with_deal:
+            luck = luck + (played.luck["opening"] - mean_opening(self.settings.variant)[0])
+        return self._wins(played) - self._by_deal(luck)
+
+    def _adjusted(self, played: Played) -> dict[str, Any]:
+        """The deal's luck has mean zero only over a fair sample of deals, so other lists keep it."""
+        if played.luck is None:
+            return {}
+        is_fair = self.games.are_consecutive
+        wins = self._less_luck(played, is_fair)
+        parts = intervals.crossed_variance(wins) + (
+            [mean_opening(self.settings.variant)[1]] if is_fair else []
+        )
+        rate = intervals.interval(float(wins.mean()), parts, wins.shape[1], 0, 1)
+        share = self.all_deals_optimum and intervals.share_interval(rate, self.all_deals_optimum)
+        if self.optimum is not None:
+            share = intervals.ratio_interval(self._less_luck(played, with_deal=False), self.optimum.win)
+        figures = named("adjusted_win_rate", rate) | named("adjusted_percent_of_optimal", share, 100)
+        if self.baseline.luck is not None:
+            lead = difference_interval(wins, self._less_luck(self.baseline, is_fair), 1)
+            figures |= named("adjusted_win_rate_vs_baseline", lead)
+        return figures
+
+    def score(self, played: Played, name: str, **facts: Any) -> Result:
+        (win_rate, strokes), outcomes = self.rates(played), played.outcomes
+        return Result(
+            agent=name,
+            **self.settings.variant.as_keywords(),
+            count_cards=self.settings.count_cards,
+            version=golf_env.__version__,
+            deals=len(self.games.deals),
+            games=outcomes.size,
+            mean_activity=float(activity(outcomes["strokes"], self.games.cards()).mean()),
+            mean_draws=float(outcomes["draws"].mean()),
+            illegal_moves=int(outcomes["illegal_moves"].sum()),
+            seconds_per_game=float(played.seconds.sum() / outcomes.size),
+            outcomes=outcomes.ravel(),
+            baseline=self.baseline_name,
+            **named("win_rate", win_rate),
+            **named("mean_strokes", strokes),
+            **self._against(played, self.greedy, "greedy"),
+            **self._against(played, self.baseline, "baseline"),
+            **self._against_optimum(played, win_rate),
+            **self._adjusted(played),
+            **facts,
+        )

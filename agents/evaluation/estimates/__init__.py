@@ -1,0 +1,1 @@
+"""Statistics: intervals, luck, and what perfect play achieves."""

@@ -1,0 +1,111 @@
+"""What ships about all the deals of a rule set: their optimum, and the mean opening value that luck needs.
+
+Exact win chances vary too much between layouts for a mean of 1,000 to be precise. But the expert's network
+predicts most of that variation. So the exact values are fitted to its values two draws ahead, and that fit is
+averaged over many more deals; in turn by a fit to its plain value, which is averaged over a great many. This
+is the *regression estimator*: the network's errors cost precision, and cause no bias.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from golf_agents.data import DATA
+from golf_agents.evaluation.estimates.intervals import Estimate, Variance, interval, variance_of_mean
+from golf_agents.evaluation.estimates.luck import judge, opening_values
+from golf_agents.evaluation.games import Games
+from golf_agents.networks.value_net import STROKES_SCORE, WIN
+from golf_agents.storage.tensor_files import read_document
+from golf_env.batch import Batch
+from golf_env.errors import InputError
+from golf_env.settings import Settings
+from golf_env.variant import Variant
+
+MIN_FAIR_DEALS = 1000
+MIN_EXACT_DEALS = 30
+OPENINGS_A_SAMPLE = 50  # a plain value costs a hundredth of a search
+_SEARCHED_AT_ONCE = 50
+
+
+def shipped_path(variant: Variant) -> Path:
+    return DATA / f"all-deals-{variant.key}.json"
+
+
+def optimum_of(variant: Variant) -> Estimate | None:
+    """The best win rate that any agent can have over all deals. None ships for forced play."""
+    return (
+        None if variant.forced_play else Estimate(*read_document(shipped_path(variant), "optimum")["optimum"])
+    )
+
+
+def mean_opening(variant: Variant) -> tuple[float, Variance]:
+    path = shipped_path(replace(variant, forced_play=False))  # as the judge supposes
+    shipped = read_document(path, "weights_sha256", "mean_opening", "mean_opening_variance")
+    if shipped["weights_sha256"] != judge(variant)[1]:
+        raise InputError(
+            f"the expert's weights have changed since {path} was made; "
+            f"remake it with: golf optimum --rules {variant.rules} --out {path}"
+        )
+    return shipped["mean_opening"], Variance(*shipped["mean_opening_variance"])
+
+
+def regression_estimate(exact: np.ndarray, *stages: tuple[np.ndarray, np.ndarray]) -> Estimate:
+    """Estimate the population's mean of `exact`.
+
+    Each stage is some (n, k) predictors for the sample before it, and the same for a new and larger sample.
+    """
+    values, parts = exact, []
+    for known, many in stages:
+        solver = np.linalg.pinv(known)
+        fit, weights = solver @ values, many.mean(axis=0) @ solver
+        # Each residual stands for its own variance (HC3), since hopeless layouts vary less than others.
+        residuals = (values - known @ fit) / (1 - np.einsum("ij,ji->i", known, solver))
+        parts.append(Variance(float(((weights * residuals) ** 2).sum()), len(known) - len(fit)))
+        values = many @ fit
+    return interval(float(values.mean()), [*parts, variance_of_mean(values)], len(exact), 0, 1)
+
+
+def _predictors(rows: np.ndarray, settings: Settings, progress: Callable[[float], None]) -> np.ndarray:
+    """A quadratic in the win chance two draws ahead, the strokes score there, and the two nearer chances."""
+    net, blocks = judge(settings.variant)[0], []
+    for first in range(0, len(rows), _SEARCHED_AT_ONCE):
+        seen = Batch.from_rows(rows[first : first + _SEARCHED_AT_ONCE], settings).seen()
+        far, near, now = (
+            net.of_positions(seen.tableau, seen.waste, seen.unseen, draws) for draws in (2, 1, 0)
+        )
+        blocks.append(
+            np.column_stack([np.vander(far[:, WIN], 3), far[:, STROKES_SCORE], near[:, WIN], now[:, WIN]])
+        )
+        progress(first / len(rows))
+    return np.concatenate(blocks)
+
+
+def measure(
+    variant: Variant, games: Games, exact: np.ndarray, samples: int, progress: Callable[[float], None]
+) -> dict[str, Any]:
+    """Work out a rule set's document from the exact win chances of some games' layouts."""
+    settings, everyone = Settings(variant), np.ones(samples, bool)
+    known = _predictors(games.rows(), settings, lambda share: progress(0.15 * share))
+    batch, openings = Batch(samples, settings), []
+    batch.seed(range(2**40, 2**40 + samples), everyone)
+    batch.deal(everyone)
+    searched = _predictors(batch.games, settings, lambda share: progress(0.15 + 0.6 * share))
+    for block in range(OPENINGS_A_SAMPLE):
+        batch.deal(everyone)
+        openings.append(opening_values(batch))
+        progress(0.75 + 0.25 * block / OPENINGS_A_SAMPLE)
+    plain = np.concatenate(openings)
+    stages = (known, searched), (np.vander(searched[:, -1], 3), np.vander(plain, 3))
+    return {
+        "rules": variant.rules,
+        "optimum": regression_estimate(exact, *stages),
+        "exact_deals": len(exact),
+        "searched_deals": samples,
+        "valued_deals": len(plain),
+        "mean_opening": float(plain.mean()),
+        "mean_opening_variance": variance_of_mean(plain),
+        "weights_sha256": judge(variant)[1],
+    }

@@ -1,0 +1,54 @@
+"""What the deal and the draws were worth in each game, beyond their expectation.
+
+The shipped expert's network judges a position's win chance before and after each card is shown. Whatever the
+agent does, and however wrong the network is, each such change has mean zero. So a result less its luck is an
+unbiased estimate of the win rate, with less variance: Burch and others, "AIVAT", arXiv 1612.06915.
+"""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+
+from golf_agents.data import shipped_weights
+from golf_agents.networks.value_net import WIN, Draws, ValueNet
+from golf_agents.players.playing import OVER
+from golf_agents.storage.run_folder import read_metadata
+from golf_agents.storage.tensor_files import read_weights
+from golf_env.batch import Batch
+from golf_env.cards import DRAW
+from golf_env.settings import Settings
+from golf_env.variant import Variant
+
+LUCK = np.dtype([("opening", "<f4"), ("draws", "<f4")])  # the opening's mean value is still to be taken off
+
+
+@functools.cache
+def judge(variant: Variant) -> tuple[ValueNet, str]:
+    """Return the network that judges luck, and its weights' checksum. It supposes that draws are free."""
+    path = shipped_weights("expert", variant)
+    weights, checksum = read_weights(path)
+    return ValueNet(weights, read_metadata(path)["config"], replace(variant, forced_play=False)), checksum
+
+
+def opening_values(batch: Batch) -> np.ndarray:
+    """The network's win chance for each game as it stands."""
+    seen = batch.seen()
+    return judge(batch.settings.variant)[0].of_positions(seen.tableau, seen.waste, seen.unseen)[:, WIN]
+
+
+def luck_of(rows: np.ndarray, actions: np.ndarray, variant: Variant) -> np.ndarray:
+    """Return each game's LUCK, from its start and the (moves, games) actions that `play` gave."""
+    batch = Batch.from_rows(rows, Settings(variant))
+    net, luck = judge(variant)[0], np.zeros(len(rows), LUCK)
+    luck["opening"] = opening_values(batch)
+    for moves in actions:
+        drawing = np.flatnonzero((moves == DRAW) & batch.masks()[:, DRAW])
+        before = batch.seen(drawing)
+        batch.move(np.where(moves == OVER, DRAW, moves), idle=moves == OVER)
+        if len(drawing):
+            draws = Draws.from_unseen(before.unseen)
+            values = net.of_positions(before.tableau[draws.end], draws.rank, draws.unseen)
+            happened = draws.rank == batch.seen(drawing).waste[draws.end]
+            luck["draws"][drawing] += (values[happened] - draws.average(values))[:, WIN]
+    return luck

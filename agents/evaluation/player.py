@@ -1,0 +1,102 @@
+"""An agent that is being judged: its name, its recipe, and what its tasks need."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from golf_agents.agent import Agent, BatchAgent
+from golf_agents.evaluation.games import Games
+from golf_agents.players.loading.factories import Factory
+from golf_agents.players.loading.names import Given, Recipe, resolve
+from golf_agents.players.optimal import ChainEndAgent
+from golf_agents.storage.config import Duration
+from golf_agents.storage.results_file import digest
+from golf_agents.storage.starts import count_shared
+from golf_env.boards.deals import to_board
+from golf_env.errors import InputError, check_whole
+from golf_env.settings import Settings
+
+GAMES_PER_TASK = 2000
+_GAMES_PER_SLOW_TASK = 500  # for people's code, so that little is lost to a kill
+_MAX_LOADED = 16
+_loaded: dict[tuple[str, int], Agent] = {}
+
+
+@dataclass(frozen=True)
+class Player:
+    name: str
+    recipe: Recipe
+    agent: Any
+
+    @classmethod
+    def enter(cls, name: str, given: Given, settings: Settings, seed: int) -> "Player":
+        recipe = resolve(given, settings.variant)
+        agent = agent_for(recipe, seed)
+        if isinstance(agent, BatchAgent) and agent.needs_unseen and not settings.count_cards:
+            raise InputError(f"{name} needs 'unseen', which --no-count-cards (count_cards=False) leaves out")
+        return cls(name, recipe, agent)
+
+    @property
+    def games_per_task(self) -> int:
+        """A seeded agent's games depend on where its tasks begin, so their size can never change."""
+        is_unseeded_code = isinstance(self.recipe.make, Factory) and not self.recipe.takes_seed
+        usual = _GAMES_PER_SLOW_TASK if is_unseeded_code else GAMES_PER_TASK
+        size = getattr(self.agent, "games_per_task", usual)
+        return min(check_whole(f"{self.name}'s games_per_task", size, 1), GAMES_PER_TASK)
+
+    def likeness(self) -> object:
+        """Equal for two copies of one agent, under whatever names."""
+        if self.recipe.checksum and not isinstance(self.recipe.make, Factory):
+            return self.recipe.checksum, getattr(self.agent, "budget", None)
+        return self.recipe.identity or id(self.agent)
+
+    def memory(self, games: Games) -> int:
+        if not isinstance(self.agent, ChainEndAgent):
+            return 0
+        return max(self.agent.memory(to_board(deal).observe()) for deal in games.deals)
+
+    def warn_of_flaws(self, games: Games) -> None:
+        if shared := count_shared(self.recipe.starts, games.deals):
+            message = (
+                f"{self.name} trained on {shared:,} of these {len(games.deals):,} deals, which flatters it"
+            )
+            warnings.warn(message, stacklevel=2)
+        if (run := self.recipe.metadata) and (share := share_done(run)) < 1:
+            warnings.warn(f"{self.name} has done only {share:.0%} of its training", stacklevel=2)
+
+
+def agent_for(recipe: Recipe, seed: int, first_game: int = 0) -> Agent:
+    """An agent that takes a seed is made anew for each task, so its games do not depend on the worker."""
+    if recipe.takes_seed:
+        return recipe.load(int(digest([seed, first_game])[:7], 16) if first_game else seed)
+    if recipe.identity is None:
+        return recipe.load(seed)
+    if (recipe.token, seed) not in _loaded:
+        if len(_loaded) == _MAX_LOADED:
+            del _loaded[next(iter(_loaded))]
+        _loaded[recipe.token, seed] = recipe.load(seed)
+    return _loaded[recipe.token, seed]
+
+
+def is_name(given: object) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def is_one(given: object) -> bool:
+    return is_name(given) or hasattr(given, "act") or not isinstance(given, Iterable)
+
+
+def name_of(given: Any) -> str:
+    return os.fspath(given) if is_name(given) else type(given).__name__
+
+
+def named_agents(agents: Any) -> list[tuple[str, Any]]:
+    if isinstance(agents, Mapping) and not hasattr(agents, "act"):
+        return [(str(name), agent) for name, agent in agents.items()]
+    return [(name_of(agent), agent) for agent in ([agents] if is_one(agents) else agents)]
+
+
+def share_done(run: dict[str, Any]) -> float:
+    return Duration(**run["budget"]).share_used(run["steps"], run["seconds"])

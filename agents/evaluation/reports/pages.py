@@ -1,0 +1,17 @@
+"""Write a self-contained HTML page from one of the templates that extend `page.html`."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+import golf_env
+from golf_agents.storage.files import write_atomically
+from golf_env.errors import printable
+
+
+def write_page(path: Path, template: str, title: str, command: str, **parts: Any) -> None:
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    facts = {"title": title, "command": printable(command), "version": golf_env.__version__}
+    write_atomically(path, templates.get_template(template).render(parts | facts))

@@ -1,0 +1,111 @@
+"""Reviews of the same games, as tables for the terminal and as one self-contained HTML page."""
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from golf_agents.evaluation.reports.pages import write_page
+from golf_agents.evaluation.reports.tables import with_interval
+from golf_agents.evaluation.review.result import KINDS, Mistake, Review
+from golf_agents.players.playing import describe_move
+from golf_env.boards.board import Board
+from golf_env.cards import DRAW, RANK_LETTERS, card_name, rank_of
+from golf_env.errors import printable
+
+Table = list[list[str]]  # the headings, and then the rows
+
+_STOCK_BANDS = ((16, 13), (12, 9), (8, 0))
+_LISTED, _PICTURED = 5, 12  # of each agent's costliest moves
+
+
+def amount(review: Review, value: float) -> str:
+    return f"{value:.2%}" if review.objective == "win" else f"{value:.3f}"
+
+
+def caption(review: Review) -> str:
+    layouts = f"{len(review.deals):,} layout{'s' if len(review.deals) > 1 else ''}"
+    orders = f"{review.shuffles:,} stock order{'s' if review.shuffles > 1 else ''}"
+    return f"{layouts} x {orders}, {review.variant}; 95% intervals in brackets"
+
+
+def note(review: Review) -> str:
+    if review.objective == "win" and not review.optimum:
+        return "No order of the stock lets any of these layouts be won; try --objective strokes."
+    best = amount(review, review.optimum)
+    result = f"wins {best} of games" if review.objective == "win" else f"averages {best} strokes"
+    counted = "count only the shuffles" if review.shuffles > 1 else "are too wide with one shuffle of each"
+    return (
+        f"On these layouts, perfect play with the stock hidden {result}. "
+        f"The layouts are fixed, and the intervals {counted}."
+    )
+
+
+def figures(reviews: Sequence[Review]) -> Table:
+    wins, has_percent = reviews[0].objective == "win", reviews[0].percent_of_optimal is not None
+    loss = "given away a game, points" if wins else "given away a game, strokes"
+    table = [["agent", *(["% of optimal"] if has_percent else []), loss, "mistakes a game", "ms/game"]]
+    for review in reviews:
+        row = [printable(review.agent)]
+        if review.percent_of_optimal is not None and review.percent_of_optimal_interval:
+            row.append(with_interval(review.percent_of_optimal, review.percent_of_optimal_interval, ".2f"))
+        form, scale = (".2f", 100) if wins else (".3f", 1)
+        row.append(with_interval(review.mean_given_away, review.mean_given_away_interval, form, scale))
+        mistakes = (review.given_away > 0).sum() / len(review.deals) / review.shuffles
+        table.append([*row, f"{mistakes:.2f}", f"{1000 * review.seconds_per_game:,.2f}"])
+    return table
+
+
+def shares(reviews: Sequence[Review]) -> Table:
+    """The share of each agent's loss, by the cards in the stock and by kind."""
+    kinds = KINDS if any(review.given_away_by_kind[KINDS[-1]] for review in reviews) else KINDS[:-1]
+    table = [["share of the loss", *(f"stock {high}-{low}" for high, low in _STOCK_BANDS), *kinds]]
+    for review in reviews:
+        by_stock, by_kind = review.given_away_by_stock, review.given_away_by_kind
+        parts = [sum(by_stock[low : high + 1]) for high, low in _STOCK_BANDS] + [
+            by_kind[kind] for kind in kinds
+        ]
+        cells = [f"{part / sum(by_stock):.0%}" if any(by_stock) else "-" for part in parts]
+        table.append([printable(review.agent), *cells])
+    return table
+
+
+def _place(review: Review, mistake: Mistake) -> str:
+    if isinstance(mistake.deal, Board):
+        return f"board {review.deals.index(mistake.deal) + 1}"
+    return f"deal {mistake.deal}"
+
+
+def costliest(reviews: Sequence[Review]) -> Table:
+    table = [["costliest moves", "layout", "waste", "move", "better", "stock", "times", "given away"]]
+    for review in reviews:
+        for mistake in islice(review.mistakes(), _LISTED):
+            board, choices = mistake.board, (mistake.action, mistake.best_action)
+            words = [_place(review, mistake), card_name(board.waste)]
+            words += [describe_move(board, action) for action in choices]
+            numbers = [str(len(board.stock)), f"{mistake.times:,}", amount(review, mistake.given_away)]
+            table.append([printable(review.agent), *words, *numbers])
+    return table
+
+
+def _unseen(board: Board) -> str:
+    return " ".join(RANK_LETTERS[rank - 1] for rank in sorted(map(rank_of, board.stock))).replace("T", "10")
+
+
+def write_report(reviews: Sequence[Review], path: Path, command: str) -> None:
+    write_page(
+        path,
+        "review.html",
+        "review",
+        command,
+        caption=caption(reviews[0]),
+        note=note(reviews[0]),
+        tables=[figures(reviews), shares(reviews)],
+        sections=[(review, list(islice(review.mistakes(), _PICTURED))) for review in reviews],
+        DRAW=DRAW,
+        amount=amount,
+        card_name=card_name,
+        describe_move=describe_move,
+        place=_place,
+        printable=printable,
+        unseen=_unseen,
+    )

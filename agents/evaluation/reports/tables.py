@@ -1,0 +1,155 @@
+"""The benchmark's figures as text: the tables of the terminal and the report, and the CSV of games."""
+
+import csv
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from golf_agents.evaluation.benchmark.job import Standings
+from golf_agents.evaluation.benchmark.scoring import Interval, Result, activity
+from golf_agents.evaluation.estimates.all_deals import MIN_FAIR_DEALS
+from golf_agents.evaluation.estimates.intervals import mean_interval
+from golf_agents.evaluation.games import Games
+from golf_agents.storage.files import replacing
+from golf_env.boards.board import Board
+from golf_env.cards import TABLEAU_CARDS
+from golf_env.errors import printable
+
+_CSV_BLOCK = 10_000
+
+Column = tuple[str, Callable[[Result], str | None]]  # a column of nothing but None is left out
+
+
+def with_interval(value: float, interval: Interval, form: str, scale: float = 1) -> str:
+    return f"{scale * value:{form}} ({scale * interval[0]:{form}}, {scale * interval[1]:{form}})"
+
+
+def _figure(heading: str, name: str, form: str, scale: float = 1) -> Column:
+    def cell(result: Result) -> str | None:
+        if (value := getattr(result, name)) is None:
+            return None
+        if name.endswith("baseline") and result.agent == result.baseline and not value:
+            return "baseline"
+        return with_interval(value, getattr(result, f"{name}_interval"), form, scale)
+
+    return heading, cell
+
+
+def caption(standings: Standings) -> str:
+    first, shuffles = standings.results[0], standings.games.shuffles
+    rules = f"{standings.variant}{'' if first.count_cards else ' without unseen'}"
+    each = f" x {shuffles:,} stock orders" if shuffles else ""
+    return f"{first.deals:,} deal{'s' if first.deals > 1 else ''}{each}, {rules}; 95% intervals in brackets"
+
+
+def _columns(baseline: str) -> list[list[Column]]:
+    return [
+        [
+            _figure("wins %", "win_rate", ".2f", 100),
+            _figure("strokes", "mean_strokes", ".2f"),
+            ("activity", lambda r: f"{r.mean_activity:.1f}"),
+            ("draws", lambda r: f"{r.mean_draws:.1f}"),
+            ("ms/game", lambda r: f"{1000 * r.seconds_per_game:.{2 if r.seconds_per_game < 0.01 else 0}f}"),
+        ],
+        [
+            _figure(f"wins % vs {baseline}", "win_rate_vs_baseline", "+.2f", 100),
+            _figure(f"strokes vs {baseline}", "strokes_vs_baseline", "+.2f"),
+            ("illegal moves", lambda r: f"{r.illegal_moves:,}"),
+        ],
+        [
+            _figure("% of optimal win rate", "percent_of_optimal", ".1f"),
+            _figure("strokes above optimal", "strokes_above_optimal", ".2f"),
+        ],
+        [
+            _figure("wins % less luck", "adjusted_win_rate", ".2f", 100),
+            _figure("% of optimal", "adjusted_percent_of_optimal", ".1f"),
+            _figure(f"wins % vs {baseline}", "adjusted_win_rate_vs_baseline", "+.2f", 100),
+        ],
+    ]
+
+
+def _table(rows: list[tuple[str, Result]], columns: list[Column]) -> list[list[str]] | None:
+    filled = [(heading, cell) for heading, cell in columns if any(cell(result) for _, result in rows)]
+    body = [[name, *(cell(result) or "" for _, cell in filled)] for name, result in rows]
+    return [["agent", *(heading for heading, _ in filled)], *body] if filled else None
+
+
+def _rows(results: list[Result], with_runs: bool) -> Iterator[tuple[str, Result]]:
+    for result in results:
+        count = f" ({len(result.runs)} runs)" if len(result.runs) > 1 else ""
+        yield printable(result.agent + count), result
+        yield from ((f"- {printable(run.agent)}", run) for run in result.runs if with_runs)
+
+
+def tables(standings: Standings) -> list[list[list[str]]]:
+    """Return tables narrow enough for a terminal, each a row of headings and then a row for each agent."""
+    results = standings.results
+    layouts = enumerate(_columns(printable(results[0].baseline)))
+    made = [_table(list(_rows(results, with_runs=not index)), columns) for index, columns in layouts]
+    if pools := {tuple(r.across_seeds["runs"]): r.across_seeds for r in results if r.across_seeds}:
+        rows = [
+            [
+                printable(", ".join(runs)),
+                with_interval(pool["win_rate"], pool["win_rate_interval"], ".2f", 100),
+                with_interval(pool["mean_strokes"], pool["mean_strokes_interval"], ".2f"),
+            ]
+            for runs, pool in pools.items()
+        ]
+        made.append([["runs of one config", "wins % across seeds", "strokes across seeds"], *rows])
+    return [table for table in made if table]
+
+
+def each_run(standings: Standings) -> Iterator[tuple[Result, Result]]:
+    """Yield each agent that played, after its group or else itself."""
+    return ((result, run) for result in standings.results for run in result.runs or [result])
+
+
+def checksums(standings: Standings) -> list[list[str]]:
+    return [[printable(run.agent), run.checksum] for _, run in each_run(standings) if run.checksum]
+
+
+def notes(standings: Standings) -> Iterator[str]:
+    first, optimum = standings.results[0], standings.optimum
+    if first.optimal_win_rate is not None and first.optimal_win_rate_interval:
+        wins = with_interval(first.optimal_win_rate, first.optimal_win_rate_interval, ".1f", 100)
+        which = "On these" if optimum else "Over all"
+        note = f"{which} deals, perfect play with the stock hidden wins {wins} % of games"
+        if optimum and optimum.strokes is not None:
+            strokes = mean_interval(optimum.strokes, 0, TABLEAU_CARDS)
+            note += f", or averages {with_interval(strokes.value, strokes[1:], '.2f')} strokes"
+        yield f"{note}."
+    else:
+        deals = "" if first.forced_play else f", or {MIN_FAIR_DEALS:,} consecutive deals"
+        yield f"The percent of optimal needs --vs-optimal{deals}."
+    if any(len(result.runs) > 1 for result in standings.results):
+        yield "A group's intervals count its runs and the deals; a single run's count only the deals."
+
+
+def _as_text(name: str) -> str:
+    """A spreadsheet would run a name that starts like a formula."""
+    return f"'{name}" if (name := printable(name)).lstrip().startswith(tuple("=+-@")) else name
+
+
+def _game_rows(games: Games, outcomes: np.ndarray) -> Iterator[list[object]]:
+    cards = games.cards()
+    for start in range(0, len(games), _CSV_BLOCK):
+        block = outcomes[start : start + _CSV_BLOCK]
+        points = activity(block["strokes"], cards[start : start + _CSV_BLOCK]).tolist()
+        for game, (strokes, draws, illegal) in enumerate(block.tolist(), start):
+            place, shuffle = divmod(game, games.per_deal)
+            deal = f"board {place + 1}" if isinstance(games.deals[place], Board) else games.deals[place]
+            order = shuffle + 1 if games.shuffles else 0
+            yield [deal, order, int(not strokes), strokes, points[game - start], draws, illegal]
+
+
+def write_csv(standings: Standings, path: Path) -> None:
+    """The last column, `group`, is there only if the benchmark has groups."""
+    has_groups = any(result.runs for result in standings.results)
+    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        headings = ["agent", "deal", "shuffle", "won", "strokes", "activity", "draws", "illegal_moves"]
+        writer.writerow([*headings, "group"] if has_groups else headings)
+        for result, run in each_run(standings):
+            name, group = _as_text(run.agent), [_as_text(result.agent)] if has_groups else []
+            writer.writerows([name, *row, *group] for row in _game_rows(standings.games, run.outcomes))

@@ -1,0 +1,1 @@
+"""The review: the exact value of each move that an agent made."""

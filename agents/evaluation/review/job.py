@@ -1,0 +1,197 @@
+"""Review many games: the agents play them all, and then one sweep of each layout values every move on it.
+
+Only the values are stored, under a digest of the moves. The games are always played afresh, so an agent that
+has changed can never be given another's values.
+"""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from golf_agents.evaluation.games import DEFAULT_SHUFFLES, Games, checked_deals
+from golf_agents.evaluation.player import Player, named_agents
+from golf_agents.evaluation.review.moves import Moves, read_scores, score_moves
+from golf_agents.evaluation.review.result import Review
+from golf_agents.evaluation.tasks import Setup, decoded
+from golf_agents.jobs.memory import PROCESS_BYTES
+from golf_agents.jobs.schedule import Item, OnStage, do_job, open_workers
+from golf_agents.jobs.workers import LocalWorkers, Workers
+from golf_agents.players.playing import OVER
+from golf_agents.solvers.hidden.run import memory_bound
+from golf_agents.solvers.hidden.solve import OBJECTIVES
+from golf_agents.solvers.solve_job import result_key
+from golf_agents.storage.results_file import ResultsFile, digest
+from golf_env.boards.deals import to_board
+from golf_env.errors import InputError, check_choice, check_whole
+from golf_env.settings import Settings
+from golf_env.variant import Variant
+
+DEFAULT_DEALS = range(1, 21)
+_MAX_GAMES = 200_000  # of all agents together; their rows take about 2 GB
+_MAX_SHUFFLES = 10_000
+_SMALL_BYTES = 30_000_000  # layouts whose memory bound is below this take milliseconds,
+_SMALL_PER_TASK = 100  # and go to the workers this many at a time
+
+
+def review(
+    agent: Any,
+    deals: Iterable[Any] = DEFAULT_DEALS,
+    *,
+    shuffles: int = DEFAULT_SHUFFLES,
+    objective: str = "win",
+    rules: str = "standard",
+    forced_play: bool = False,
+    seed: int = 0,
+    jobs: int = 1,
+    ray: str | None = None,
+) -> Any:
+    """Play each deal or board under `shuffles` orders of its stock, and find the exact value of every move.
+
+    `agent` is anything that `benchmark` takes as one, and gets a `Review`. A list or a mapping of agents gets
+    a list of them, for the cost of one: each layout is solved once.
+    """
+    named = named_agents(agent)
+    job = ReviewJob.prepare(named, deals, shuffles, objective, Variant(rules, forced_play), seed)
+    with open_workers(jobs, ray) as workers:
+        reviews = job.run(workers)
+    return reviews[0] if named[0][1] is agent else reviews
+
+
+@dataclass(frozen=True)
+class ReviewJob:
+    players: list[Player]
+    setup: Setup
+    objective: str
+
+    @classmethod
+    def prepare(
+        cls,
+        named: list[tuple[str, Any]],
+        deals: Iterable[Any],
+        shuffles: int,
+        objective: str,
+        variant: Variant,
+        seed: int,
+    ) -> "ReviewJob":
+        settings = Settings(variant, count_cards=True)
+        check_choice("objective", objective, OBJECTIVES)
+        games = Games(checked_deals(deals), check_whole("shuffles", shuffles, 1, _MAX_SHUFFLES))
+        seed = check_whole("seed", seed, 0)
+        if not named:
+            raise InputError("there are no agents to review")
+        if (total := len(named) * len(games)) > _MAX_GAMES:
+            raise InputError(f"that is {total:,} games, and a review can hold at most {_MAX_GAMES:,}")
+        players = [Player.enter(name, given, settings, seed) for name, given in named]
+        for player in players:
+            player.warn_of_flaws(games)
+        return cls(players, Setup(settings, games, seed, keeps_moves=True), objective)
+
+    @property
+    def games(self) -> Games:
+        return self.setup.games
+
+    @property
+    def variant(self) -> Variant:
+        return self.setup.settings.variant
+
+    def as_job(self) -> dict[str, Any]:
+        """Each result's key has the rest: the layout, its shuffles and the moves."""
+        return {"review": self.objective} | self.variant.as_stored()
+
+    def run(
+        self, workers: Workers, file: ResultsFile | None = None, progress: OnStage = lambda share, note: None
+    ) -> list[Review]:
+        played, seconds = self._play(workers, progress)
+        scores = self._solve(played, workers, file, progress)
+        reviews = [
+            self._gather(player.name, own, scores, spent)
+            for player, own, spent in zip(self.players, played, seconds, strict=True)
+        ]
+        for result in reviews:
+            if result.illegal_moves:
+                warnings.warn(f"{result.agent} made {result.illegal_moves:,} illegal moves", stacklevel=2)
+        return reviews
+
+    def _play(self, workers: Workers, progress: OnStage) -> tuple[list[list[np.ndarray]], list[float]]:
+        """Return each agent's (moves, games) actions on each layout, and each agent's CPU time."""
+        games: dict[int, list[np.ndarray]] = {id(player): [] for player in self.players}
+        seconds = dict.fromkeys(games, 0.0)
+        results = do_job(map(self.setup.item, self.setup.spans(self.players)), workers)
+        for (player, start, stop), result in self.setup.gather(self.players, results, progress):
+            actions = decoded(result["moves"], np.int8).reshape(-1, stop - start)
+            games[id(player)] += [game[game != OVER] for game in actions.T]
+            seconds[id(player)] += result["seconds"]
+        shuffles = self.games.shuffles
+        firsts = range(0, len(self.games), shuffles)
+        played = [[_padded(own[first : first + shuffles]) for first in firsts] for own in games.values()]
+        return played, list(seconds.values())
+
+    def _rows(self, layout: int) -> np.ndarray:
+        return replace(self.games, deals=[self.games.deals[layout]]).rows()
+
+    def _key(self, layout: int, actions: np.ndarray) -> str:
+        moves = digest(self._rows(layout).tobytes() + actions.tobytes())
+        return f"{result_key(self.games.deals[layout])}, moves {moves}"
+
+    def _solve(
+        self, played: list[list[np.ndarray]], workers: Workers, file: ResultsFile | None, progress: OnStage
+    ) -> dict[str, str]:
+        """Return the scores by `_key`. The file's are used, whichever agents were reviewed together then."""
+        scores = {
+            key: text for result in (file.earlier if file else {}).values() for key, text in result.items()
+        }
+        missing: dict[int, dict[str, np.ndarray]] = {}
+        for own in played:
+            for layout, actions in enumerate(own):
+                if (key := self._key(layout, actions)) not in scores:
+                    missing.setdefault(layout, {})[key] = actions
+        starts = {layout: to_board(self.games.deals[layout]).observe() for layout in missing}
+        bounds = {layout: memory_bound(start) for layout, start in starts.items()}
+        threads, done = 1, 0
+        if isinstance(workers, LocalWorkers) and len(missing) < 2 * workers.cores:
+            threads, workers = workers.cores, Workers()  # a few layouts share the cores, one at a time
+
+        def report(share: float) -> None:
+            progress((done + share) / len(missing), "solving")
+
+        how = (self.variant, self.objective, threads, report if workers.slots == 1 else None)
+        items = (
+            Item(
+                f"{result_key(self.games.deals[layout])}, sweep {digest(list(wanted))}",
+                partial(score_moves, starts[layout], self._rows(layout), wanted, *how),
+                PROCESS_BYTES + bounds[layout],
+            )
+            for layout, wanted in sorted(missing.items())
+        )
+        per_task = _SMALL_PER_TASK if max(bounds.values(), default=0) < _SMALL_BYTES else 1
+        for result in do_job(items, workers, file, per_task):
+            scores |= result
+            done += 1
+            report(0)
+        return scores
+
+    def _gather(self, name: str, played: list[np.ndarray], scores: dict[str, str], seconds: float) -> Review:
+        parts, values = [], []
+        for layout, actions in enumerate(played):
+            moves = Moves.replayed(self._rows(layout), actions, self.variant)
+            parts.append(moves._replace(games=moves.games + layout * self.games.shuffles))
+            values.append(read_scores(scores[self._key(layout, actions)], moves.masks))
+        terms = (self.variant, self.objective, self.setup.seed, self.games.deals, self.games.shuffles)
+        return Review(
+            name,
+            *terms,
+            seconds / len(self.games),
+            _moves=Moves.concatenate(parts),
+            _scores=np.concatenate(values),
+        )
+
+
+def _padded(games: list[np.ndarray]) -> np.ndarray:
+    actions = np.full((max(map(len, games)), len(games)), OVER, np.int8)
+    for index, game in enumerate(games):
+        actions[: len(game), index] = game
+    return actions

@@ -1,0 +1,80 @@
+"""The moves of some games on one layout, a row for each, and their exact scores from one sweep."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from golf_agents.evaluation.tasks import decoded, encoded
+from golf_agents.players.playing import OVER
+from golf_agents.solvers.hidden.run import OnProgress
+from golf_agents.solvers.hidden.solve import SCORES, TIE, score_actions
+from golf_env.batch import Batch
+from golf_env.cards import DRAW
+from golf_env.observations import Observations, position_keys
+from golf_env.settings import Settings
+from golf_env.variant import Variant
+
+_STORED = np.dtype("<f4")  # all that the sweep's floats hold
+
+
+class Moves(NamedTuple):
+    """Game after game, each in the order in which it was played."""
+
+    seen: Observations
+    masks: np.ndarray  # bool (n, 8)
+    actions: np.ndarray  # int8 (n,)
+    games: np.ndarray  # (n,) the index of each move's game
+    forfeits: np.ndarray  # bool (n,): the illegal move at which the env ended the game
+
+    @classmethod
+    def replayed(cls, rows: np.ndarray, actions: np.ndarray, variant: Variant) -> "Moves":
+        """Go over the games that `play` began from `rows`, with its (moves, games) actions."""
+        batch, games, steps = Batch.from_rows(rows, Settings(variant)), np.arange(len(rows)), []
+        for step in (*actions, np.full(len(rows), OVER, np.int8)):  # one more, so that there is never none
+            seen, masks = batch.seen(), batch.masks()
+            batch.move(np.where(step == OVER, DRAW, step), idle=step == OVER)
+            steps.append(cls(seen, masks, step, games, batch.over() & batch.erred()))
+        game, turn = np.nonzero(actions.T != OVER)
+        return cls.concatenate(steps).at(turn * len(rows) + game)
+
+    @classmethod
+    def concatenate(cls, parts: "list[Moves]") -> "Moves":
+        seen, *others = zip(*parts, strict=True)
+        return cls(Observations.concatenate(seen), *map(np.concatenate, others))
+
+    def at(self, index: np.ndarray) -> "Moves":
+        return Moves(self.seen.at(index), *(part[index] for part in self[1:]))
+
+    def given_away(self, scores: np.ndarray, objective: str) -> np.ndarray:
+        """Return (n,): the best action's score less the chosen one's, from (n, 8) with NaN where illegal.
+
+        An illegal move changes nothing and costs nothing, unless it forfeits the game.
+        """
+        best, chosen = np.nanmax(scores, axis=1), scores[np.arange(len(scores)), self.actions]
+        chosen[self.forfeits] = SCORES[objective][np.count_nonzero(self.seen.tableau[self.forfeits], (1, 2))]
+        return np.where(chosen < best * TIE, best - chosen, 0.0)
+
+
+def score_moves(
+    start: Observations,
+    rows: np.ndarray,
+    played: dict[str, np.ndarray],
+    variant: Variant,
+    objective: str,
+    threads: int,
+    progress: OnProgress | None,
+) -> dict[str, str]:
+    """For each of some agents' actions from `rows`, return the scores of the legal actions, as text."""
+    moves = [Moves.replayed(rows, actions, variant) for actions in played.values()]
+    seen = Moves.concatenate(moves).seen
+    _, distinct, back = np.unique(position_keys(*seen), return_index=True, return_inverse=True)
+    scores = score_actions(start, variant, SCORES[objective], seen.at(distinct), threads, progress)[back]
+    parts = np.split(scores.astype(_STORED), np.cumsum([len(own.actions) for own in moves])[:-1])
+    return {key: encoded(part[own.masks]) for key, own, part in zip(played, moves, parts, strict=True)}
+
+
+def read_scores(text: str, masks: np.ndarray) -> np.ndarray:
+    """Return (n, 8) from one of `score_moves`' texts, with NaN where an action is illegal."""
+    scores = np.full(masks.shape, np.nan)
+    scores[masks] = decoded(text, _STORED)
+    return scores

@@ -1,0 +1,172 @@
+"""A Stable-Baselines3 model as an agent, live or from its zip: it plays as its own `predict` would."""
+
+import copy
+import inspect
+import io
+import pickle
+import re
+import warnings
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from sb3_contrib.ars.policies import ARSPolicy
+from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.common.utils import ConstantSchedule
+from stable_baselines3.common.vec_env import VecNormalize
+
+from golf_agents.agent import BatchAgent
+from golf_agents.players.loading.sb3_inputs import Inputs
+from golf_agents.storage.tensor_files import checksum_of_tensors
+from golf_env.cards import ACTIONS
+from golf_env.errors import InputError
+from golf_env.observations import Observations
+
+_UNUSED_IN_PLAY = ("env", "replay_buffer", "rollout_buffer", "_vec_normalize_env", "_logger")
+_KNOWN_WRAPPERS = (gymnasium.wrappers.FlattenObservation, gymnasium.wrappers.FilterObservation)
+
+
+class SB3Agent(BatchAgent):
+    """Plays the deterministic action. A model that trained with no mask gets none here, and may err."""
+
+    repeats_itself = True
+
+    def __init__(
+        self, model: Any, inputs: Inputs, statistics: VecNormalize | None, facts: Mapping[str, Any]
+    ) -> None:
+        self._model, self._inputs, self._statistics = model, inputs, statistics
+        if statistics:  # one that was unpickled lacks these, without which it cannot be pickled again
+            vars(statistics).update(class_attributes={}, returns=None)
+        self._policy = getattr(model, "policy", model)
+        self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
+        self.needs_unseen = inputs.needs_unseen
+        self.trained_rules: str | None = facts.get("golf_rules")
+        self.trained_starts: tuple[str, ...] = tuple(facts.get("golf_starts", ()))
+        weights = {name: tensor.cpu().numpy() for name, tensor in self._policy.state_dict().items()}
+        if not all(np.isfinite(tensor).all() for tensor in weights.values()):
+            raise InputError("the model's weights are not all finite numbers: its training diverged")
+        self.checksum = checksum_of_tensors(weights)
+
+    def _predict(self, observations: Observations, mask: np.ndarray, **more: Any) -> Any:
+        seen, training = self._inputs(observations.as_dict(), mask), self._policy.training
+        if self._statistics:
+            seen = self._statistics.normalize_obs(seen)
+        masks = {"action_masks": mask} if self._takes_masks else {}
+        try:
+            return self._model.predict(seen, deterministic=True, **masks, **more)
+        finally:
+            self._policy.set_training_mode(training)
+
+    def choose(self, observations: Observations, mask: np.ndarray) -> np.ndarray:
+        return self._predict(observations, mask)[0]
+
+
+class RecurrentAgent(SB3Agent):
+    """Carries the LSTM's state from each move of a game to the next."""
+
+    repeats_itself = False
+    _rows: Mapping[int, int] = {}  # where `_state` has each game
+    _state: tuple[np.ndarray, ...] = ()
+
+    def act(self, obs: Mapping[str, Any], mask: Any, games: Any = None) -> Any:
+        if games is None or np.shape(games) != np.shape(mask)[:-1]:
+            raise InputError("a recurrent model needs act(obs, mask, games), with an id for each row's game")
+        self._games = np.ravel(games).tolist()
+        return super().act(obs, mask)
+
+    def choose(self, observations: Observations, mask: np.ndarray) -> np.ndarray:
+        rows = np.array([self._rows.get(game, -1) for game in self._games])
+        state = tuple(part[:, rows] for part in self._state) or None  # SB3 clears a new game's row
+        actions, self._state = self._predict(observations, mask, state=state, episode_start=rows < 0)
+        self._rows = {game: row for row, game in enumerate(self._games)}
+        return actions
+
+
+def _agent(model: Any, name: str, facts: Mapping[str, Any], statistics: VecNormalize | None) -> SB3Agent:
+    policy = getattr(model, "policy", model)
+    inputs = Inputs(policy.observation_space, name)
+    if policy.action_space != gymnasium.spaces.Discrete(ACTIONS):
+        raise InputError(f"{name} was not trained on Golf-v0's eight actions, but on {policy.action_space}")
+    seen = facts.get("_last_original_obs" if statistics else "_last_obs")
+    if seen is not None and not inputs.could_give(seen):
+        raise InputError(
+            f"{name} was trained on observations that a wrapper had changed, so it would be misjudged. "
+            "If that was VecNormalize, save its statistics beside the zip as vecnormalize.pkl"
+        )
+    kind = RecurrentAgent if hasattr(policy, "lstm_hidden_state_shape") else SB3Agent
+    return kind(model, inputs, statistics, facts)
+
+
+def from_model(model: Any) -> SB3Agent:
+    """It shares the model's weights, but not its envs and buffers, so that it can travel to a worker."""
+    name = f"the {type(model).__name__} model"
+    statistics, envs = getattr(model, "_vec_normalize_env", None), getattr(model, "env", None)
+    wrapper: Any = getattr(envs.unwrapped, "envs", [None])[0] if envs else None
+    while isinstance(wrapper, gymnasium.Wrapper):
+        changes = isinstance(wrapper, gymnasium.ObservationWrapper | gymnasium.ActionWrapper)
+        if changes and not isinstance(wrapper, _KNOWN_WRAPPERS):
+            raise InputError(
+                f"{name} trains under {type(wrapper).__name__}; give it an act(obs, mask) that does the same"
+            )
+        wrapper = wrapper.env
+    light = copy.copy(model)
+    vars(light).update({attribute: None for attribute in _UNUSED_IN_PLAY if attribute in vars(model)})
+    normalizes = statistics is not None and statistics.norm_obs
+    return _agent(light, name, vars(model), pickle.loads(pickle.dumps(statistics)) if normalizes else None)
+
+
+def from_zip(path: Path, content: bytes) -> tuple[SB3Agent, bytes]:
+    """Return the agent, and the content of the file of statistics that it uses, if any."""
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        raise InputError(f"{path} is damaged, or is not a zip file")
+    try:
+        data: Any
+        data, parameters, _ = load_from_zip_file(io.BytesIO(content), device="cpu")
+        spaces, kind = (data["observation_space"], data["action_space"]), data["policy_class"]
+        has_schedule = not issubclass(kind, ARSPolicy)
+        policy = kind(*spaces, *([ConstantSchedule(0)] if has_schedule else []), **data["policy_kwargs"])
+        policy.load_state_dict(parameters["policy"])
+    except Exception as error:  # unpickling can raise anything
+        raise InputError(f"{path} is not a Stable-Baselines3 model that can be loaded: {error!r}") from None
+    last = data.get("_last_obs")
+    saw_plain = last is not None and Inputs(policy.observation_space, str(path)).could_give(last)
+    file = None if saw_plain else _statistics_file(path)
+    saved = file.read_bytes() if file else b""
+    return _agent(policy, str(path), data, _statistics(file, saved, policy, last) if file else None), saved
+
+
+def _statistics_file(path: Path) -> Path | None:
+    """Look where `CheckpointCallback` and RL Zoo save them, and beside the zip."""
+    checkpoint = re.fullmatch(r"(.*)_(\d+_steps)", path.stem)
+    places = [path.with_name(f"{checkpoint[1]}_vecnormalize_{checkpoint[2]}.pkl")] if checkpoint else []
+    places += [path.with_suffix("") / "vecnormalize.pkl", path.with_name("vecnormalize.pkl")]
+    zoo = list(path.parent.glob("*/vecnormalize.pkl")) if checkpoint or path.stem == "best_model" else []
+    return next((place for place in places if place.is_file()), zoo[0] if len(zoo) == 1 else None)
+
+
+def _statistics(file: Path, content: bytes, policy: Any, last: Any) -> VecNormalize | None:
+    try:
+        statistics = pickle.loads(content)
+        fits = (
+            isinstance(statistics, VecNormalize) and statistics.observation_space == policy.observation_space
+        )
+    except Exception as error:
+        raise InputError(f"{file} cannot be loaded: {error!r}") from None
+    if not fits:
+        raise InputError(f"{file} is not a VecNormalize for this model's observations")
+    if not statistics.norm_obs:
+        return None
+    if last is not None and not _alike(statistics.normalize_obs(statistics.old_obs), last):
+        warnings.warn(
+            f"{file} was not saved at the same step as the model; check that it is this model's", stacklevel=2
+        )
+    return statistics
+
+
+def _alike(one: Any, other: Any) -> bool:
+    if isinstance(one, dict):
+        return all(_alike(one[key], other[key]) for key in one)
+    return np.shape(one) == np.shape(other) and np.allclose(one, other, atol=1e-4)

@@ -1,0 +1,61 @@
+"""Rebuild what a Stable-Baselines3 model saw in training from Golf-v0's observation, or say why not."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from golf_env.cards import ACTIONS, RANKS, TABLEAU_CARDS
+from golf_env.errors import InputError
+from golf_env.settings import observation_space
+from golf_env.wrappers import OneHot
+
+
+def _is_bits(space: spaces.Space[Any], size: int) -> bool:
+    if isinstance(space, spaces.Box):
+        return space.shape == (size,) and bool((space.low == 0).all() and (space.high == 1).all())
+    return space == spaces.MultiBinary(size)
+
+
+class Inputs:
+    """The env's own dict or part of it; or that, under `FlattenObservation` or `MaskInObservation`."""
+
+    def __init__(self, space: Any, name: str) -> None:
+        self._space = space
+        self._parts: dict[Any, Any] = dict(space) if isinstance(space, spaces.Dict) else {None: space}
+        whole = observation_space(count_cards=True)
+        self._is_plain = all(key in whole.spaces and part == whole[key] for key, part in self._parts.items())
+        self.needs_unseen = "unseen" in self._parts if self._is_plain else self._is_flat_with_unseen(name)
+        self._one_hot = OneHot(observation_space(self.needs_unseen))
+
+    def _is_flat_with_unseen(self, name: str) -> bool:
+        flat = [part for part in self._parts.values() if not _is_bits(part, ACTIONS)]
+        for count_cards in (False, True):
+            if len(flat) == 1 and _is_bits(flat[0], spaces.flatdim(observation_space(count_cards))):
+                return count_cards
+        raise InputError(
+            f"{name} was not trained on Golf-v0's observation, plain or under FlattenObservation or "
+            f"MaskInObservation: it observes {self._space!s:.80}. "
+            "For other wrappers, give it an act(obs, mask)"
+        )
+
+    def __call__(self, plain: dict[str, np.ndarray], mask: np.ndarray) -> Any:
+        if self._is_plain:
+            return {key: plain[key] for key in self._parts}
+        made = {
+            key: mask.astype(part.dtype) if part.shape == (ACTIONS,) else self._one_hot(plain)
+            for key, part in self._parts.items()
+        }
+        return made if isinstance(self._space, spaces.Dict) else made[None]
+
+    def could_give(self, seen: Any) -> bool:
+        """Whether a batch that the model saw came from the env unchanged."""
+        if self._is_plain:
+            return True
+        for key, part in self._parts.items():
+            bits = np.asarray(seen if key is None else seen[key])
+            ones = TABLEAU_CARDS + 2 + RANKS * self.needs_unseen
+            is_mask = part.shape == (ACTIONS,)
+            if not (np.isin(bits, (0, 1)).all() and (is_mask or (bits.sum(axis=-1) == ones).all())):
+                return False
+        return True

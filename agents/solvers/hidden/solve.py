@@ -1,0 +1,133 @@
+"""Solve exactly with the stock's order unknown: a position, or many of one layout."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+
+from golf_agents.solvers.chain_ends import ChainEnds
+from golf_agents.solvers.chains import pack_taken
+from golf_agents.solvers.hidden.run import OnProgress, run_sweep
+from golf_agents.solvers.position import to_observations
+from golf_env.boards.deals import Source
+from golf_env.cards import ACTIONS, TABLEAU_CARDS
+from golf_env.errors import InputError, check_choice, check_whole
+from golf_env.observations import Observations
+from golf_env.variant import Variant
+
+OBJECTIVES = ("win", "strokes")
+# The score of ending with each number of strokes. The sweep wants scores that are never negative.
+SCORES = {"win": np.eye(1, TABLEAU_CARDS + 1)[0], "strokes": np.arange(TABLEAU_CARDS, -1.0, -1)}
+TIE = 1 - 2e-6  # two solves of one position can differ in their last digit
+
+
+@dataclass(frozen=True)
+class HiddenSolution:
+    """With the stock's order unknown, the best win chance, or the fewest expected strokes."""
+
+    objective: str
+    value: float
+    action_values: tuple[float | None, ...]  # eight: the value after each action, or None if it is illegal
+
+
+@overload
+def solve_hidden(
+    position: Source,
+    *,
+    rules: str = ...,
+    forced_play: bool = ...,
+    objective: str = ...,
+    jobs: int = ...,
+    max_memory: int | None = ...,
+    progress: OnProgress | None = ...,
+) -> HiddenSolution: ...
+@overload
+def solve_hidden(
+    position: Mapping[str, Any],
+    *,
+    rules: str = ...,
+    forced_play: bool = ...,
+    objective: str = ...,
+    jobs: int = ...,
+    max_memory: int | None = ...,
+    progress: OnProgress | None = ...,
+) -> HiddenSolution | list[HiddenSolution]: ...
+def solve_hidden(
+    position: Source | Mapping[str, Any],
+    *,
+    rules: str = "standard",
+    forced_play: bool = False,
+    objective: str = "win",
+    jobs: int = 1,
+    max_memory: int | None = None,
+    progress: OnProgress | None = None,
+) -> HiddenSolution | list[HiddenSolution]:
+    """Solve a deal's number, board text, a board file's `Path`, or an observation that has `unseen`.
+
+    The stock's order is ignored. A batch of observations gets a list of solutions.
+    `jobs` threads share the work. If that needs more than `max_memory` bytes (by default, what is free),
+    a `MemoryError` says so, and no more is taken. `progress` hears the share that is done.
+    """
+    variant = Variant(rules, forced_play)
+    check_choice("objective", objective, OBJECTIVES)
+    check_whole("jobs", jobs, 1)
+    batch, is_batch = to_observations(position)
+    solutions: list[HiddenSolution] = []
+    within = progress and (lambda share: progress((len(solutions) + share) / len(batch.waste)))
+    for index in range(len(batch.waste)):
+        seen = batch.at([index])
+        ends = ChainEnds.find(seen.tableau, seen.waste, variant)
+        scores = score_ends(seen.at(0), variant, SCORES[objective], ends.nodes, jobs, max_memory, within)
+        by_action = ends.best_by_action(seen, scores)[0]
+        action_values = tuple(rounded_value(score, objective) if score >= 0 else None for score in by_action)
+        solutions.append(HiddenSolution(objective, rounded_value(scores.max(), objective), action_values))
+    return solutions if is_batch else solutions[0]
+
+
+def as_value(scores: Any, objective: str) -> Any:
+    """Turn the sweep's scores into win chances or expected strokes."""
+    return np.minimum(scores, 1.0) if objective == "win" else np.maximum(TABLEAU_CARDS - scores, 0.0)
+
+
+def rounded_value(score: float, objective: str) -> float:
+    """To the six digits that the sweep's floats hold."""
+    value = float(as_value(score, objective))
+    return float(f"{value:.6g}") if objective == "win" else round(value, 5)
+
+
+def score_ends(
+    seen: Observations,
+    variant: Variant,
+    scores: np.ndarray,
+    ends: np.ndarray,
+    jobs: int = 1,
+    max_memory: int | None = None,
+    progress: OnProgress | None = None,
+) -> np.ndarray:
+    """Return the expected score of each of one position's chain ends, under the best play from there."""
+    unseen = seen.unseen[None].repeat(len(ends), axis=0)
+    return run_sweep(seen, variant, scores, ends, unseen, jobs, max_memory, progress)
+
+
+def score_actions(
+    start: Observations,
+    variant: Variant,
+    scores: np.ndarray,
+    later: Observations,
+    jobs: int = 1,
+    progress: OnProgress | None = None,
+) -> np.ndarray:
+    """Return (n, 8): each action's score, or -inf if it is illegal, in a batch of positions, from one sweep.
+
+    They hold only cards of `start`, but no line of play need lead to them. An exception from `progress` stops
+    the sweep.
+    """
+    gone = np.count_nonzero(start.tableau, axis=1) - np.count_nonzero(later.tableau, axis=2)
+    if (gone < 0).any() or (later.unseen > start.unseen).any():
+        raise InputError("each position must hold only cards that the start holds")
+    if not len(gone):
+        return np.empty((0, ACTIONS))
+    ends = ChainEnds.find(later.tableau, later.waste, variant)
+    taken, unseen = ends.nodes + pack_taken(gone)[ends.position], later.unseen[ends.position]
+    return ends.best_by_action(later, run_sweep(start, variant, scores, taken, unseen, jobs, None, progress))

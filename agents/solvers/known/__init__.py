@@ -1,0 +1,1 @@
+"""The solver that sees the stock's order."""

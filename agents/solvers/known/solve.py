@@ -1,0 +1,41 @@
+"""Solve a position with the stock's order in view. This is an upper bound on any agent, and is not one."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from golf_agents.solvers.known.sweep import BASE, STRIDES, best_line
+from golf_env.boards.deals import Source, to_board
+from golf_env.cards import COLUMNS, rank_of
+from golf_env.variant import Variant
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The best that a player who sees the stock can do."""
+
+    winnable: bool
+    min_strokes: int
+    actions: tuple[int, ...]  # a whole game, which ends with `min_strokes`
+
+
+def solve(position: Source, *, rules: str = "standard", forced_play: bool = False) -> Solution:
+    """Solve a deal's number, board text or a board file's `Path`, seeing the stock."""
+    variant, board = Variant(rules, forced_play), to_board(position)
+    ranks = np.zeros((COLUMNS + 1, BASE + 1), np.uint8)  # the exposed rank at each height
+    for row, column in zip(ranks, (*board.columns, (board.waste,)), strict=True):
+        row[1 : len(column) + 1] = [rank_of(card) for card in column]
+    stock = np.array([rank_of(card) for card in board.stock], np.uint8)
+    start = sum(len(column) * stride for column, stride in zip(board.columns, STRIDES, strict=False))
+    strokes, actions = best_line(ranks, start, stock, variant.adjacency, variant.forced_play)
+    return Solution(strokes == 0, strokes, tuple(actions.tolist()))
+
+
+def winnable_deals(
+    deals: Iterable[int] | None = None, *, rules: str = "standard", forced_play: bool = False
+) -> Iterator[int]:
+    """Yield those of the deals (by default 1, 2, 3, ...) that a player who sees the stock can win."""
+    numbers = count(1) if deals is None else deals
+    return (deal for deal in numbers if solve(deal, rules=rules, forced_play=forced_play).winnable)

@@ -1,0 +1,281 @@
+"""Vectors for compiled code, with `+ - * & | >>`. LLVM maps them to whatever SIMD the processor has.
+
+The solvers shuffle lanes and walk sparse sets, which LLVM does not vectorise by itself. Their vectors have 64
+bytes. The networks' are *quads* of four float32s, and shipped weights depend on the order of their sums.
+Each intrinsic's first argument is numba's typing context; callers leave it out.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from golf_env.compiled import compiled
+
+VECTOR_BYTES = 64
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_FRACTION_BITS, _EXPONENT_BIAS = 23, 127  # of a float32
+_LOG_BULGE = 0.34375  # log2(1 + f) is near f + this * f * (1 - f)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any, lanes: int = 0) -> None:
+        self.dtype = dtype
+        self.lanes = lanes or 8 * VECTOR_BYTES // dtype.bitwidth
+        super().__init__(name=f"Vector({dtype}, {self.lanes})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+
+
+Quad = Any
+_QUAD = Vector(types.float32, 4)
+
+
+def _zeros(like: Any) -> Any:
+    return ir.Constant(like.type, None)
+
+
+def _shuffle(builder: Any, vector: Any, sources: list[int]) -> Any:
+    """Lane `j` becomes lane `sources[j]`; a source past the last lane gives zero."""
+    mask = ir.Constant(ir.VectorType(_INT32, len(sources)), sources)
+    return builder.shuffle_vector(vector, _zeros(vector), mask)
+
+
+def _call(builder: Any, name: str, result: Any, arguments: list[Any], **flags: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
+    return builder.call(function, arguments, **flags)
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
+    """A number stands for itself in every lane."""
+    if kind == vector:
+        return value
+    blank = ir.Constant(context.get_value_type(vector), None)
+    number = context.cast(builder, value, kind, vector.dtype)
+    return _shuffle(builder, builder.insert_element(blank, number, _INT32(0)), [0] * vector.lanes)
+
+
+def _define(operation: Any, instruction: str) -> None:
+    def result(left: Any, right: Any) -> Any:
+        return next((side for side in (left, right) if isinstance(side, Vector)), None)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        sides = [_as_vector(context, builder, *pair, signature.return_type) for pair in pairs]
+        return getattr(builder, instruction)(*sides)
+
+    type_callable(operation)(lambda context: result)
+    for kinds in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
+        lower_builtin(operation, *kinds)(emit)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
+_define(operator.rshift, "lshr")
+
+
+def _address(context: Any, builder: Any, kind: Any, values: Any, vector: Vector) -> Any:
+    """Of a vector in a flat array. Quads are counted in quads, and other vectors in elements."""
+    array, index = context.make_array(kind)(context, builder, values[0]), values[1]
+    first = builder.gep(array.data, [builder.mul(index, _INT64(4)) if vector == _QUAD else index])
+    return builder.bitcast(first, context.get_value_type(vector).as_pointer())
+
+
+def _loading(array: Any, vector: Vector) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, array, values, vector), align=1)
+
+    return vector(array, types.int64), emit
+
+
+def _storing(array: Any, given: Any, vector: Vector) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        value = _as_vector(context, builder, values[2], given, vector)
+        builder.store(value, _address(context, builder, array, values, vector), align=1)
+
+    return types.void(array, types.int64, given), emit
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    return _loading(array, Vector(array.dtype))
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    return _storing(array, value, value if isinstance(value, Vector) else Vector(array.dtype))
+
+
+@intrinsic
+def load_quad(typing: Any, array: Any, index: Any) -> Any:
+    return _loading(array, _QUAD)
+
+
+@intrinsic
+def store_quad(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    return _storing(array, value, _QUAD)
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to bring a vector into the cache. The index may lie outside the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, array, values, Vector(array.dtype))
+        address = builder.bitcast(address, context.get_value_type(types.voidptr))
+        to_read, keep_close, data = _INT32(0), _INT32(3), _INT32(1)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, to_read, keep_close, data])
+
+    return types.void(array, types.int64), emit
+
+
+@intrinsic
+def splat(typing: Any, number: Any) -> Any:
+    """A vector with the number in every lane."""
+    vector = Vector(number)
+    return vector(number), lambda context, builder, _, values: _as_vector(
+        context, builder, values[0], number, vector
+    )
+
+
+@intrinsic
+def quad(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        made = ir.Constant(context.get_value_type(_QUAD), None)
+        for place, value in enumerate(values):
+            made = builder.insert_element(made, value, _INT32(place))
+        return made
+
+    return _QUAD(*[types.float32] * 4), emit
+
+
+@intrinsic
+def lane(typing: Any, vector: Any, index: Any) -> Any:
+    return vector.dtype(vector, types.int64), lambda _, builder, __, values: builder.extract_element(*values)
+
+
+@intrinsic
+def lower_half(typing: Any, vector: Any) -> Any:
+    half = Vector(vector.dtype, vector.lanes // 2)
+    return half(vector), lambda _, builder, __, values: _shuffle(builder, values[0], [*range(half.lanes)])
+
+
+@intrinsic
+def larger(typing: Any, left: Any, right: Any) -> Any:
+    """Not a comparison, which LLVM would turn into a masked store; AMD's processors do those slowly."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(
+            builder, f"llvm.maxnum.v{left.lanes}f32", values[0].type, values, fastmath=("nnan", "nsz")
+        )
+
+    return left(left, left), emit
+
+
+@intrinsic(prefer_literal=True)
+def from_lane_without(typing: Any, vector: Any, bit: Any) -> Any:
+    """A lane whose number has the bit takes the value of the lane without it; the others take zero."""
+    flag = 1 << bit.literal_value
+    sources = [place ^ flag if place & flag else vector.lanes + place for place in range(vector.lanes)]
+    return vector(vector, bit), lambda _, builder, __, values: _shuffle(builder, values[0], sources)
+
+
+@intrinsic
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes, added by halves."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = values[0]
+        while half := sums.type.count // 2:
+            sums = builder.fadd(*(_shuffle(builder, sums, [*range(at, at + half)]) for at in (0, half)))
+        return builder.extract_element(sums, _INT32(0))
+
+    return vector.dtype(vector), emit
+
+
+def _running_sum(step: int) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = values[0]
+        for shift in (step, 2 * step):
+            sources = [place - shift if 0 <= place - shift < 4 else 4 for place in range(4)]
+            sums = builder.fadd(sums, _shuffle(builder, sums, sources))
+        return sums
+
+    def running_sum(typing: Any, quad: Any) -> Any:
+        return _QUAD(_QUAD), emit
+
+    return intrinsic(running_sum)
+
+
+sums_up_to, sums_from = _running_sum(1), _running_sum(-1)  # each lane, and those before it or after it
+
+
+@intrinsic
+def log2(typing: Any, quad: Any) -> Any:
+    """Within 0.01, from the floats' bits: the exponent, and a parabola in the fraction."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        floats, whole, one = values[0].type, ir.VectorType(_INT32, 4), 1 << _FRACTION_BITS
+
+        def scaled(bits: Any, scale: float) -> Any:
+            return builder.fmul(builder.sitofp(bits, floats), floats([scale / one] * 4))
+
+        bits = builder.bitcast(values[0], whole)
+        fraction = builder.and_(bits, whole([one - 1] * 4))
+        rest = builder.sub(whole([one] * 4), fraction)
+        line = scaled(builder.sub(bits, whole([_EXPONENT_BIAS * one] * 4)), 1)
+        return builder.fadd(line, builder.fmul(scaled(fraction, _LOG_BULGE), scaled(rest, 1)))
+
+    return _QUAD(_QUAD), emit
+
+
+@intrinsic
+def nonzero_lanes(typing: Any, vector: Any) -> Any:
+    """An integer with a bit set for each lane that is not zero."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        compare = builder.fcmp_ordered if vector.dtype == types.float32 else builder.icmp_unsigned
+        bits = builder.bitcast(compare("!=", values[0], _zeros(values[0])), ir.IntType(vector.lanes))
+        return builder.zext(bits, _INT64)
+
+    return types.int64(vector), emit
+
+
+@intrinsic
+def lowest_bit(typing: Any, word: Any) -> Any:
+    """The place of the lowest set bit of a word that is not zero."""
+    return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(1))
+
+
+@intrinsic
+def count_bits(typing: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def take_next(typing: Any, counter: Any) -> Any:
+    """Add one to an array's only int64 and return what it was, in one step that no other thread can split."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = context.make_array(counter)(context, builder, values[0]).data
+        return builder.atomic_rmw("add", address, _INT64(1), "monotonic")
+
+    return types.int64(counter), emit
+
+
+@compiled
+def aligned(array: np.ndarray) -> np.ndarray:
+    """Drop up to one vector from a flat array's start, so that its vectors do not straddle cache lines."""
+    return array[-np.int64(array.ctypes.data) % VECTOR_BYTES // array.itemsize :]

@@ -1,0 +1,1 @@
+"""Boards: what one is, its files, the numbered deals, and how a game starts from them."""

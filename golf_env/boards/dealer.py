@@ -1,0 +1,121 @@
+"""How a game starts: at random, from a pool of starts, or as the options of `reset` say."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from golf_env import kernel
+from golf_env.boards.board import Board
+from golf_env.boards.board_files import parse_board
+from golf_env.boards.deals import MAX_STARTS, Source, numbered_deal, to_board
+from golf_env.errors import InputError, check_choice
+from golf_env.observations import Observations, batch_shape
+from golf_env.variant import Variant
+
+Starts = Iterable[Source] | str | os.PathLike[str] | None
+_ONE_BOARD = str | bytes | os.PathLike | Board
+
+
+class Opening(NamedTuple):
+    """What the options of `reset` ask for."""
+
+    rows: np.ndarray  # of `Board.to_row`: one for all, one for each game, or one for each chosen game
+    shuffled: bool = False  # whether the stock is to be put in a random order
+
+
+def opening_of(options: Mapping[str, Any] | None, games: int | None = None) -> Opening | None:
+    """Read the options of a batch of that many `games`, or of a single env. None means the usual deal."""
+    if options is None:
+        return None
+    if not isinstance(options, Mapping):
+        raise InputError(f"options must be a dict such as {{'deal': 1}}, not {options!r}")
+    for key in options:
+        check_choice("option", key, ("deal", "board", "observation"))
+    if len(options) > 1:
+        raise InputError("give the option {!r} or the option {!r}, not both".format(*options))
+    if not options:
+        return None
+    ((key, given),) = options.items()
+    if key == "observation":
+        batch = batch_shape(given)
+        if batch:
+            _check_count("observation", batch[0], games)
+        return Opening(Observations.checked(given, batch).to_rows(), shuffled=True)
+    read: Any = numbered_deal if key == "deal" else _board_option
+    if isinstance(given, np.ndarray):
+        given = given.tolist()
+    if isinstance(given, _ONE_BOARD) or not isinstance(given, Sequence):
+        return Opening(read(given).to_row()[None])
+    _check_count(key, len(given[: (games or 0) + MAX_STARTS]), games)  # len() overflows on a huge range
+    return Opening(_rows(read, given, "env {}"))
+
+
+def _board_option(given: Any) -> Board:
+    return to_board(given) if isinstance(given, _ONE_BOARD) else parse_board(given)
+
+
+def _check_count(what: str, count: int, games: int | None) -> None:
+    if games is None:
+        raise InputError(f"a single env takes one {what}, not a batch of {count}")
+    if count not in (1, games):
+        raise InputError(f"expected one {what} or {games} of them, not {count}")
+
+
+def _rows(read: Any, sources: Sequence[Any], place: str) -> np.ndarray:
+    rows = np.empty((len(sources), kernel.ROW_BYTES), np.uint8)
+    for index, source in enumerate(sources):
+        try:
+            rows[index] = read(source).to_row()
+        except InputError as error:
+            raise InputError(f"{place.format(index)}: {error}") from None
+    return rows
+
+
+class Dealer:
+    """Starts games in rows (n, ROW_BYTES) where bool (n,) `chosen` is true, each from its own generator."""
+
+    def __init__(self, variant: Variant, starts: Starts = None, reshuffle: bool = False) -> None:
+        check_choice("reshuffle", reshuffle, (False, True))
+        self._rules = (variant.adjacency, variant.forced_play)
+        self._reshuffle = reshuffle
+        self.starts: np.ndarray | None = None
+        self.set_starts(starts)
+
+    def set_starts(self, starts: Starts) -> None:
+        """Deal from these from now on; or raise, and change nothing."""
+        if starts is None:
+            self.starts = None
+            return
+        given: Any = [starts] if isinstance(starts, _ONE_BOARD) else starts
+        if isinstance(given, Mapping) or not np.iterable(given):
+            raise InputError(f"starts must be a list of deals or boards, such as [7], not {starts!r:.80}")
+        sources = list(islice(given, MAX_STARTS + 1))
+        if not 1 <= len(sources) <= MAX_STARTS:
+            raise InputError(f"starts must hold 1 to {MAX_STARTS:,} deals or boards; None deals at random")
+        if isinstance(starts, Set):  # a set's order differs between processes
+            sources.sort(key=str)
+        rows = _rows(to_board, sources, "starts[{}]")
+        kernel.begin_batch(rows, np.ones(len(rows), bool), *self._rules)
+        if len(over := np.flatnonzero(rows[:, kernel.LEGAL] == 0)):
+            raise InputError(f"starts[{over[0]}]: that game is already over")
+        self.starts = rows
+
+    def deal(self, games: np.ndarray, generators: np.ndarray, chosen: np.ndarray) -> None:
+        if self.starts is None:
+            kernel.deal_batch(games, generators, chosen, *self._rules)
+            return
+        kernel.pick_batch(games, generators, chosen, self.starts)
+        if self._reshuffle:
+            kernel.shuffle_batch(games, generators, chosen)
+
+    def set_up(self, games: np.ndarray, generators: np.ndarray, chosen: np.ndarray, opening: Opening) -> None:
+        if len(opening.rows) in (1, len(games)) and chosen.all():
+            games[:] = opening.rows
+        else:
+            games[chosen] = opening.rows[chosen] if len(opening.rows) == len(games) else opening.rows
+        kernel.begin_batch(games, chosen, *self._rules)
+        if opening.shuffled:
+            kernel.shuffle_batch(games, generators, chosen)

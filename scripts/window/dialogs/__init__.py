@@ -1,0 +1,1 @@
+"""The window's dialogs, and the parts that they are made of."""

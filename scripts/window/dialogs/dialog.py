@@ -1,0 +1,189 @@
+"""A modal dialog: its parts and actions, and the keyboard focus that pygame_gui lacks."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import pygame
+from pygame_gui import UI_BUTTON_PRESSED
+
+from golf_env.errors import InputError
+from golf_scripts.window.dialogs.panels import Panel
+from golf_scripts.window.dialogs.sheet import Controls, Sheet
+from golf_scripts.window.menus import key_name
+from golf_scripts.window.style import TEXT_SIZE
+
+Action = Callable[[], object]
+Picture = Callable[[float], pygame.Surface]  # draws itself at a scale
+
+
+class Dialog:
+    """It keeps its parts, and so can lay them out on a new sheet whenever the window changes size."""
+
+    def __init__(self, controls: Controls, title: str, width: int, passes: Sequence[str]) -> None:
+        self.title, self._width, self.closed = title, width, False
+        self.passes = (*passes, "F2", "Ctrl+Q")  # the shortcuts that work while it is open
+        self.back: Action | None = None  # what follows Escape, or a button that only closes
+        self.overhear: Callable[[pygame.Event], object] = lambda event: None
+        self.sheet = Sheet(controls, title, width)
+        self._parts: list[Callable[[Sheet], object]] = []
+        self._texts: list[str | Panel] = []
+        self._actions: dict[str, Action] = {}
+        self._lit: set[str] = set()
+        self._choices: list[str] = []
+        self._grip: tuple[Panel, pygame.Rect, tuple[int, int]] | None = None
+        self._steered = False
+        self._default = self.focus = self.error = ""
+
+    @property
+    def lines(self) -> list[str]:
+        """Its text and its tables' rows."""
+        return [line for part in self._texts for line in ([part] if isinstance(part, str) else part.lines())]
+
+    def add(self, part: Callable[[Sheet], object]) -> None:
+        self._parts.append(part)
+        part(self.sheet)
+
+    def lay_out(self, controls: Controls) -> None:
+        typed = {name: entry.get_text() for name, entry in self.sheet.entries.items()}
+        self.sheet, self._grip = Sheet(controls, self.title, self._width), None
+        for part in self._parts:
+            part(self.sheet)
+        for name, text in typed.items():
+            self.sheet.entries[name].set_text(text)
+        self.light(*self._lit)
+        self.set_focus(self.focus)
+
+    def text(self, text: str, size: int = TEXT_SIZE) -> None:
+        self._texts.append(text)
+        self.add(lambda sheet: sheet.text(text, size))
+
+    def page(self, html: str, height: int) -> None:
+        """Formatted text that scrolls. It is never a user's text."""
+        self._texts.append(html)
+        self.add(lambda sheet: sheet.page(html, height))
+
+    def panel(self, panel: Panel) -> None:
+        self._texts.append(panel)
+        self.add(lambda sheet: sheet.panel(panel))
+
+    def entry(self, name: str) -> Callable[[], str]:
+        """Return a function that reads it."""
+        self.add(lambda sheet: sheet.entry(name))
+        self.set_focus(name)
+        return lambda: self.sheet.entries[name].get_text()
+
+    def row(self, actions: Mapping[str, Action], across: int = 0, pictures: Sequence[Picture] = ()) -> None:
+        """Buttons that share the width, each under its picture if it has one."""
+        self._actions |= actions
+        self.add(lambda sheet: sheet.row([*actions], across, [draw(sheet.style.scale) for draw in pictures]))
+
+    def light(self, *labels: str) -> None:
+        self._lit = set(labels)
+        for label, button in self.sheet.buttons.items():
+            (button.select if label in labels else button.unselect)()
+
+    def choice(
+        self, notes: Mapping[str, str], chosen: str, pictures: Sequence[Picture] = ()
+    ) -> Callable[[], str]:
+        """Buttons, each with a picture or a note, of which one is lit. Return a function that names it."""
+        picks = {label: partial(self.light, label) for label in notes}
+        if pictures:
+            self.row(picks, pictures=pictures)
+        else:
+            self._actions |= picks
+            self._texts += [f"{label}: {note}" for label, note in notes.items()]
+            self.add(lambda sheet: sheet.noted_buttons(notes))
+        self.light(chosen)
+        self.focus, self._choices = chosen, [*notes]
+        return lambda: min(self._lit)
+
+    def buttons(self, actions: Mapping[str, Action | None], staying: Sequence[str] = ()) -> "Dialog":
+        """The last row. Enter presses the first. Each closes the dialog, unless it stays or raises."""
+
+        def closing(label: str, action: Action) -> None:
+            action()
+            self.closed |= label not in staying
+
+        self.add(lambda sheet: sheet.take(0))
+        self.row(
+            {label: partial(closing, label, act) if act else self.close for label, act in actions.items()}
+        )
+        self._default = next(iter(actions))
+        self.focus = self.focus or self._default
+        return self
+
+    def tick(self) -> bool:
+        """Return whether a panel needs drawing."""
+        return sum(panel.tick() for panel, _ in self.sheet.panels) > 0
+
+    def close(self) -> None:
+        self.closed = True
+        if self.back:
+            self.back()
+
+    def set_focus(self, name: str) -> None:
+        self.focus, entry = name, self.sheet.entries.get(name)
+        if not (entry and entry.is_focused):  # focusing it again would move its caret
+            self.sheet.manager.set_focus_set(entry)
+            if entry:
+                entry.edit_position = len(entry.get_text())
+
+    def handle(self, event: pygame.Event) -> None:
+        try:
+            if event.type == UI_BUTTON_PRESSED and (name := self.sheet.name_of(event.ui_element)):
+                self.set_focus(name)
+                self.activate(name)
+            elif not (event.type == pygame.KEYDOWN and self._press(key_name(event), event.mod)):
+                self._pass_on(event)
+        except (InputError, OSError) as error:
+            self.error = str(error)
+
+    def activate(self, name: str = "") -> None:
+        self.error = ""
+        self._actions[name or self._default]()
+
+    def _pass_on(self, event: pygame.Event) -> None:
+        if event.type == pygame.MOUSEBUTTONUP:
+            self._grip = None
+        elif event.type in (pygame.KEYDOWN, pygame.TEXTINPUT):
+            self.set_focus(self.focus)  # a click elsewhere takes pygame_gui's focus from an entry
+        for panel, place in self.sheet.panels:
+            if event.type == pygame.MOUSEWHEEL:
+                panel.scroll(event.y)
+            elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+                on_screen = place.move(self.sheet.rect.topleft)
+                self._grip = (
+                    (panel, on_screen, event.pos) if on_screen.collidepoint(event.pos) else self._grip
+                )
+        if self._grip and event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEMOTION):
+            panel, place, start = self._grip
+            panel.point(*((x - place.left, y - place.top) for x, y in (start, event.pos)))
+        self.sheet.manager.process_events(event)
+        for name, entry in self.sheet.entries.items():
+            if entry.is_focused:
+                self.focus = name
+        self.overhear(event)
+
+    def _press(self, key: str, held: int) -> bool:
+        typing, names = self.focus in self.sheet.entries, list(self.sheet.controls)
+        steps = {"Tab": -1 if held & pygame.KMOD_SHIFT else 1, "Down": 1, "Up": -1}
+        steps |= {} if typing else {"Right": 1, "Left": -1}
+        if any(panel.press(key) for panel, _ in self.sheet.panels):
+            pass
+        elif key == "Escape":
+            self.close()
+        elif key in ("Page Up", "Page Down"):
+            self.sheet.turn_page(key == "Page Down")
+        elif key in steps:
+            self._steered = True
+            self.set_focus(names[(names.index(self.focus) + steps[key]) % len(names)])
+            if self.focus in self._choices and key != "Tab":
+                self.activate(self.focus)
+        elif key == "Enter":
+            self.activate("" if typing or self.focus in self._choices else self.focus)
+        elif key == "Space" and not typing:
+            if self._steered:  # or one Space too many at the end of a game would dismiss its result
+                self.activate(self.focus)
+        else:
+            return False
+        return True

@@ -1,0 +1,150 @@
+"""Which dialog is open, and the small ones: notices, questions, help, options, and choosing what to play."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+
+import pygame
+
+from golf_env.boards.deals import LAST_DEAL
+from golf_env.drawing import card_art
+from golf_env.errors import InputError
+from golf_scripts.window import coach
+from golf_scripts.window.dialogs.dialog import Action, Dialog
+from golf_scripts.window.dialogs.help_pages import OPPONENTS, PAGES, RULE_NOTES, SECOND_PERSON
+from golf_scripts.window.dialogs.panels import Listing
+from golf_scripts.window.dialogs.sheet import Controls
+from golf_scripts.window.game import PEEK, Deal
+from golf_scripts.window.matches import PERSON, title_of
+from golf_scripts.window.session import Session
+from golf_scripts.window.style import Style
+from golf_scripts.window.wording import brief
+
+WIDE, WIDEST = 620, 780
+
+
+def local_time(stamp: str) -> str:
+    return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M}"
+
+
+class Dialogs:
+    def __init__(self, session: Session) -> None:
+        self._session, self._style = session, Style()
+        self._controls: Controls | None = None
+        self._latest: Dialog | None = None
+
+    @property
+    def current(self) -> Dialog | None:
+        return self._latest if self._latest and not self._latest.closed else None
+
+    @property
+    def deck_in_use(self) -> str:
+        return self._session.preferences.deck
+
+    def _fitting_controls(self) -> Controls:
+        if not (self._controls and self._controls.style == self._style):
+            self._controls = Controls(self._style)
+        return self._controls
+
+    def restyle(self, style: Style) -> None:
+        self._style = style
+        if self.current and self.current.sheet.style != style:
+            self.current.lay_out(self._fitting_controls())
+
+    def dismiss(self) -> None:
+        if self._latest:
+            self._latest.closed = True
+
+    def open(self, title: str, width: int = 460, passes: Sequence[str] = ()) -> Dialog:
+        self.dismiss()
+        self._latest = Dialog(self._fitting_controls(), title, width, passes)
+        return self._latest
+
+    def notice(self, text: str) -> None:
+        dialog = self.open("Golf", WIDE)
+        dialog.text(text[:800])
+        dialog.buttons({"OK": None})
+
+    def question(self, title: str, text: str, answers: dict[str, Action | None]) -> None:
+        dialog = self.open(title)
+        dialog.text(text)
+        dialog.buttons(answers)
+
+    def leave_for(self, action: Action) -> None:
+        """Do something that starts another game, but ask first if a round or a race is under way."""
+        session = self._session
+        if session.match and session.in_progress:
+            text = f"This {session.kind} is not finished.\n{title_of(session.game, session.match)}."
+            self.question(f"Abandon the {session.kind}?", text, {"Keep playing": None, "Abandon": action})
+        else:
+            action()
+
+    def peek(self, question: coach.Question) -> None:
+        ask = partial(self._session.ask, question, PEEK)
+        if PEEK in self._session.game.aids:
+            ask()
+        else:
+            text = "The answer comes from looking at the stock's order. It counts as help in the Record."
+            self.question("Peek at the stock?", text, {"Peek": ask, "Cancel": None})
+
+    def help(self, topic: str = "Overview") -> None:
+        dialog = self.open(f"Help: {topic}", 700)
+        dialog.row({name: partial(self.help, name) for name in PAGES}, across=5)
+        dialog.light(topic)
+        dialog.page(PAGES[topic], 280)
+        dialog.buttons({"Close": None}).set_focus(topic)
+
+    def deck(self) -> None:
+        def back(name: str, scale: float) -> pygame.Surface:
+            return card_art.back(name, (round(70 * scale), round(98 * scale)))
+
+        dialog, session = self.open("Deck", WIDE), self._session
+        backs = [partial(back, name) for name in card_art.BACKS]
+        chosen = dialog.choice(dict.fromkeys(card_art.BACKS, ""), session.preferences.deck, backs)
+        dialog.buttons({"OK": lambda: session.prefer(deck=chosen()), "Cancel": None})
+
+    def rules(self) -> None:
+        dialog, session = self.open("Rules", WIDE), self._session
+        chosen = dialog.choice(RULE_NOTES, session.preferences.rules)
+        dialog.buttons({"OK": lambda: session.change_rules(rules=chosen()), "Cancel": None})
+
+    def deal_number(self) -> None:
+        dialog, session = self.open("Choose a deal"), self._session
+        dialog.text("Deal number (the same cards as in PySolFC):")
+        typed = dialog.entry("number")
+
+        def deal() -> None:
+            text = typed().strip().replace(",", "")
+            if not (text.isdecimal() and len(text) <= len(str(LAST_DEAL)) and int(text)):
+                raise InputError("A deal's number is a whole number from 1 up, of at most 20 digits.")
+            session.start(Deal.numbered(int(text), session.variant))
+
+        dialog.buttons({"OK": deal, "Cancel": None})
+
+    def race(self) -> None:
+        dialog, session = self.open("Race", 680), self._session
+        dialog.text("You both play the same deal. Who is your opponent?")
+        chosen = dialog.choice(OPPONENTS, "chain")
+
+        def start(this_deal: bool) -> None:
+            opponent = PERSON if chosen() == SECOND_PERSON else chosen()
+            if this_deal:
+                session.race(opponent, session.same_deal())
+            else:
+                session.deal_then(partial(session.race, opponent))
+
+        dialog.buttons({"New deal": partial(start, False), "This deal": partial(start, True), "Cancel": None})
+
+    def resume(self) -> None:
+        dialog, session = self.open("Unfinished games", WIDEST), self._session
+        if not (waiting := session.unfinished.waiting()):
+            dialog.text("No other game is waiting.")
+            dialog.buttons({"Close": None})
+            return
+        rows = [
+            [local_time(s.when), brief(title_of(s.game, s.match), 70), str(len(s.game.actions))]
+            for s in waiting
+        ]
+        listing = Listing(["Left", "Game", "Moves"], rows, left=2, room=min(len(rows), 12))
+        dialog.panel(listing)
+        dialog.buttons({"Resume": lambda: session.resume(waiting[listing.chosen]), "Cancel": None})

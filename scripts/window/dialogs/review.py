@@ -1,0 +1,166 @@
+"""The dialogs that go over a finished game: its replay, and its review."""
+
+from functools import partial
+
+import pygame
+
+from golf_env.drawing.table import Layout, mark_moves, outline
+from golf_scripts.window.dialogs.dialog import Action, Dialog
+from golf_scripts.window.dialogs.graph import Graph
+from golf_scripts.window.dialogs.manager import WIDEST, Dialogs
+from golf_scripts.window.dialogs.panels import Panel
+from golf_scripts.window.game import Game, help_used
+from golf_scripts.window.replay import Playback
+from golf_scripts.window.review import Review, Reviewing
+from golf_scripts.window.style import ACCENT, ERROR, FAINT, INK, LUCK, MISTAKE, WASH
+from golf_scripts.window.wording import brief
+
+_TABLE, _GRAPH, _ACCOUNT_ROW = (490, 296), 150, 21
+_SECONDS_A_MOVE = 0.6
+_ABOUT = (
+    "Each move is judged by how often perfect play would win after it, without knowing the stock's order."
+)
+_KEY = "Click the graph, or use the arrows. The best move is yellow, and a worse one red."
+
+
+class ReplayPanel(Panel):
+    def __init__(self, game: Game, deck: str) -> None:
+        self.playback = Playback(game.boards, game.deal.caption(), _SECONDS_A_MOVE, deck)
+
+    def height(self) -> int:
+        return self.style.px(420)
+
+    def tick(self) -> bool:
+        return self.playback.tick()
+
+    def press(self, key: str) -> bool:
+        return self.playback.press(key)
+
+    def scroll(self, notches: int) -> None:
+        self.playback.go_to(self.playback.move - notches)
+
+    def draw(self, surface: pygame.Surface) -> None:
+        self.playback.draw(surface, Layout(surface.get_rect()))
+
+
+class ReviewPanel(ReplayPanel):
+    """A position, the figures beside it, and below them the graph, or the progress toward it."""
+
+    def __init__(self, game: Game, deck: str, when_ready: Action) -> None:
+        super().__init__(game, deck)
+        self.playback.go_to(0)
+        self.review: Review | None = None
+        self.work, self._when_ready = Reviewing(game), when_ready
+        self._percent, self._trouble = 0, ""
+
+    def height(self) -> int:
+        return self.style.px(_TABLE[1] + _GRAPH)
+
+    def tick(self) -> bool:
+        moved, percent, outcome = self.playback.tick(), int(100 * self.work.share), self.work.outcome
+        if self.review or self._trouble:
+            return moved
+        if done := outcome.done():
+            try:
+                review = self.review = outcome.result()
+                worst = max(review.moves, key=review.loss)
+                self.playback.go_to(0 if review.shortage else worst)  # the first move tells of a shortage
+            except MemoryError as error:
+                self._trouble = str(error)
+            self._when_ready()
+        moved |= done or percent != self._percent
+        self._percent = percent
+        return moved
+
+    def _below(self) -> pygame.Rect:
+        top = self.style.px(_TABLE[1] + 4)
+        return pygame.Rect(0, top, self.size[0], self.size[1] - top)
+
+    @property
+    def graph(self) -> Graph:
+        assert self.review
+        return Graph(self.review, self._below(), self.style)
+
+    def point(self, start: tuple[int, int], now: tuple[int, int]) -> None:
+        if self.review and self._below().collidepoint(start):
+            self.playback.go_to(self.graph.move_at(now[0]))
+
+    def to_mistake(self, step: int) -> None:
+        """Go to the next mistake, or the one before, and round the ends."""
+        if mistakes := self.review.mistakes()[::step] if self.review else []:
+            later = (move for move in mistakes if (move - self.playback.move) * step > 0)
+            self.playback.go_to(next(later, mistakes[0]))
+
+    def lines(self) -> list[str]:
+        if not self.review:
+            return [self._trouble or f"Working out the exact win chance of every move… {self._percent}%"]
+        account = [f"{name} | {figure}" for name, figure in self.review.account().items()]
+        return [*account, self.review.comment(self.playback.move)]
+
+    def draw(self, surface: pygame.Surface) -> None:
+        px, move, review = self.style.px, self.playback.move, self.review
+        layout = Layout(pygame.Rect(0, 0, px(_TABLE[0]), px(_TABLE[1])))
+        self.playback.draw(surface, layout, ahead=True)
+        left = layout.area.right + px(14)
+        side = surface.subsurface(left, 0, surface.width - left, layout.area.height)
+        key = self.style.words(_KEY if review else _ABOUT, FAINT, 12 if review else 13, wrap=side.width)
+        side.blit(key, (0, side.height - key.height if review else 0))
+        if not review:
+            self._draw_progress(surface)
+            return
+        if move in review.moves and not self.playback.gliding:
+            verdict = review.verdict(move)
+            if verdict.given_away:
+                outline(surface, layout.source(verdict.board, verdict.action), MISTAKE)
+            mark_moves(surface, layout, verdict.board, [verdict.best_action])
+        self.graph.draw(surface, move)
+        self._draw_words(side, review)
+
+    def _draw_words(self, surface: pygame.Surface, review: Review) -> None:
+        words, pitch = self.style.words, self.style.px(_ACCOUNT_ROW)
+        colours = (INK, MISTAKE, LUCK, INK)
+        for row, ((name, figure), colour) in enumerate(zip(review.account().items(), colours, strict=True)):
+            surface.blit(words(name, colour, 13, bold=True), (0, row * pitch))
+            number = words(figure, colour, 13, bold=True)
+            surface.blit(number, number.get_rect(topright=(surface.width, row * pitch)))
+        rule = surface.fill(WASH, (0, 4.25 * pitch, surface.width, self.style.px(2)))
+        comment = words(review.comment(self.playback.move), size=13, wrap=surface.width)
+        surface.blit(comment, rule.move(0, pitch // 3))
+
+    def _draw_progress(self, surface: pygame.Surface) -> None:
+        px, area = self.style.px, self._below()
+        text = self.style.words(self.lines()[0], ERROR if self._trouble else INK, wrap=area.width)
+        surface.blit(text, area.move(0, px(40)))
+        if not self._trouble:
+            bar = surface.fill(WASH, (0, area.top + px(70), area.width, px(14)))
+            surface.fill(ACCENT, (*bar.topleft, bar.width * self._percent // 100, bar.height))
+            note = "The first review after installing also waits for compiling."
+            surface.blit(self.style.words(note, size=12), bar.move(0, px(22)))
+
+
+def open_review(dialogs: Dialogs, game: Game, back: Action | None = None) -> None:
+    def show(actions: dict[str, Action], last: str) -> Dialog:
+        dialog = dialogs.open(f"Review: {brief(game.deal.title, 40)}, {game.deal.variant}", WIDEST)
+        dialog.back = back
+        dialog.panel(panel)
+        return dialog.buttons({**actions, last: None}, staying=[*actions])
+
+    def ready() -> None:
+        steps = (
+            {"Next mistake": 1, "Previous mistake": -1} if panel.review and panel.review.mistakes() else {}
+        )
+        show({label: partial(panel.to_mistake, step) for label, step in steps.items()}, "Close")
+
+    panel = ReviewPanel(game, dialogs.deck_in_use, ready)
+    waiting = show({}, "Cancel")
+    panel.work.start(lambda: not waiting.closed)
+
+
+def open_replay(dialogs: Dialogs, game: Game, back: Action) -> None:
+    dialog = dialogs.open("Replay", WIDEST)
+    dialog.back = back
+    panel = ReplayPanel(game, dialogs.deck_in_use)
+    dialog.panel(panel)
+    dialog.text(f"{help_used(game.aids)} The arrows step.", size=13)
+    pause = {"Pause or play": partial(panel.press, "Space")}
+    dialog.buttons({**pause, "Review": partial(open_review, dialogs, game, back), "Close": None}, [*pause])

@@ -1,0 +1,128 @@
+"""A dialog's sheet at one size: its controls, laid out top to bottom, and its picture."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import pygame
+from pygame_gui import UIManager
+from pygame_gui.core import UIElement
+from pygame_gui.elements import UIButton, UITextBox, UITextEntryLine
+
+from golf_scripts.window.dialogs.panels import Panel
+from golf_scripts.window.style import ACCENT, ERROR, FOCUS, LIGHT_ACCENT, PAGE, PAPER, Style
+
+GAP, CONTROL = 8, 32
+_PAD, _TITLE, _NOTED_BUTTON = 18, 40, 140
+
+
+class Controls(UIManager):
+    """pygame_gui's manager in the open dialog's coordinates, so that a dialog can lie anywhere."""
+
+    origin = (0, 0)
+
+    def __init__(self, style: Style) -> None:
+        size = (style.px(PAGE[0]), style.px(PAGE[1]))
+        super().__init__(size, style.theme(), enable_live_theme_updates=False)
+        self.style = style
+
+    def calculate_scaled_mouse_position(self, position: tuple[int, int]) -> tuple[int, int]:
+        return position[0] - self.origin[0], position[1] - self.origin[1]
+
+
+class Sheet:
+    def __init__(self, manager: Controls, title: str, width: int) -> None:
+        for window in [*manager.get_window_stack().get_full_stack()]:
+            window.kill()
+        manager.clear_and_reset()
+        self.manager, self.style, self._title = manager, manager.style, title
+        px = self.style.px
+        self.rect = pygame.Rect(0, 0, px(width), 0)  # where it was last drawn
+        self.controls: dict[str, UIElement] = {}
+        self.buttons: dict[str, UIButton] = {}
+        self.entries: dict[str, UITextEntryLine] = {}
+        self.panels: list[tuple[Panel, pygame.Rect]] = []
+        self._pictures: list[tuple[pygame.Surface, pygame.Rect]] = []
+        self._page: UITextBox | None = None
+        self._clock = pygame.Clock()
+        self._filled, self._inner = px(_TITLE + _PAD - 4), px(width) - 2 * px(_PAD)
+
+    def take(self, height: int) -> pygame.Rect:
+        """Return the next band, this many real pixels high."""
+        band = pygame.Rect(self.style.px(_PAD), self._filled, self._inner, height)
+        self._filled = band.bottom + self.style.px(GAP)
+        return band
+
+    def text(self, text: str, size: int) -> None:
+        picture = self.style.words(text, size=size, wrap=self._inner)
+        self._pictures.append((picture, self.take(picture.height)))
+
+    def page(self, html: str, height: int) -> None:
+        self._page = UITextBox(html, self.take(self.style.px(height)), self.manager)
+
+    def turn_page(self, forward: bool) -> None:
+        if self._page and (bar := self._page.scroll_bar):
+            bar.set_scroll_from_start_percentage(bar.start_percentage + (0.3 if forward else -0.3))
+
+    def panel(self, panel: Panel) -> None:
+        panel.style = self.style
+        place = self.take(panel.height())
+        panel.size = place.size
+        self.panels.append((panel, place))
+
+    def entry(self, name: str, entry: UITextEntryLine | None = None) -> None:
+        entry = entry or UITextEntryLine(self.take(self.style.px(CONTROL)), self.manager)
+        entry.cursor_blink_delay_after_moving = math.inf  # an idle window draws nothing
+        self.controls[name] = self.entries[name] = entry
+
+    def _button(self, label: str, place: pygame.Rect, shown: str) -> UIButton:
+        self.controls[label] = self.buttons[label] = UIButton(place, shown, self.manager)
+        return self.buttons[label]
+
+    def row(self, labels: Sequence[str], across: int, pictures: Sequence[pygame.Surface]) -> None:
+        px, across = self.style.px, across or len(labels)
+        above = pictures[0].height + px(GAP) if pictures else 0
+        width = (self._inner + px(GAP)) // across
+        for index, label in enumerate(labels):
+            if index % across == 0:
+                band = self.take(above + px(CONTROL))
+            place = pygame.Rect(band.left + index % across * width, band.top, width - px(GAP), band.height)
+            button = self._button(label, place, "" if pictures else label)
+            if pictures:
+                inside, name = place.inflate(0, -px(12)), self.style.words(label)
+                self._pictures.append((pictures[index], pictures[index].get_rect(midtop=inside.midtop)))
+                self._pictures.append((name, name.get_rect(midbottom=inside.midbottom)))
+                button.colours["selected_bg"] = pygame.Color(LIGHT_ACCENT)
+                button.rebuild()
+
+    def noted_buttons(self, notes: Mapping[str, str]) -> None:
+        px = self.style.px
+        for label, note in notes.items():
+            place = self.take(px(CONTROL))
+            place.width = px(_NOTED_BUTTON)
+            self._button(label, place, label)
+            picture = self.style.words(note)
+            self._pictures.append((picture, picture.get_rect(midleft=place.move(px(14), 0).midright)))
+
+    def name_of(self, element: UIElement) -> str:
+        return next((name for name, button in self.buttons.items() if button is element), "")
+
+    def draw(self, surface: pygame.Surface, focus: str, error: str) -> None:
+        px, words = self.style.px, self.style.words
+        complaint = words(error[:300], ERROR, 13, wrap=self._inner)
+        sheet = pygame.Surface(
+            (self.rect.width, self._filled + px(_PAD - GAP) + bool(error) * complaint.height)
+        )
+        self.rect = sheet.get_rect(center=surface.get_rect().center)
+        self.manager.origin = self.rect.topleft
+        sheet.fill(PAPER)
+        bar, title = sheet.fill(ACCENT, (0, 0, sheet.width, px(_TITLE))), words(self._title, PAPER, 17, True)
+        sheet.blit(title, title.get_rect(left=px(_PAD), centery=bar.centery))
+        self.manager.update(self._clock.tick() / 1000)
+        self.manager.draw_ui(sheet)
+        sheet.blits(self._pictures)
+        for panel, place in self.panels:
+            panel.draw(sheet.subsurface(place))
+        ring = pygame.Rect(self.controls[focus].rect).inflate(2 * px(2), 2 * px(2))
+        pygame.draw.rect(sheet, FOCUS, ring, px(2), px(6))
+        sheet.blit(complaint, (px(_PAD), self._filled))
+        surface.blit(sheet, self.rect)

@@ -1,0 +1,1 @@
+"""What the window keeps on disk: the record, and unfinished games."""
