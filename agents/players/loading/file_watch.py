@@ -15,8 +15,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import golf_agents
 import golf_env
+from golf_agents.data import DATA
 from golf_env.errors import InputError
 
 Files = dict[str, str]  # each path's checksum
@@ -45,7 +45,7 @@ def checksum_of(path: str | Path) -> str | None:
 @functools.cache
 def _start_listening() -> None:
     libraries = (os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages())
-    ours = (*golf_env.__path__, *golf_agents.__path__)
+    ours = (*golf_env.__path__, str(DATA.parent))
     ignored = tuple(os.path.join(folder, "") for folder in (*_SYSTEM, *libraries, *ours))
 
     def hear(event: str, details: tuple[Any, ...]) -> None:
