@@ -2,15 +2,17 @@
 
 import contextlib
 import traceback
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from golf_env.boards.board import Board
-from golf_env.cards import ACTIONS
+from golf_env.cards import ACTIONS, DRAW
 from golf_env.errors import InputError, MissingExtraError
 from golf_env.observations import Observations
+from golf_env.variant import Variant
 
 
 @runtime_checkable
@@ -56,6 +58,8 @@ class BatchAgent:
 
     needs_unseen = False
     repeats_itself = False  # whether the same observation always gets the same action
+    variant: Variant | None = None  # the game that it thinks it is playing, if that matters to it
+    origin: Any = None  # what it was made for and from; `players.loading` fills it in
     _is_ready = False
 
     def act(self, obs: Mapping[str, Any], mask: Any) -> Any:
@@ -63,9 +67,23 @@ class BatchAgent:
         if mask.ndim not in (1, 2) or mask.shape[-1] != ACTIONS:
             raise InputError(f"the mask must have shape (8,) or (n, 8), not {mask.shape}")
         observations = Observations.checked(obs, mask.shape[:-1], self.needs_unseen)
+        self._warn_of_other_rules(observations, mask.reshape(-1, ACTIONS))
         self.get_ready()
         actions = self.choose(observations, mask.reshape(-1, ACTIONS))
         return int(actions[0]) if mask.ndim == 1 else actions
+
+    def _warn_of_other_rules(self, seen: Observations, mask: np.ndarray) -> None:
+        if self.variant is None:
+            return
+        plays = (self.variant.adjacency[seen.waste, None] >> seen.tableau[:, :, 0]) & 1
+        allows_more = (mask[:, :DRAW] > plays).any(axis=1) & ~mask.all(axis=1)  # a finished game's allows all
+        if allows_more.any():
+            message = f"an agent loaded for {self.variant} is offered a move that those rules forbid"
+            warnings.warn(message, stacklevel=3)
+
+    def under(self, variant: Variant) -> "BatchAgent":
+        """Return the same agent, made for another game."""
+        return self
 
     def get_ready(self) -> None:
         """Warm up once, so that no later move waits for the compiler."""
@@ -83,6 +101,10 @@ class BatchAgent:
     def choose(self, observations: Observations, mask: np.ndarray) -> np.ndarray:
         """Return int64 (n,) actions for the observations and their bool (n, 8) masks."""
         raise NotImplementedError
+
+
+class PolicyWarning(UserWarning):
+    """A policy was given settings with which it will not learn as its user expects."""
 
 
 def best_legal(scores: np.ndarray, mask: np.ndarray) -> np.ndarray:

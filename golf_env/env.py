@@ -19,6 +19,7 @@ from golf_env.settings import (
     RENDER_FPS,
     RENDER_MODES,
     Settings,
+    action_space,
     bad_action,
     is_legal,
     observation_space,
@@ -82,10 +83,9 @@ class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
         )
         self.metadata = dict(self.metadata)  # Gymnasium's vector envs write to it
         self.observation_space = observation_space(settings.count_cards)
-        self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self.render_mode = render_mode
         self._adjacency = settings.variant.adjacency
-        self._forced = forced_play
+        self._forced = settings.variant.forced_play
         self._reward = ENV_REWARDS.index(reward)
         self._count_cards = count_cards
         self._strict = illegal == "raise"
@@ -93,6 +93,8 @@ class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
         self._over = True
         self.settings = settings
         self._dealer = Dealer(settings.variant, starts, reshuffle)
+        self.action_space = action_space(settings, self._dealer.start_names)
+        self.golf_label = vars(self.action_space)["golf_label"]
         self._renderer = Renderer(render_mode)
 
     def reset(

@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection
 from numbers import Integral
 
+import numpy as np
+
 _EXTRAS = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
     "play": ("pygame", "pygame_gui", "PIL"),
@@ -60,6 +62,12 @@ def _has_pygame_ce() -> bool:
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     if not any(isinstance(value, str | bool | None) and value == choice for choice in choices):
         raise InputError(f"{name}={value!r} is not valid; choose from {', '.join(map(repr, choices))}")
+
+
+def check_flag(name: str, value: object) -> bool:
+    """Return `value` as a bool, if it is one of Python's or numpy's."""
+    check_choice(name, bool(value) if isinstance(value, np.bool_) else value, (False, True))
+    return bool(value)
 
 
 def check_whole(name: str, value: object, low: int, high: int | None = None) -> int:

@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 
 from golf_env import kernel
 from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, RANKS, STOCK_CARDS, SUITS, TABLEAU_CARDS, card_name
-from golf_env.errors import IllegalMoveError, InputError, check_choice
+from golf_env.errors import IllegalMoveError, InputError, check_choice, check_flag
 from golf_env.rules import ENV_REWARDS
 from golf_env.variant import Variant
 
@@ -28,7 +28,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_choice("reward", self.reward, ENV_REWARDS)
-        check_choice("count_cards", self.count_cards, (False, True))
+        object.__setattr__(self, "count_cards", check_flag("count_cards", self.count_cards))
         check_choice("illegal", self.illegal, ("penalize", "raise"))
         check_choice("render_mode", self.render_mode, (None, *RENDER_MODES))
 
@@ -39,6 +39,17 @@ class Settings:
                 raise TypeError(f"Golf-v0 has no keyword {keyword!r}; choose from {', '.join(_KEYWORDS)}")
         of_variant = {field.name: keywords.pop(field.name, field.default) for field in fields(Variant)}
         return cls(Variant(**of_variant), **keywords)
+
+
+def action_space(settings: Settings, start_names: set[str]) -> spaces.Discrete:
+    """Its `golf_label` says what an agent learns here. Stable-Baselines3 saves the space in its zips."""
+    space: Any = spaces.Discrete(ACTIONS)
+    space.golf_label = {
+        "variant": settings.variant.as_stored(),
+        "reward": settings.reward,
+        "starts": start_names,
+    }
+    return space
 
 
 def observation_space(count_cards: bool) -> spaces.Dict:

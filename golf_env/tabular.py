@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from golf_env import kernel
 from golf_env.batch import Batch, one_observation
 from golf_env.boards.board import Board
-from golf_env.boards.deals import Source, to_board
+from golf_env.boards.sources import Source, to_board
 from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, RANK_BITS, RANKS, rank_of
 from golf_env.drawing.renderer import Renderer
 from golf_env.errors import InputError, check_whole

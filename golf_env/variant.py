@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from golf_env.errors import check_choice
+from golf_env.errors import check_choice, check_flag
 from golf_env.rules import ADJACENCIES, RULES
 
 
@@ -18,7 +18,7 @@ class Variant:
 
     def __post_init__(self) -> None:
         check_choice("rules", self.rules, RULES)
-        check_choice("forced_play", self.forced_play, (False, True))
+        object.__setattr__(self, "forced_play", check_flag("forced_play", self.forced_play))
 
     def __str__(self) -> str:
         return f"{self.rules} rules with forced play" if self.forced_play else f"{self.rules} rules"

@@ -4,19 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from golf_env.batch import Arrays, Batch, one_observation
 from golf_env.boards.dealer import Starts, opening_of
-from golf_env.cards import ACTIONS
 from golf_env.drawing.renderer import Renderer
 from golf_env.errors import InputError, check_choice
 from golf_env.kernel import WASTE
 from golf_env.seeding import Seeded, generator_state
-from golf_env.settings import RENDER_FPS, RENDER_MODES, Settings, observation_space
+from golf_env.settings import RENDER_FPS, RENDER_MODES, Settings, action_space, observation_space
 
 Info = dict[str, Any]
 
@@ -53,7 +51,7 @@ class GolfVectorEnv(Seeded, VectorEnv[Any, Any, Any]):
         }
         self.render_mode = settings.render_mode
         self.single_observation_space = observation_space(settings.count_cards)
-        self.single_action_space = spaces.Discrete(ACTIONS)
+        self.single_action_space = action_space(settings, self._batch.dealer.start_names)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._everyone = np.ones(self.num_envs, bool)

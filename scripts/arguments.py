@@ -1,18 +1,17 @@
 """The flags that several subcommands share, and how their values are read."""
 
 import argparse
-import os
 import sys
 from pathlib import Path
 from typing import Any
 
-from golf_agents.evaluation.games import DEFAULT_SHUFFLES, MAX_LISTED
+from golf_agents.evaluation.games import DEFAULT_SHUFFLES
 from golf_agents.jobs.workers import MAX_JOBS
 from golf_agents.storage.files import check_writable
 from golf_agents.storage.results_file import ResultsFile
 from golf_env.boards.board import Board
 from golf_env.boards.board_files import MAX_BYTES, parse_board, read_board
-from golf_env.boards.deals import deal_ranges, looks_like_deals, numbered_deal
+from golf_env.boards.deals import numbered_deal
 from golf_env.errors import InputError, check_whole
 from golf_env.rules import RULES
 from golf_env.variant import Variant
@@ -52,10 +51,12 @@ def add_workers(parser: argparse.ArgumentParser, default: str) -> None:
 def add_judging(parser: argparse.ArgumentParser, deals: str, deals_at_once: int | str, jobs: str) -> None:
     """The flags of the commands that judge agents on many games."""
     add_variant(parser)
-    about = f"such as 1-500 or 1-10,20, or a board file; may be repeated ({deals})"
+    about = f"such as 1-500 or 1-10,20, or a file with a board or a list of deals; may be repeated ({deals})"
     parser.add_argument("--deals", nargs=deals_at_once, action="extend", metavar="DEALS|FILE", help=about)
     parser.add_argument(
-        "--shuffles", type=int, help=f"stock orders for each deal (default: {DEFAULT_SHUFFLES})"
+        "--shuffles",
+        type=int,
+        help=f"play each deal under this many stock orders (against exact values: {DEFAULT_SHUFFLES})",
     )
     parser.add_argument("--seed", type=int, default=0, help="the agents' seed (default: 0)")
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a self-contained page")
@@ -88,19 +89,8 @@ def chosen_board(arguments: argparse.Namespace) -> tuple[str, Board]:
     return f"deal {deal}", numbered_deal(deal)
 
 
-def chosen_deals(words: str | list[str]) -> range | list[int | Board]:
-    """Read the values of `--deals`: numbers, ranges and board files."""
-    parts: list[range | list[Board]] = []
-    for word in [words] if isinstance(words, str) else words:
-        if looks_like_deals(word) or not (word == "-" or os.path.exists(word)):
-            parts += deal_ranges(word)
-        else:
-            parts.append([board_named(word)])
-    if len(parts) == 1 and isinstance(parts[0], range):
-        return parts[0]
-    if sum(map(len, parts)) > MAX_LISTED:
-        raise InputError(f"deals that are not one range can be at most {MAX_LISTED:,}")
-    return [deal for part in parts for deal in part]
+def chosen_deals(words: list[str]) -> list[str | Board]:
+    return [board_named(word) if word == "-" else word for word in words]
 
 
 def results_file(

@@ -2,18 +2,18 @@
 
 import argparse
 import json
-import warnings
+import sys
 from pathlib import Path
 
-from golf_agents.evaluation.benchmark.job import Standings
+from golf_agents.evaluation.benchmark.job import BenchmarkJob, Standings
 from golf_agents.evaluation.benchmark.request import plan_games, prepare
-from golf_agents.evaluation.player import named_agents
-from golf_agents.evaluation.reports.tables import caption, checksums, each_run, notes, tables, write_csv
+from golf_agents.evaluation.player import Setup, named_agents
+from golf_agents.evaluation.reports.tables import caption, checksums, notes, tables, write_csv
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.jobs.workers import usable_cores
-from golf_agents.players.loading.names import BASELINES, FAST_AGENTS
-from golf_agents.storage.results_file import ResultsFile
-from golf_env.errors import InputError, require_extra
+from golf_agents.players.loading.names import BASELINES, FAST_AGENTS, names_a_file
+from golf_agents.storage.results_file import ResultsFile, kept_until_done
+from golf_env.errors import InputError, check_whole, require_extra
 from golf_env.settings import Settings
 from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--baseline", metavar="NAME", help="the group or agent to compare with (default: greedy)"
     )
     jobs = f"1, or up to {_MAX_DEFAULT_JOBS} when no agent is named"
-    shared.add_judging(parser, "default: 1-10000, or 1-200 with --vs-optimal", deals_at_once=1, jobs=jobs)
+    shared.add_judging(parser, "default: 1-10000, or 1-200 with shuffles", deals_at_once=1, jobs=jobs)
     parser.add_argument(
         "--count-cards",
         action=argparse.BooleanOptionalAction,
@@ -70,37 +70,51 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
             raise InputError(f"--ladder and --curves write .png, .svg or .pdf, not {path.name}")
 
 
-def _play(arguments: argparse.Namespace) -> Standings:
-    settings = Settings(shared.chosen_variant(arguments), count_cards=arguments.count_cards)
-    games = plan_games(
-        arguments.deals and shared.chosen_deals(arguments.deals), arguments.vs_optimal, arguments.shuffles
-    )
-    agents = [*named_agents(arguments.agents), *((name, members) for name, *members in arguments.group)]
-    if len({name for name, *_ in arguments.group}) < len(arguments.group):
+def _groups(given: list[list[str]]) -> list[tuple[str, list[str]]]:
+    if len({name for name, *_ in given}) < len(given):
         raise InputError("two groups have the same name")
+    for name, *members in given:
+        if names_a_file(name) and name not in members:
+            raise InputError(
+                f"--group takes a name first, and {name} is an agent; write --group NAME {name} ..."
+            )
+    return [(name, members) for name, *members in given]
+
+
+def _prepare(arguments: argparse.Namespace) -> BenchmarkJob:
+    settings = Settings(shared.chosen_variant(arguments), count_cards=arguments.count_cards)
+    deals = arguments.deals and shared.chosen_deals(arguments.deals)
+    games = plan_games(deals, arguments.vs_optimal, arguments.shuffles)
+    agents = [*named_agents(arguments.agents), *_groups(arguments.group)]
     usual = named_agents(FAST_AGENTS if arguments.count_cards else BASELINES)
-    job = prepare(
-        agents or usual,
-        settings,
-        games,
-        arguments.seed,
-        arguments.baseline,
-        arguments.adjust_luck,
-        arguments.solve_strokes,
-    )
-    if arguments.curves and not any(player.recipe.metadata for player in job.players()):
+    asked = {name: getattr(arguments, name) for name in ("vs_optimal", "adjust_luck", "solve_strokes")}
+    setup = Setup(settings, games, check_whole("seed", arguments.seed, 0))
+    job = prepare(agents or usual, setup, arguments.baseline, **asked)
+    if arguments.curves and not any(player.origin.run for player in job.players()):
         raise InputError("--curves needs a run among the agents")
-    file = ResultsFile(arguments.results, job.as_job()) if arguments.results else job.file_until_done()
-    jobs = shared.chosen_jobs(arguments, default=1 if agents else min(usable_cores(), _MAX_DEFAULT_JOBS))
-    with open_workers(jobs, arguments.ray) as workers, progress_bar("benchmark") as update:
-        return job.play(workers, file, update)
+    return job
 
 
 def run(arguments: argparse.Namespace) -> None:
     _check_outputs(arguments)
+    is_named = arguments.agents or arguments.group
+    jobs = shared.chosen_jobs(arguments, default=1 if is_named else min(usable_cores(), _MAX_DEFAULT_JOBS))
     with reserved_stdout():
-        standings = _play(arguments)
-    _print(standings, arguments.json)
+        job = _prepare(arguments)
+    file = ResultsFile(arguments.results, job.as_job()) if arguments.results else job.file_until_done()
+    with kept_until_done(file):
+        with (
+            reserved_stdout(),
+            open_workers(jobs, arguments.ray) as workers,
+            progress_bar("benchmark") as update,
+        ):
+            standings = job.play(workers, file, update)
+        _print(standings, arguments.json)
+        sys.stdout.flush()
+        _write(standings, arguments)
+
+
+def _write(standings: Standings, arguments: argparse.Namespace) -> None:
     if arguments.csv:
         write_csv(standings, arguments.csv)
     if arguments.report or arguments.ladder or arguments.curves:
@@ -115,9 +129,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _print(standings: Standings, as_json: bool) -> None:
-    for _, run in each_run(standings):
-        if run.illegal_moves:
-            warnings.warn(f"{run.agent} made {run.illegal_moves:,} illegal moves", stacklevel=1)
     if as_json:
         for result in standings.results:
             print(json.dumps(result.as_dict()))

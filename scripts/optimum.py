@@ -38,9 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     job = SolveJob(Variant(arguments.rules), "win")
     samples = check_whole("--samples", arguments.samples, 100, _MAX_SAMPLES)
-    games = Games(
-        checked_deals(shared.chosen_deals(arguments.deals) if arguments.deals else shipped_deals(job)), 0
-    )
+    games = Games(checked_deals(arguments.deals or shipped_deals(job)), 0)
     if not games.are_consecutive or len(games) < MIN_EXACT_DEALS:
         raise InputError(f"a fair estimate needs at least {MIN_EXACT_DEALS} consecutive deals")
     shared.check_outputs(arguments.out)

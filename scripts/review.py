@@ -2,22 +2,26 @@
 
 import argparse
 import json
+import sys
 from pathlib import Path
 
-from golf_agents.evaluation.games import DEFAULT_SHUFFLES
-from golf_agents.evaluation.player import named_agents
+from golf_agents.evaluation.games import DEFAULT_SHUFFLES, Games
+from golf_agents.evaluation.player import Player, Setup, named_agents
 from golf_agents.evaluation.reports import review_report
+from golf_agents.evaluation.reports.tables import footnotes
 from golf_agents.evaluation.review.job import ReviewJob
 from golf_agents.evaluation.review.one_game import Verdict, review_game
-from golf_agents.evaluation.review.result import save_rows
+from golf_agents.evaluation.review.result import Review, save_rows
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.jobs.workers import usable_cores
-from golf_agents.players.loading.names import load
+from golf_agents.players.loading.origin import announce
 from golf_agents.players.playing import describe_move, play_board, replay
 from golf_agents.solvers.hidden.solve import OBJECTIVES
+from golf_agents.storage.results_file import kept_until_done
 from golf_env.cards import DRAW, card_name
 from golf_env.drawing.renderer import as_text
-from golf_env.errors import InputError, printable
+from golf_env.errors import InputError, check_whole, printable
+from golf_env.settings import Settings
 from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
 from golf_scripts.terminal import print_table, progress_bar, reserved_stdout
@@ -75,14 +79,24 @@ def _review_many(arguments: argparse.Namespace, jobs: int) -> None:
     with reserved_stdout():
         job = ReviewJob.prepare(named_agents(arguments.agents), deals, shuffles, *terms)
         inputs = [job.games.digest(), job.games.shuffles, arguments.agents]
-        file = shared.results_file(arguments, job.as_job(), inputs, long=len(job.games.deals) > 1)
-        with open_workers(jobs, arguments.ray) as workers, progress_bar("reviewing") as update:
+        file = shared.results_file(arguments, job.as_job(), inputs, long=True)
+    with kept_until_done(file):
+        with (
+            reserved_stdout(),
+            open_workers(jobs, arguments.ray) as workers,
+            progress_bar("reviewing") as update,
+        ):
             reviews = job.run(workers, file, update)
-    if arguments.out:
-        save_rows(reviews, arguments.out)
-    if arguments.report:
-        review_report.write_report(reviews, arguments.report, arguments.command)
-    if arguments.json:
+        _print_many(reviews, arguments.json)
+        sys.stdout.flush()
+        if arguments.report:
+            review_report.write_report(reviews, arguments.report, arguments.command)
+        if arguments.out:
+            save_rows(reviews, arguments.out)
+
+
+def _print_many(reviews: list[Review], as_json: bool) -> None:
+    if as_json:
         for review in reviews:
             print(json.dumps(review.as_dict()))
         return
@@ -93,16 +107,22 @@ def _review_many(arguments: argparse.Namespace, jobs: int) -> None:
     for (headings, *rows), text_columns in tables:
         print()
         print_table(headings, rows, left=text_columns)
-    print(f"\n{review_report.note(reviews[0])}")
+    print("", review_report.note(reviews[0]), *footnotes(reviews), sep="\n")
 
 
 def _review_one(arguments: argparse.Namespace, name: str, jobs: int) -> None:
     title, board = shared.chosen_board(arguments)
     variant = shared.chosen_variant(arguments)
     with reserved_stdout(), progress_bar("reviewing") as update:
-        agent = load(name, seed=arguments.seed, **variant.as_keywords())
-        actions = play_board(agent, "the agent", board, variant)
+        deal = board if arguments.board else arguments.deal or 1
+        setup = Setup(
+            Settings(variant, count_cards=True), Games([deal], 0), check_whole("seed", arguments.seed, 0)
+        )
+        player = Player.enter(name, name, setup)
+        announce(name, player.warnings)
+        actions = play_board(player.agent, "the agent", board, variant)
         verdicts = review_game(board, actions, variant, arguments.objective, jobs, update)
+    announce(name, player.warnings_after(sum(not v.legal for v in verdicts))[len(player.warnings) :])
     strokes = list(replay(board, actions, variant))[-1].strokes
     if arguments.json:
         for number, verdict in enumerate(verdicts, 1):

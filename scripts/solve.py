@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ from golf_agents.jobs.workers import usable_cores
 from golf_agents.players.playing import describe_move, replay
 from golf_agents.solvers.hidden.solve import OBJECTIVES
 from golf_agents.solvers.solve_job import SolveJob
+from golf_agents.storage.results_file import kept_until_done
 from golf_env.boards.board import Board
-from golf_env.boards.deals import MAX_DEALS, deal_ranges, looks_like_deals, to_board
+from golf_env.boards.sources import MAX_DEALS, looks_like_deals, read_source, to_board
 from golf_env.cards import DRAW, TABLEAU_CARDS, card_name
 from golf_env.drawing.renderer import as_text
 from golf_env.errors import InputError, printable
@@ -41,10 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _groups(words: list[str]) -> list[Group]:
     groups: list[Group] = []
     for word in words:
-        if looks_like_deals(word):
-            groups += [(word, deals) for deals in deal_ranges(word)]
-        else:
-            groups.append((word, [shared.board_named(word)]))
+        source = shared.board_named(word) if word == "-" else word if looks_like_deals(word) else Path(word)
+        groups += [(word, part if isinstance(part, range) else [part]) for part in read_source(source)]
     return groups
 
 
@@ -70,6 +70,7 @@ def run(arguments: argparse.Namespace) -> None:
     facts |= {"objective": job.objective} if arguments.hidden else {}
     scores: list[float] = []
     with (
+        kept_until_done(file),
         progress_bar("solving") as update,
         reserved_stdout() as out,
         open_workers(processes, arguments.ray) as workers,

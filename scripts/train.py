@@ -1,9 +1,7 @@
 """`golf train`: start or resume a learner's run."""
 
 import argparse
-import re
 import shlex
-from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -13,7 +11,7 @@ from golf_agents.learning.training import train_runs
 from golf_agents.players.loading.names import NAMES
 from golf_agents.storage.config import CONFIGS, OTHER_POLICIES_DEFAULTS
 from golf_agents.storage.run_folder import History
-from golf_env.errors import InputError, printable
+from golf_env.errors import printable
 from golf_scripts.cli import run_as_script
 from golf_scripts.terminal import progress_bar
 
@@ -43,9 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             help="settings as TOML or JSON, or a run's config.json; flags win",
         )
         learner.add_argument("--seeds", help="such as 1-5 or 1,3: a run for each, in DIR-1, DIR-2 and so on")
-        learner.add_argument(
-            "--jobs", type=int, default=1, metavar="N", help="seeds to train at once (default: 1)"
-        )
+        learner.add_argument("--jobs", type=int, metavar="N", help="seeds to train at once (default: 1)")
         for setting in fields(config):
             kinds: dict[Any, dict[str, Any]] = {
                 bool: {"action": argparse.BooleanOptionalAction},
@@ -60,12 +56,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             )
 
 
-def _seeds(text: str) -> Iterator[int]:
-    for part in text.split(","):
-        match = re.fullmatch(r"(\d{1,10})(?:[-–](\d{1,10}))?", part.strip())
-        if not match or int(match[1]) > int(match[2] or match[1]):
-            raise InputError(f"seeds look like 1-5 or 1,3, not {text!r}")
-        yield from range(int(match[1]), int(match[2] or match[1]) + 1)
+def _in_brief(seeds: list[int]) -> str:
+    is_range = seeds == list(range(seeds[0], seeds[-1] + 1)[: len(seeds) + 1])
+    return f"{seeds[0]}-{seeds[-1]}" if is_range else ",".join(map(str, seeds))
 
 
 def _summary(history: History) -> str:
@@ -90,26 +83,29 @@ def _report(folder: Path, history: History) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    names = ["minutes", "steps", *(setting.name for setting in fields(CONFIGS[arguments.learner]))]
+    names = [
+        "minutes",
+        "steps",
+        "out",
+        "resume",
+        "seeds",
+        "jobs",
+        *(setting.name for setting in fields(CONFIGS[arguments.learner])),
+    ]
     given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
-    seeds = None if arguments.seeds is None else _seeds(arguments.seeds)
-    runs = plan_runs(
-        arguments.learner, given, arguments.command, arguments.out, arguments.resume, arguments.config, seeds
-    )
+    runs, seeds, jobs = plan_runs(arguments.learner, given, arguments.command, arguments.config)
     try:
         with progress_bar(f"training {arguments.learner}") as update:
-            histories = train_runs(runs, arguments.jobs, lambda share, now: update(share, _summary(now)))
+            histories = train_runs(runs, jobs, lambda share, now: update(share, _summary(now)))
             for done, (each, history) in enumerate(zip(runs, histories, strict=True), 1):
                 _report(each.folder, history)
                 update(done / len(runs))
     except KeyboardInterrupt:
         if not runs[0].folder.is_dir():
             raise
-        which = (
-            f"{_quoted(str(runs[0].folder).rpartition('-')[0])} --seeds {arguments.seeds}"
-            if seeds
-            else _quoted(runs[0].folder)
-        )
+        which = _quoted(str(runs[0].folder).rpartition("-")[0] if seeds else runs[0].folder)
+        if seeds:
+            which += f" --seeds {_in_brief(seeds)}"
         raise KeyboardInterrupt(f"go on with: golf train {arguments.learner} --resume {which}") from None
     folders, config = " ".join(_quoted(each.folder) for each in runs), runs[0].config
     rules = f"--rules {config.rules}{' --forced-play' if config.forced_play else ''}"

@@ -1,8 +1,7 @@
 """The games that agents are judged on: some deals and boards, as dealt or under shuffles of their stocks."""
 
 import functools
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -11,7 +10,16 @@ import numpy as np
 
 from golf_agents.storage.results_file import digest
 from golf_env.boards.board import Board
-from golf_env.boards.deals import LAST_DEAL, MAX_DEALS, to_board
+from golf_env.boards.deals import LAST_DEAL
+from golf_env.boards.sources import (
+    MAX_DEALS,
+    ONE_SOURCE,
+    count_boards,
+    each_board,
+    joined,
+    read_source,
+    to_board,
+)
 from golf_env.cards import TABLEAU_CARDS
 from golf_env.errors import InputError, check_whole
 
@@ -52,30 +60,42 @@ class Games:
         return digest([deal.key_text() if isinstance(deal, Board) else deal for deal in self.deals])
 
 
-def checked_deals(deals: Iterable[Any]) -> Sequence[int | Board]:
-    """Read deal numbers, board texts and paths. Numbers that run on by one become a range."""
-    if isinstance(deals, str | os.PathLike):
-        deals = [deals]
-    if not isinstance(deals, Iterable):
-        raise InputError(f"deals must be deal numbers, such as range(1, 1001), or boards, not {deals!r}")
-    limit = MAX_DEALS if isinstance(deals, range) else MAX_LISTED
-    given = deals[: limit + 1] if isinstance(deals, range) else list(islice(deals, limit + 1))
-    if not 0 < len(given) <= limit:
-        raise InputError(f"there are more than {limit:,} deals" if given else "there are no deals to play")
-    if isinstance(given, range):
-        check_whole("deal", given[0], 1, LAST_DEAL), check_whole("deal", given[-1], 1, LAST_DEAL)
-        return given
-    read: list[Any] = [
-        to_board(deal)
-        if isinstance(deal, str | os.PathLike | Board)
-        else check_whole("deal", deal, 1, LAST_DEAL)
-        for deal in given
-    ]
-    has_boards = any(isinstance(deal, Board) for deal in read)
+def checked_deals(
+    deals: Iterable[Any], check_count: Callable[[int], None] = lambda _: None
+) -> Sequence[int | Board]:
+    """Read a range, or whatever `read_source` does. Numbers that run on by one become a range.
+
+    `check_count` can refuse too many deals before they are parsed.
+    """
+    if isinstance(deals, range) and deals:
+        check_whole("deal", deals[0], 1, LAST_DEAL), check_whole("deal", deals[-1], 1, LAST_DEAL)
+        _check_count(len(deals[: MAX_DEALS + 1]), is_range=True)
+        check_count(len(deals))
+        return deals
+    if isinstance(deals, Mapping) or not isinstance(deals, Iterable | ONE_SOURCE):
+        raise InputError(f"deals must be deal numbers, such as range(1, 1001), or boards, not {deals!r:.80}")
+    given = [deals] if isinstance(deals, ONE_SOURCE) else list(islice(deals, MAX_LISTED + 1))
+    _check_count(len(given), is_range=False)
+    check_count(len(given))
+    parts = joined(part for source in given for part in read_source(source))
+    if len(parts) == 1 and isinstance(parts[0], range):
+        return checked_deals(parts[0], check_count)
+    _check_count(count_boards(parts), is_range=False)
+    check_count(count_boards(parts))
+    read = list(each_board(parts))
+    has_boards = any(isinstance(part, Board) for part in parts)
     if len(set(map(to_board, read) if has_boards else read)) < len(read):
         raise InputError("a deal is listed twice, which would make the intervals too narrow")
-    run = range(0) if has_boards else range(read[0], read[0] + len(read))
-    return run if read == list(run) else read
+    return read
+
+
+def _check_count(count: int, is_range: bool) -> None:
+    if not count:
+        raise InputError("there are no deals to play")
+    if is_range and count > MAX_DEALS:
+        raise InputError(f"there are more than {MAX_DEALS:,} deals")
+    if not is_range and count > MAX_LISTED:
+        raise InputError(f"deals that are not one range can be at most {MAX_LISTED:,}")
 
 
 @functools.lru_cache(maxsize=4096)

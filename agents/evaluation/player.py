@@ -1,20 +1,19 @@
 """An agent that is being judged: its name, its recipe, and what its tasks need."""
 
 import os
-import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from golf_agents.agent import Agent, BatchAgent
 from golf_agents.evaluation.games import Games
 from golf_agents.players.loading.factories import Factory
-from golf_agents.players.loading.names import Given, Recipe, resolve
+from golf_agents.players.loading.file_watch import Files
+from golf_agents.players.loading.names import Given, Recipe, resolve, with_files
+from golf_agents.players.loading.origin import Origin
 from golf_agents.players.optimal import ChainEndAgent
-from golf_agents.storage.config import Duration
 from golf_agents.storage.results_file import digest
-from golf_agents.storage.starts import count_shared
-from golf_env.boards.deals import to_board
+from golf_env.boards.sources import to_board
 from golf_env.errors import InputError, check_whole
 from golf_env.settings import Settings
 
@@ -25,18 +24,35 @@ _loaded: dict[tuple[str, int], Agent] = {}
 
 
 @dataclass(frozen=True)
+class Setup:
+    """What is the same for all of a job's players."""
+
+    settings: Settings
+    games: Games
+    seed: int
+
+
+@dataclass(frozen=True)
 class Player:
     name: str
     recipe: Recipe
     agent: Any
+    origin: Origin
+    warnings: tuple[str, ...]
+    files: Files = field(default_factory=dict)  # that its tasks have read so far
 
     @classmethod
-    def enter(cls, name: str, given: Given, settings: Settings, seed: int) -> "Player":
-        recipe = resolve(given, settings.variant)
-        agent = agent_for(recipe, seed)
+    def enter(cls, name: str, given: Given, setup: Setup) -> "Player":
+        settings, recipe = setup.settings, resolve(given, setup.settings.variant)
+        agent = agent_for(recipe, setup.seed)
         if isinstance(agent, BatchAgent) and agent.needs_unseen and not settings.count_cards:
             raise InputError(f"{name} needs 'unseen', which --no-count-cards (count_cards=False) leaves out")
-        return cls(name, recipe, agent)
+        origin = recipe.origin_of(agent, settings.variant)
+        return cls(name, recipe, agent, origin, origin.warnings(settings.variant, setup.games.deals))
+
+    @property
+    def checksum(self) -> str | None:
+        return with_files(self.origin.checksum, self.files)
 
     @property
     def games_per_task(self) -> int:
@@ -48,8 +64,8 @@ class Player:
 
     def likeness(self) -> object:
         """Equal for two copies of one agent, under whatever names."""
-        if self.recipe.checksum and not isinstance(self.recipe.make, Factory):
-            return self.recipe.checksum, getattr(self.agent, "budget", None)
+        if self.origin.weights:
+            return self.origin.weights, getattr(self.agent, "budget", None)
         return self.recipe.identity or id(self.agent)
 
     def memory(self, games: Games) -> int:
@@ -57,14 +73,8 @@ class Player:
             return 0
         return max(self.agent.memory(to_board(deal).observe()) for deal in games.deals)
 
-    def warn_of_flaws(self, games: Games) -> None:
-        if shared := count_shared(self.recipe.starts, games.deals):
-            message = (
-                f"{self.name} trained on {shared:,} of these {len(games.deals):,} deals, which flatters it"
-            )
-            warnings.warn(message, stacklevel=2)
-        if (run := self.recipe.metadata) and (share := share_done(run)) < 1:
-            warnings.warn(f"{self.name} has done only {share:.0%} of its training", stacklevel=2)
+    def warnings_after(self, illegal_moves: int) -> tuple[str, ...]:
+        return (*self.warnings, f"made {illegal_moves:,} illegal moves") if illegal_moves else self.warnings
 
 
 def agent_for(recipe: Recipe, seed: int, first_game: int = 0) -> Agent:
@@ -96,7 +106,3 @@ def named_agents(agents: Any) -> list[tuple[str, Any]]:
     if isinstance(agents, Mapping) and not hasattr(agents, "act"):
         return [(str(name), agent) for name, agent in agents.items()]
     return [(name_of(agent), agent) for agent in ([agents] if is_one(agents) else agents)]
-
-
-def share_done(run: dict[str, Any]) -> float:
-    return Duration(**run["budget"]).share_used(run["steps"], run["seconds"])

@@ -84,8 +84,6 @@ def do_job(
         while unreported and not unreported[0].missing():
             task = unreported.popleft()
             yield from (task.results[item.key] for item in task.items)
-    if file:
-        file.finish()
 
 
 def _collect(task: _Task, future: Future[Any], workers: Workers, file: ResultsFile | None) -> bool:

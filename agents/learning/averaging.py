@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from golf_agents.storage.config import ExpertConfig
-from golf_agents.storage.run_folder import read_metadata
-from golf_agents.storage.tensor_files import read_document, read_weights, write_document, write_tensors
+from golf_agents.storage.run_folder import read_metadata, write_weights
+from golf_agents.storage.tensor_files import read_document, read_weights
 from golf_env.errors import InputError
 
 
@@ -37,5 +37,4 @@ def write_average(members: Sequence[Path], out: Path) -> None:
     first, *others = (read_document(path.with_suffix(".json")) for path in members)
     made = [{key: part for key, part in other.items() if key not in ("format", "curve")} for other in others]
     averaged = [other | {"sha256": checksum} for other, checksum in zip(made, checksums[1:], strict=True)]
-    write_document(out.with_suffix(".json"), first | {"averaged_with": averaged})
-    write_tensors(out, joined)
+    write_weights(out, joined, first | {"averaged_with": averaged})

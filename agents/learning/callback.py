@@ -1,14 +1,17 @@
 """`BenchmarkCallback`: the benchmark's figures in the log of anyone's Stable-Baselines3 run."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from golf_agents.agent import Agent
 from golf_agents.evaluation.benchmark.scoring import Result
 from golf_agents.evaluation.games import checked_deals
 from golf_agents.learning.held_out import judged, logged_figures
 from golf_agents.players.loading.sb3 import from_model
+from golf_agents.players.loading.sb3_training import env_labels
 from golf_env.errors import InputError, check_whole
 from golf_env.variant import Variant
 
@@ -39,14 +42,19 @@ class BenchmarkCallback(BaseCallback):
 
     def _on_training_start(self) -> None:
         from_model(self.model)  # refuses now what could not be judged later
-        missing = self._variant.as_keywords().keys() - self._given.keys()
-        self._variant = Variant(**self._given, **{name: self._of_env(name) for name in sorted(missing)})
+        labels = env_labels(self.training_env)
+        of_env = {
+            name: self._of_env(name, labels)
+            for name in self._variant.as_keywords()
+            if name not in self._given
+        }
+        self._variant = Variant(**self._given, **of_env)
         self._next = (self.num_timesteps // self.every + 1) * self.every
 
-    def _of_env(self, name: str) -> Any:
-        if not self.training_env.has_attr("settings"):
+    def _of_env(self, name: str, labels: list[dict[str, Any]]) -> Any:
+        found = {getattr(Variant(**label["variant"]), name) for label in labels}
+        if not found:
             raise InputError(f"BenchmarkCallback cannot find the env's {name}; give it as a keyword")
-        found = {getattr(settings.variant, name) for settings in self.training_env.get_attr("settings")}
         if len(found) > 1:
             raise InputError(f"the envs differ in {name}; tell BenchmarkCallback which to judge by")
         return found.pop()
@@ -54,14 +62,16 @@ class BenchmarkCallback(BaseCallback):
     def _on_step(self) -> bool:
         if self.num_timesteps >= self._next:
             self._next = (self.num_timesteps // self.every + 1) * self.every
-            self._judge()
+            agent = from_model(self.model)
+            agent.origin = replace(agent.origin, share_done=1)  # that training goes on is no news here
+            self._judge(agent)
         return True
 
     def _on_training_end(self) -> None:
-        self._judge()  # the last update comes after the last step
+        self._judge(from_model(self.model))  # the last update comes after the last step
 
-    def _judge(self) -> None:
-        result = self.results[self.num_timesteps] = judged(self.model, self.deals, self._variant)
+    def _judge(self, agent: Agent) -> None:
+        result = self.results[self.num_timesteps] = judged(agent, self.deals, self._variant)
         for name, value in logged_figures(result).items():
             self.logger.record(f"eval/{name}", value)
         self.logger.dump(self.num_timesteps)

@@ -5,12 +5,14 @@ of the ends' values under those probabilities. An end's score grows with its val
 the actor.
 """
 
+import warnings
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
+from golf_agents.agent import PolicyWarning
 from golf_agents.learning.end_network import EndNetwork
 from golf_agents.learning.golf_policy import GolfPolicy
 from golf_agents.networks.end_features import END_SIZE, EndFeatures, could_be_unseen
@@ -20,6 +22,8 @@ from golf_agents.storage.tensor_files import Tensors
 from golf_env.cards import ACTIONS, DEPTH, DRAW
 from golf_env.errors import InputError, check_choice
 from golf_env.observations import Observations, position_keys
+from golf_env.rules import REWARDS
+from golf_env.variant import Variant
 
 _FIRST_SHARPNESS = 6.0
 # The critic starts near each reward's returns, as `golf train` scales them, or it would flatten the
@@ -61,7 +65,7 @@ class _Rollout:
 
 
 class ChainEndsPolicy(GolfPolicy):
-    """Give it the env's `rules` and `forced_play` in `policy_kwargs`."""
+    """A policy for MaskablePPO, made for the `blend` reward. It takes its rules from the env."""
 
     _uncounted = staticmethod(could_be_unseen)
 
@@ -69,9 +73,19 @@ class ChainEndsPolicy(GolfPolicy):
         check_choice("reward", reward, _FIRST_CRITICS)
         self.reward, self._rollout = reward, _Rollout()
         super().__init__(*arguments, **keywords)
+        if (of_env := getattr(self.action_space, "golf_label", {}).get("reward")) in REWARDS:
+            message = (
+                f"ChainEndsPolicy learns badly from the reward {of_env!r}; make the env with reward='blend'"
+            )
+            warnings.warn(message, PolicyWarning, stacklevel=2)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | {"reward": self.reward}
+
+    def under(self, variant: Variant) -> GolfPolicy:
+        other: Any = super().under(variant)
+        other._features, other._rollout = EndFeatures(variant.adjacency), _Rollout()
+        return other
 
     def _make_layers(self) -> None:
         self._features = EndFeatures(self.variant.adjacency)

@@ -1,5 +1,7 @@
 """What Golf's policies for MaskablePPO share: they read the env's own observation, and score its actions."""
 
+import copy
+import warnings
 from typing import Any
 
 import numpy as np
@@ -8,12 +10,20 @@ from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableMultiInputActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 
+from golf_agents.agent import PolicyWarning
 from golf_agents.storage.tensor_files import Tensors
 from golf_env.cards import COLUMNS, DEPTH
 from golf_env.observations import Observations
 from golf_env.variant import Variant
 
 NEVER = -50.0  # a logit too low to be chosen, and high enough to keep slow subnormal floats away
+_IGNORED = (
+    "net_arch",
+    "activation_fn",
+    "ortho_init",
+    "features_extractor_class",
+    "features_extractor_kwargs",
+)
 
 
 class Choice:
@@ -42,18 +52,38 @@ class GolfPolicy(MaskableMultiInputActorCriticPolicy):
 
     def __init__(
         self,
+        observation_space: Any,
+        action_space: Any,
         *arguments: Any,
-        rules: str = "standard",
-        forced_play: bool = False,
+        rules: str | None = None,
+        forced_play: bool | None = None,
         width: int = 64,
         **keywords: Any,
     ) -> None:
-        self.rules, self.forced_play, self.width = rules, forced_play, width
-        self.variant = Variant(rules, forced_play)
-        super().__init__(*arguments, **keywords)
+        given = {"rules": rules, "forced_play": forced_play}
+        of_env = getattr(action_space, "golf_label", {}).get("variant", {})
+        self.variant = Variant(**of_env | {name: value for name, value in given.items() if value is not None})
+        self.rules, self.forced_play, self.width = self.variant.rules, self.variant.forced_play, width
+        if ignored := [name for name in _IGNORED if keywords.get(name) is not None]:
+            message = (
+                f"{type(self).__name__} ignores {' and '.join(ignored)}; policy_kwargs' width sets its size"
+            )
+            warnings.warn(message, PolicyWarning, stacklevel=2)
+        super().__init__(observation_space, action_space, *arguments, **keywords)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | self.variant.as_stored() | {"width": self.width}
+        used = {
+            name: value
+            for name, value in super()._get_constructor_parameters().items()
+            if name not in _IGNORED
+        }
+        return used | {"rules": self.rules, "forced_play": self.forced_play, "width": self.width}
+
+    def under(self, variant: Variant) -> "GolfPolicy":
+        """Return a policy for another game, which shares these weights."""
+        other = copy.copy(self)
+        other.variant, other.rules, other.forced_play = variant, variant.rules, variant.forced_play
+        return other
 
     def _build(self, lr_schedule: Schedule) -> None:
         self._make_layers()

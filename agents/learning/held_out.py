@@ -6,6 +6,7 @@ from typing import Any
 from golf_agents.evaluation.benchmark.request import prepare
 from golf_agents.evaluation.benchmark.scoring import Result
 from golf_agents.evaluation.games import Games, checked_deals
+from golf_agents.evaluation.player import Setup
 from golf_agents.jobs.workers import Workers
 from golf_env.settings import Settings
 from golf_env.variant import Variant
@@ -15,7 +16,7 @@ _LOGGED = ("win_rate", "mean_strokes", "percent_of_optimal")
 
 def judged(agent: Any, deals: Iterable[Any], variant: Variant) -> Result:
     settings = Settings(variant, count_cards=True)
-    job = prepare([("the model", agent)], settings, Games(checked_deals(deals), 0))
+    job = prepare([("the model", agent)], Setup(settings, Games(checked_deals(deals), 0), seed=0))
     return job.play(Workers(), None).results[0]
 
 

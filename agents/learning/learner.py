@@ -30,7 +30,7 @@ class Learner(Protocol):
 
     def restore(self, state: Tensors) -> None: ...
 
-    def export(self, folder: Path) -> None:
+    def export(self, folder: Path, share_done: float) -> None:
         """Write any files meant for other libraries."""
 
 

@@ -1,22 +1,21 @@
 """The training loop of both learners: rounds until the run is done, with curves and checkpoints."""
 
 import contextlib
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
-from torch.utils.tensorboard import SummaryWriter
 
+from golf_agents.jobs.stopping import Stop
 from golf_agents.learning.expert import ExpertLearner
 from golf_agents.learning.held_out import judged, logged_figures
 from golf_agents.learning.learner import Learner, has_diverged
 from golf_agents.learning.ppo import PPOLearner
 from golf_agents.players.loading.names import maker
 from golf_agents.storage.run_folder import WEIGHTS, History, Run
+from golf_agents.storage.tensorboard_log import TensorBoardLog
 from golf_env.errors import InputError
 
 CHECKPOINT_SECONDS = 30
@@ -27,12 +26,12 @@ _LEARNERS: dict[str, Callable[..., Learner]] = {"ppo": PPOLearner, "expert": Exp
 Watcher = Callable[[float, History], None]  # hears the share of the run that is used, after each round
 
 
-def train_run(run: Run, watch: Watcher | None = None) -> History:
-    """Train a run that has been begun, until it is done. Ctrl-C or SIGTERM saves, then raises."""
+def train_run(run: Run, stop: Stop, watch: Watcher | None = None) -> History:
+    """Train a run until it is done, or until Ctrl-C, SIGTERM or `stop` asks it to save and return."""
     with _threads(run.config.threads):
         learner = _LEARNERS[run.config.learner](run.config)
         learner.warm_up()
-        with run.locked(), _stop_requests() as stop:
+        with run.locked(), stop.on_signals():  # so that a round is never saved half done
             history = History()
             if run.is_new:
                 run.check_unused()  # again, now that no other process can get in
@@ -41,39 +40,33 @@ def train_run(run: Run, watch: Watcher | None = None) -> History:
                 history = checkpoint[1]
             run.write_config()
             _train_rounds(run, learner, history, stop, watch)
-            learner.export(run.folder)
-    if stop.is_set():
-        raise KeyboardInterrupt
+            learner.export(run.folder, run.duration.share_used(history.steps, history.seconds))
     return history
 
 
-def _train_rounds(
-    run: Run, learner: Learner, history: History, stop: threading.Event, watch: Watcher | None
-) -> None:
+def _train_rounds(run: Run, learner: Learner, history: History, stop: Stop, watch: Watcher | None) -> None:
     used = charted = judged_at = run.duration.share_used(history.steps, history.seconds)
     saved_at = -np.inf
     uncharted: list[np.ndarray] = []
-    # `purge_step` hides whatever a killed process logged after its last checkpoint.
-    with SummaryWriter(str(run.folder / "tensorboard"), purge_step=history.steps + 1, flush_secs=10) as board:
-        while used < 1 and not stop.is_set():
-            strokes, losses = _advance(run, learner, history, 1 - used)
-            used = run.duration.share_used(history.steps, history.seconds)
-            uncharted.append(strokes)
-            if used - charted >= 1 / _CURVE_POINTS or used >= 1:
-                _chart(history, np.concatenate(uncharted), losses, board)
-                charted, uncharted = used, []
-            since = history.steps - (history.held_out[-1]["steps"] if history.held_out else 0)
-            is_due = int(used * _HELD_OUT_POINTS) > int(judged_at * _HELD_OUT_POINTS)
-            if run.config.eval_deals and (
-                used >= 1 or (is_due and since >= _STEPS_A_DEAL * run.config.eval_deals)
-            ):
-                _judge(run, learner, history, board)
-                judged_at = used
-            if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
-                run.save(learner.state(), learner.weights(), history)
-                saved_at = time.monotonic()
-            if watch:
-                watch(min(used, 1), history)
+    log = TensorBoardLog(run.folder / "tensorboard", first_step=history.steps + 1)
+    while used < 1 and not stop.is_requested():
+        strokes, losses = _advance(run, learner, history, 1 - used)
+        used = run.duration.share_used(history.steps, history.seconds)
+        uncharted.append(strokes)
+        if used - charted >= 1 / _CURVE_POINTS or used >= 1:
+            _chart(history, np.concatenate(uncharted), losses, log)
+            charted, uncharted = used, []
+        since = history.steps - (history.held_out[-1]["steps"] if history.held_out else 0)
+        is_next_tenth = int(used * _HELD_OUT_POINTS) > int(judged_at * _HELD_OUT_POINTS)
+        is_due = is_next_tenth and since >= _STEPS_A_DEAL * run.config.eval_deals
+        if run.config.eval_deals and (used >= 1 or is_due):
+            _judge(run, learner, history, log)
+            judged_at = used
+        if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+            run.save(learner.state(), learner.weights(), history)
+            saved_at = time.monotonic()
+        if watch:
+            watch(min(used, 1), history)
     run.save(learner.state(), learner.weights(), history)
 
 
@@ -97,7 +90,7 @@ def _advance(
     return strokes, losses
 
 
-def _judge(run: Run, learner: Learner, history: History, board: SummaryWriter) -> None:
+def _judge(run: Run, learner: Learner, history: History, log: TensorBoardLog) -> None:
     """An expert plays by its network alone, which is quick and is all that training changes."""
     config = run.config
     agent = maker(learner.weights(), config, config.variant, budget=0)()
@@ -105,11 +98,10 @@ def _judge(run: Run, learner: Learner, history: History, board: SummaryWriter) -
     history.held_out.append(
         {"steps": history.steps} | {name: round(value, 5) for name, value in figures.items()}
     )
-    for name, value in figures.items():
-        board.add_scalar(f"eval/{name}", value, history.steps)
+    log.add(history.steps, {f"eval/{name}": value for name, value in figures.items()})
 
 
-def _chart(history: History, strokes: np.ndarray, losses: dict[str, float], board: SummaryWriter) -> None:
+def _chart(history: History, strokes: np.ndarray, losses: dict[str, float], log: TensorBoardLog) -> None:
     if not len(strokes):
         return
     rates = {
@@ -119,8 +111,7 @@ def _chart(history: History, strokes: np.ndarray, losses: dict[str, float], boar
     history.curve.append(
         {"steps": history.steps, "seconds": round(history.seconds, 1), "games": len(strokes)} | rates
     )
-    for name, value in ({f"golf/{name}": rate for name, rate in rates.items()} | losses).items():
-        board.add_scalar(name, value, history.steps)
+    log.add(history.steps, {f"golf/{name}": rate for name, rate in rates.items()} | losses)
 
 
 @contextlib.contextmanager
@@ -134,16 +125,3 @@ def _threads(count: int) -> Iterator[None]:
     finally:
         torch.set_num_threads(before)
         torch.set_flush_denormal(False)
-
-
-@contextlib.contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """Turn Ctrl-C and SIGTERM into a flag, so that a round is never saved half done."""
-    stop = threading.Event()
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
-    try:
-        yield stop
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

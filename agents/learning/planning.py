@@ -2,23 +2,35 @@
 
 import itertools
 import json
+import math
 import os
 import tomllib
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from golf_agents.storage.config import Duration, config_from, stored_config
+from golf_agents.jobs.workers import MAX_JOBS
+from golf_agents.storage.config import Duration, checked_settings, config_from, stored_config
 from golf_agents.storage.run_folder import Run
 from golf_agents.storage.tensor_files import check_format
+from golf_env.boards.sources import deal_ranges
 from golf_env.errors import InputError, check_whole
 
 DEFAULT_MINUTES = 10
 MAX_SEEDS = 1000
 _MAX_CONFIG_BYTES = 200_000_000  # a run's own may hold a million starts
 
+_FLAGS = ("minutes", "steps", "out", "resume", "seeds", "jobs")  # all but the learner's own settings
+_EITHER = (("minutes", "steps"), ("out", "resume"), ("seed", "seeds"))
+
 Place = str | os.PathLike[str]
+
+
+class Plan(NamedTuple):
+    runs: list[Run]
+    seeds: list[int] | None  # if they were asked for as a list
+    jobs: int
 
 
 def _once_each(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -50,10 +62,11 @@ def read_settings(path: Path, learner: str) -> dict[str, Any]:
             check_format(path, settings["format"])
             return asdict(stored_config(settings)) | {name: n for name, n in settings["budget"].items() if n}
         settings.pop("learner", None)
-        config_from(
-            learner, {name: value for name, value in settings.items() if name not in ("minutes", "steps")}
-        )
-        return settings
+        if not settings:
+            raise InputError("it has no settings; leave --config out to train with the defaults")
+        flags = {name: settings.pop(name) for name in _FLAGS if name in settings}
+        _check_flags(flags | {"seed": settings.get("seed")})
+        return checked_settings(learner, settings) | flags
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (json.JSONDecodeError, tomllib.TOMLDecodeError) as error:
@@ -62,9 +75,25 @@ def read_settings(path: Path, learner: str) -> dict[str, Any]:
         raise InputError(f"{path}: {error}") from None
 
 
-def _checked_seeds(seeds: Iterable[int]) -> list[int]:
-    if isinstance(seeds, str) or not isinstance(seeds, Iterable):
-        raise InputError(f"seeds must be numbers, such as range(1, 6), not {seeds!r}")
+def _check_flags(flags: dict[str, Any]) -> None:
+    for one, other in _EITHER:
+        if flags.get(one) is not None and flags.get(other) is not None:
+            raise InputError(f"give {one} or {other}, not both")
+    for name in ("out", "resume"):
+        if not isinstance(flags.get(name, ""), str | os.PathLike):
+            raise InputError(f"{name} must be a folder's path, not {flags[name]!r}")
+    _duration(flags)
+
+
+def _duration(flags: dict[str, Any]) -> Duration | None:
+    return Duration(flags.get("minutes"), flags.get("steps")) if flags.keys() & {"minutes", "steps"} else None
+
+
+def _checked_seeds(seeds: Any) -> list[int]:
+    if isinstance(seeds, str):
+        seeds = itertools.chain(*deal_ranges(seeds, "seed", first=0, limit=math.inf))
+    if isinstance(seeds, bytes | bytearray) or not isinstance(seeds, Iterable):
+        raise InputError(f'seeds must be numbers, such as [1, 2, 3] or "1-5", not {seeds!r}')
     numbers = [check_whole("seed", seed, 0) for seed in itertools.islice(seeds, MAX_SEEDS + 1)]
     if not 0 < len(set(numbers)) == len(numbers) <= MAX_SEEDS:
         raise InputError(f"give from 1 to {MAX_SEEDS:,} seeds, all different")
@@ -89,41 +118,27 @@ def _resumed(
     return Run(folder, config, duration or saved.duration, [*saved.commands, command], earlier)
 
 
-def plan_runs(
-    learner: str,
-    given: dict[str, Any],
-    command: str,
-    out: Place | None = None,
-    resume: Place | None = None,
-    config: Place | None = None,
-    seeds: Iterable[int] | None = None,
-) -> list[Run]:
-    """`given` holds settings, `minutes` and `steps`, and overrides `config`. Seed `n` goes in `OUT-n`."""
-    if out is not None and resume is not None:
-        raise InputError("give out or resume, not both")
-    if seeds is not None and "seed" in given:
-        raise InputError("give seed or seeds, not both")
+def plan_runs(learner: str, given: dict[str, Any], command: str, config: Place | None = None) -> Plan:
+    """`given` holds flags and settings, and overrides `config`. Seed `n` goes in `OUT-n`."""
+    _check_flags(given)
     read = {} if config is None else read_settings(Path(config), learner)
-    timing = given if given.keys() & {"minutes", "steps"} else read
-    duration = (
-        Duration(timing.get("minutes"), timing.get("steps")) if timing.keys() & {"minutes", "steps"} else None
-    )
-    settings = {name: value for name, value in (read | given).items() if name not in ("minutes", "steps")}
-    each: dict[str, Any] = (
-        {"": {}} if seeds is None else {f"-{seed}": {"seed": seed} for seed in _checked_seeds(seeds)}
-    )
-    if resume is not None:
-        return [
-            _resumed(Path(f"{Path(resume)}{end}"), learner, settings | own, duration, command)
+    overridden = {name for pair in _EITHER if given.keys() & pair for name in pair}
+    settings = {name: value for name, value in read.items() if name not in overridden} | given
+    flags = {name: settings.pop(name) for name in _FLAGS if name in settings}
+    seeds = _checked_seeds(flags["seeds"]) if "seeds" in flags else None
+    each: dict[str, Any] = {f"-{seed}": {"seed": seed} for seed in seeds} if seeds else {"": {}}
+    duration, jobs = _duration(flags), check_whole("jobs", flags.get("jobs", 1), 1, MAX_JOBS)
+    if "resume" in flags:
+        stem = Path(flags["resume"])
+        runs = [
+            _resumed(Path(f"{stem}{end}"), learner, settings | own, duration, command)
             for end, own in each.items()
         ]
+        return Plan(runs, seeds, jobs)
     first = config_from(learner, settings)
     names = (f"runs/{learner}-{first.variant.key}-{number}" for number in itertools.count(1))
-    stem = Path(
-        out
-        if out is not None
-        else next(name for name in names if not any(os.path.exists(name + end) for end in each))
-    )
+    unused = (name for name in names if not any(os.path.exists(name + end) for end in each))
+    stem = Path(flags["out"] if "out" in flags else next(unused))
     duration = duration or Duration(minutes=DEFAULT_MINUTES)
     runs = [
         Run(Path(f"{stem}{end}"), replace(first, **own), duration, [command], is_new=True)
@@ -131,4 +146,4 @@ def plan_runs(
     ]
     for run in runs:
         run.check_unused()
-    return runs
+    return Plan(runs, seeds, jobs)

@@ -27,7 +27,6 @@ from golf_agents.learning.learner import (
 from golf_agents.learning.vec_env import GolfVecEnv
 from golf_agents.storage.config import PPOConfig
 from golf_agents.storage.files import replacing
-from golf_agents.storage.starts import each_start
 from golf_agents.storage.tensor_files import Tensors
 from golf_env.cards import DRAW
 from golf_env.errors import InputError
@@ -47,11 +46,11 @@ class _TrainingEnv(GolfVecEnv):
             config.n_envs,
             reward=config.reward,
             count_cards=config.count_cards,
-            starts=list(each_start(config.starts)) or None,
+            starts=config.starts or None,
             reshuffle=config.reshuffle,
             **config.variant.as_keywords(),
         )
-        self._reward = config.reward
+        self._reward, self.golf_label["reward"] = config.reward, f"scaled {config.reward}"
         self._draws = np.full(config.n_envs, DRAW)
         self._no_infos: list[dict[str, Any]] = [{} for _ in range(config.n_envs)]
         self.finished: list[int] = []
@@ -86,7 +85,7 @@ class PPOLearner:
         self._env = _TrainingEnv(config)
         policy: Any
         network: Any
-        own = config.variant.as_stored() | {"width": config.width}
+        own = {"width": config.width}  # the policies read the variant from the env
         policy, network = {
             "ends": (ChainEndsPolicy, own | {"reward": config.reward}),
             "columns": (ColumnsPolicy, own),
@@ -102,7 +101,6 @@ class PPOLearner:
         self._model.set_logger(Logger(None, []))
         # Game `i` is seeded with `seed + i`, so neighbouring seeds would otherwise share nearly every deal.
         self._env.seed(config.seed << 32)
-        vars(self._model).update(golf_rules=config.rules, golf_starts=config.starts)  # saved in model.zip
 
     def warm_up(self) -> None:
         PPOLearner(replace(self._config, n_envs=16, n_steps=32, batch_size=512, n_epochs=1)).advance(0, 0.0)
@@ -140,6 +138,7 @@ class PPOLearner:
             self._model._last_obs = batch.observe()[0]
             self._model._last_episode_starts = np.zeros(len(batch.games), bool)
 
-    def export(self, folder: Path) -> None:
+    def export(self, folder: Path, share_done: float) -> None:
+        vars(self._model)["golf_run"] = {"steps": self._model.num_timesteps, "share_done": share_done}
         with replacing(folder / "model.zip") as scratch:
             self._model.save(scratch)

@@ -2,17 +2,18 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from golf_agents.jobs.schedule import Item, do_job, open_workers
-from golf_agents.jobs.workers import MAX_JOBS
+from golf_agents.jobs.stopping import Stop, shared_stop
 from golf_agents.learning.planning import Place, plan_runs
 from golf_agents.storage.run_folder import History, Run
-from golf_agents.storage.starts import count_shared
-from golf_env.errors import check_whole, require_extra
+from golf_agents.storage.starts import start_names
+from golf_env.boards.sources import count_shared
+from golf_env.errors import InputError, require_extra
 
 _RUN_BYTES = 1_000_000_000  # torch, and a usual rollout
 
@@ -23,33 +24,43 @@ def train(
     out: Place | None = None,
     resume: Place | None = None,
     config: Place | None = None,
-    seeds: Iterable[int] | None = None,
-    jobs: int = 1,
+    seeds: Iterable[int] | str | None = None,
+    jobs: int | None = None,
     **settings: Any,
 ) -> Any:
     """Do what `golf train LEARNER` does, with its flags as keywords, and return the run's folder as a `Path`.
 
     With `seeds`, return a list of folders, `OUT-SEED` for each, of which `jobs` train at once.
     """
-    flags = {"out": out, "resume": resume, "config": config, "seeds": seeds} | settings
+    flags = {"out": out, "resume": resume, "config": config, "seeds": seeds, "jobs": jobs} | settings
     shown = [repr(learner), *(f"{name}={value!r:.200}" for name, value in flags.items() if value is not None)]
-    given = {name: value for name, value in settings.items() if value is not None}
-    runs = plan_runs(learner, given, f"golf_agents.train({', '.join(shown)})", out, resume, config, seeds)
-    folders: list[Path] = [run.folder for run, _ in zip(runs, train_runs(runs, jobs), strict=True)]
-    return folders[0] if seeds is None else folders
+    given = {name: value for name, value in flags.items() if value is not None and name != "config"}
+    plan = plan_runs(learner, given, f"golf_agents.train({', '.join(shown)})", config)
+    folders = [run.folder for run, _ in zip(plan.runs, train_runs(plan.runs, plan.jobs), strict=True)]
+    return folders if plan.seeds else folders[0]
+
+
+def _train_unless_stopped(run: Run, stop: Stop, watch: Any) -> History | InputError | None:
+    """A run that fails stops the others, and lets them save: raising would kill their workers."""
+    from golf_agents.learning.loop import train_run
+
+    try:
+        return None if stop.is_requested() else train_run(run, stop, watch)
+    except InputError as error:
+        stop.request()
+        return error
 
 
 def train_runs(
     runs: list[Run], jobs: int, watch: Callable[[float, History], None] | None = None
 ) -> Iterator[History]:
     """Yield each run's history as it ends. `watch` hears the share that is done, of runs in this process."""
-    jobs = min(check_whole("jobs", jobs, 1, MAX_JOBS), len(runs))
+    jobs = min(jobs, len(runs))
     require_extra("train", "Training")
     from golf_agents.learning.learner import usable_device
-    from golf_agents.learning.loop import train_run
 
     config = runs[0].config
-    if shared := count_shared(getattr(config, "starts", ()), range(1, config.eval_deals + 1)):
+    if shared := count_shared(start_names(getattr(config, "starts", ())), range(1, config.eval_deals + 1)):
         warnings.warn(f"{shared:,} of the deals that judge this run are among its starts", stacklevel=2)
     if len(runs) > 1:  # every folder gets its config now, so that all can be resumed if this is stopped
         usable_device(config.device)
@@ -62,9 +73,21 @@ def train_runs(
     def watcher(done: int) -> Callable[[float, History], None] | None:
         return (lambda share, now: watch((done + share) / len(runs), now)) if watch and jobs == 1 else None
 
-    items = (
-        Item(str(run.folder), partial(train_run, run, watcher(done)), _RUN_BYTES)
-        for done, run in enumerate(runs)
-    )
-    with open_workers(jobs) as workers:
-        yield from do_job(items, workers)
+    # Workers must be left to save, so this process then waits for them. On its own, it can stop at once.
+    with (
+        shared_stop() as stop,
+        open_workers(jobs) as workers,
+        stop.on_signals() if jobs > 1 else nullcontext(),
+    ):
+        items = (
+            Item(str(run.folder), partial(_train_unless_stopped, run, stop, watcher(done)), _RUN_BYTES)
+            for done, run in enumerate(runs)
+        )
+        errors = []
+        for ending in do_job(items, workers):
+            if isinstance(ending, InputError):
+                errors.append(ending)
+            elif not stop.is_requested():
+                yield ending
+        if stop.is_requested():
+            raise errors[0] if errors else KeyboardInterrupt

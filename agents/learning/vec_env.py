@@ -11,11 +11,10 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from golf_env.batch import Arrays, Batch, one_observation
 from golf_env.boards.dealer import Opening, Starts, opening_of
-from golf_env.cards import ACTIONS
 from golf_env.drawing.renderer import Renderer
 from golf_env.env import GolfEnv
 from golf_env.errors import InputError
-from golf_env.settings import Settings, observation_space
+from golf_env.settings import Settings, action_space, observation_space
 
 _GAME_METHODS = ("action_masks", "board_text", "render", "set_starts", "shuffle_stock")
 
@@ -43,9 +42,9 @@ class GolfVecEnv(VecEnv):
         self._nobody = np.zeros(num_envs, bool)
         self._actions: np.ndarray | None = None
         self.render_mode = settings.render_mode
-        super().__init__(
-            int(num_envs), observation_space(settings.count_cards), gymnasium.spaces.Discrete(ACTIONS)
-        )
+        actions = action_space(settings, self.batch.dealer.start_names)
+        self.golf_label = vars(actions)["golf_label"]
+        super().__init__(int(num_envs), observation_space(settings.count_cards), actions)
         self.metadata = dict(GolfEnv.metadata)
 
     def reset(self) -> dict[str, np.ndarray]:

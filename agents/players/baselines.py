@@ -24,7 +24,10 @@ class GreedyAgent(BatchAgent):
 
 class ChainAgent(BatchAgent):
     def __init__(self, variant: Variant) -> None:
-        self._adjacency = variant.adjacency
+        self.variant, self._adjacency = variant, variant.adjacency
+
+    def under(self, variant: Variant) -> "ChainAgent":
+        return ChainAgent(variant)
 
     def warm_up(self) -> None:
         self.choose(*trial_position())

@@ -69,6 +69,7 @@ class ExpertAgent(ChainEndAgent):
 
     def __init__(self, weights: Tensors, config: ExpertConfig, variant: Variant, budget: int | None) -> None:
         super().__init__(variant)
+        self._weights, self._config = weights, config
         self.budget = DEFAULT_BUDGET if budget is None else check_whole("budget", budget, 0, _MAX_BUDGET)
         self._net = net = ValueNet(weights, config, variant)
         self._plays_to_win = config.reward == "win"
@@ -77,6 +78,9 @@ class ExpertAgent(ChainEndAgent):
         self._for_reward = EndMemory(self._solve)
         self._relaxed = EndMemory(self._relax)
         self._searched = [EndMemory(partial(self._search, draws=draws + 1)) for draws in range(_MAX_DRAWS)]
+
+    def under(self, variant: Variant) -> "ExpertAgent":
+        return ExpertAgent(self._weights, self._config, variant, self.budget)
 
     def warm_up(self) -> None:
         if self.budget:
@@ -91,7 +95,7 @@ class ExpertAgent(ChainEndAgent):
     def assess(self, seen: Observations) -> tuple[np.ndarray, bool]:
         """Return one position's win chance after each action, or -inf, and whether those are exact."""
         batch = seen.at(None)
-        ends = ChainEnds.find(batch.tableau, batch.waste, self._variant)
+        ends = ChainEnds.find(batch.tableau, batch.waste, self.variant)
         is_exact = future_size(seen.tableau, seen.unseen) <= _AT_MOST * self.budget / 2
         if is_exact:
             chances = self._for_win.lookup(seen, ends.nodes)
@@ -168,7 +172,7 @@ class ExpertAgent(ChainEndAgent):
         return (self._outputs(seen, ends, draws) @ self._net.blend).tolist()
 
     def _relax(self, seen: Observations, ends: np.ndarray) -> list[float]:
-        return relaxed_chances(seen, self._variant, ends).tolist()
+        return relaxed_chances(seen, self.variant, ends).tolist()
 
     def _solve(self, seen: Observations, ends: np.ndarray) -> list[float]:
         parting, rest = _parting(seen, ends)

@@ -40,19 +40,20 @@ class ChainEndAgent(BatchAgent):
     """An agent that scores the chain ends, wherever it has a choice."""
 
     needs_unseen = True
+    variant: Variant
 
     def __init__(self, variant: Variant) -> None:
-        self._variant = variant
+        self.variant = variant
         self._for_win = EndMemory(partial(self._score_exactly, SCORES["win"]))
         self._for_strokes = EndMemory(partial(self._score_exactly, SCORES["strokes"]))
 
     def _score_exactly(self, scores: np.ndarray, seen: Observations, ends: np.ndarray) -> list[float]:
-        return score_ends(seen, self._variant, scores, ends).tolist()
+        return score_ends(seen, self.variant, scores, ends).tolist()
 
     def warm_up(self) -> None:
         seen = trial_position()[0].at(0)
         for limit in (None, PROCESS_BYTES):  # a limit sends it the way that large positions go
-            score_ends(seen, self._variant, SCORES["win"], np.zeros(1, np.int64), max_memory=limit)
+            score_ends(seen, self.variant, SCORES["win"], np.zeros(1, np.int64), max_memory=limit)
         self.choose(*trial_position())
 
     def memory(self, start: Observations) -> int:
@@ -63,7 +64,7 @@ class ChainEndAgent(BatchAgent):
         actions, has_choice = mask.argmax(axis=1), mask.sum(axis=1) > 1
         if has_choice.any():
             seen = observations.at(has_choice)
-            ends = ChainEnds.find(seen.tableau, seen.waste, self._variant)
+            ends = ChainEnds.find(seen.tableau, seen.waste, self.variant)
             by_action = ends.best_by_action(seen, self.score(seen, ends))
             by_action = np.where(mask[has_choice], by_action.clip(min=-1), -2)  # the mask has the last word
             best = by_action.max(axis=1, keepdims=True)
@@ -79,6 +80,9 @@ class OptimalAgent(ChainEndAgent):
     """Plays for the best win chance, and once no win is possible, for the fewest expected strokes."""
 
     games_per_task = 1
+
+    def under(self, variant: Variant) -> "OptimalAgent":
+        return OptimalAgent(variant)
 
     def score(self, observations: Observations, ends: ChainEnds) -> np.ndarray:
         scores = []

@@ -19,13 +19,18 @@ from golf_env.wrappers import OneHot
 class PolicyAgent(BatchAgent):
     """Takes the policy's likeliest legal action: one forward pass a move."""
 
+    variant: Variant
+
     def __init__(self, weights: Tensors, config: PPOConfig, variant: Variant) -> None:
-        self._weights, self._policy = weights, config.policy
-        self._variant, self._adjacency = variant, variant.adjacency
+        self._weights, self._config = weights, config
+        self.variant, self._adjacency = variant, variant.adjacency
         self._one_hot = OneHot(observation_space(count_cards=config.count_cards))
         self.needs_unseen = config.count_cards
         if config.policy == "ends":
             self._features, self._net = EndFeatures(self._adjacency), EndNet(weights)
+
+    def under(self, variant: Variant) -> "PolicyAgent":
+        return PolicyAgent(self._weights, self._config, variant)
 
     def warm_up(self) -> None:
         self.choose(*trial_position())
@@ -33,7 +38,7 @@ class PolicyAgent(BatchAgent):
     def choose(self, observations: Observations, mask: np.ndarray) -> np.ndarray:
         actions, has_choice = mask.argmax(axis=1), mask.sum(axis=1) > 1
         if has_choice.any():
-            scores = getattr(self, f"_score_{self._policy}")(observations.at(has_choice))
+            scores = getattr(self, f"_score_{self._config.policy}")(observations.at(has_choice))
             actions[has_choice] = best_legal(scores, mask[has_choice])
         return actions
 
@@ -42,7 +47,7 @@ class PolicyAgent(BatchAgent):
 
     def _score_ends(self, seen: Observations) -> np.ndarray:
         unseen = seen.unseen if self.needs_unseen else could_be_unseen(*seen[:3])
-        ends = ChainEnds.find(seen.tableau, seen.waste, self._variant)
+        ends = ChainEnds.find(seen.tableau, seen.waste, self.variant)
         stocks, starts = seen.stock[ends.position], ends.starts()
         outputs = self._net.outputs(
             self._features(ends.tableau, unseen[ends.position], stocks) @ self._net.first

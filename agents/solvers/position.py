@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from golf_env.boards.deals import Source, to_board
+from golf_env.boards.sources import Source, to_board
 from golf_env.cards import COLUMNS, DEPTH
 from golf_env.compiled import inlined
 from golf_env.observations import Observations, batch_shape

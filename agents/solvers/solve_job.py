@@ -11,7 +11,7 @@ from golf_agents.solvers.hidden.solve import solve_hidden
 from golf_agents.solvers.known.solve import solve
 from golf_agents.storage.results_file import digest
 from golf_env.boards.board import Board
-from golf_env.boards.deals import to_board
+from golf_env.boards.sources import to_board
 from golf_env.variant import Variant
 
 

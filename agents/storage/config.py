@@ -1,12 +1,13 @@
 """Each learner's settings. Every field is a flag of `golf train` and an entry in a run's `config.json`."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
+from numbers import Real
 from typing import Any, ClassVar
 
 from golf_agents.storage.starts import stored_starts
 from golf_env.batch import MAX_ENVS
-from golf_env.errors import InputError, check_choice, check_whole
+from golf_env.errors import InputError, check_choice, check_flag, check_whole
 from golf_env.rules import REWARDS, RULES
 from golf_env.variant import Variant
 
@@ -15,9 +16,31 @@ _MAX_ROLLOUT = 2**24
 
 
 def _setting(default: Any, about: str, low: float = 0, high: float = math.inf, choices: Any = None) -> Any:
-    if isinstance(default, bool):
-        choices = (False, True)
     return field(default=default, metadata={"about": about, "range": (low, high), "choices": choices})
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _checked(setting: Field[Any], value: Any) -> Any:
+    """Return the value as the plain Python that JSON can hold."""
+    name, (low, high) = setting.name, setting.metadata["range"]
+    if setting.type is bool:
+        return check_flag(name, value)
+    if setting.type is int:
+        return check_whole(name, value, low, min(high, _LARGEST))
+    if setting.type is tuple:
+        return stored_starts(() if value is None else value)
+    if setting.type is float:
+        if not (_is_number(value) and low <= value <= high):
+            raise InputError(f"{name} must be a number from {low} to {high}, not {value!r}")
+        return value if isinstance(value, int) else float(value)
+    if setting.metadata["choices"]:
+        check_choice(name, value, setting.metadata["choices"])
+    if not isinstance(value, str):
+        raise InputError(f"{name} must be text, not {value!r}")
+    return value
 
 
 @dataclass(frozen=True)
@@ -39,21 +62,7 @@ class Config:
 
     def __post_init__(self) -> None:
         for setting in fields(self):
-            name, value = setting.name, getattr(self, setting.name)
-            low, high = setting.metadata["range"]
-            if setting.metadata["choices"]:
-                check_choice(name, value, setting.metadata["choices"])
-            elif setting.type is int:
-                object.__setattr__(self, name, check_whole(name, value, low, min(high, _LARGEST)))
-            elif setting.type is str and not isinstance(value, str):
-                raise InputError(f"{name} must be text, not {value!r}")
-            elif setting.type is float and not (
-                isinstance(value, int | float)
-                and not isinstance(value, bool)
-                and math.isfinite(value)
-                and low <= value <= high
-            ):
-                raise InputError(f"{name} must be a number from {low} to {high}, not {value!r}")
+            object.__setattr__(self, setting.name, _checked(setting, getattr(self, setting.name)))
 
 
 @dataclass(frozen=True)
@@ -77,12 +86,11 @@ class PPOConfig(Config):
     ent_coef: float = _setting(0.0, "the entropy bonus")
     vf_coef: float = _setting(20.0, "the weight of the value loss")
     max_grad_norm: float = _setting(0.5, "the gradient's largest norm")
-    starts: tuple = _setting((), "train only on these deals, such as 1-100, or board files")
+    starts: tuple = _setting((), "train only on these deals, such as 1-100, or files")
     reshuffle: bool = _setting(False, "shuffle a start's stock each time that it is played")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "starts", stored_starts(() if self.starts is None else self.starts))
         if self.reshuffle and not self.starts:
             raise InputError("reshuffle is only for a run with starts")
         if self.n_envs * self.n_steps > _MAX_ROLLOUT:
@@ -125,10 +133,17 @@ OTHER_POLICIES_DEFAULTS = {
 CONFIGS: dict[str, type[Config]] = {config.learner: config for config in (PPOConfig, ExpertConfig)}
 
 
-def config_from(learner: str, settings: dict[str, Any]) -> Config:
+def checked_settings(learner: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Check each on its own, since others may still be added."""
     check_choice("learner", learner, CONFIGS)
+    known = {setting.name: setting for setting in fields(CONFIGS[learner])}
     for name in settings:
-        check_choice("setting", name, [setting.name for setting in fields(CONFIGS[learner])])
+        check_choice("setting", name, known)
+    return {name: _checked(known[name], value) for name, value in settings.items()}
+
+
+def config_from(learner: str, settings: dict[str, Any]) -> Config:
+    settings = checked_settings(learner, settings)
     defaults: dict[str, Any] = OTHER_POLICIES_DEFAULTS if settings.get("policy") in ("columns", "mlp") else {}
     return CONFIGS[learner](**defaults | settings)
 
@@ -151,7 +166,11 @@ class Duration:
             raise InputError("give either minutes or steps")
         if self.steps is not None:
             object.__setattr__(self, "steps", check_whole("steps", self.steps, 1, 10**15))
-        elif not (isinstance(self.minutes, int | float) and 0 < self.minutes < math.inf):
+        elif self.minutes and _is_number(self.minutes) and self.minutes > 0:
+            object.__setattr__(
+                self, "minutes", self.minutes if isinstance(self.minutes, int) else float(self.minutes)
+            )
+        else:
             raise InputError(f"minutes must be a number above 0, not {self.minutes!r}")
 
     def share_used(self, steps: int, seconds: float) -> float:

@@ -6,6 +6,7 @@ import json
 import os
 import sys
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -150,3 +151,11 @@ class ResultsFile:
         if not self._keep:
             with self._lock():
                 self.path.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def kept_until_done(file: ResultsFile | None) -> Iterator[ResultsFile | None]:
+    """A job is done only when its figures have been shown and its files written, all within this block."""
+    yield file
+    if file:
+        file.finish()

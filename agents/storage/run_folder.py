@@ -14,6 +14,7 @@ import filelock
 from golf_agents.storage.config import Config, Duration, stored_config
 from golf_agents.storage.tensor_files import (
     Tensors,
+    checksum_of_tensors,
     read_document,
     read_tensors,
     write_document,
@@ -90,10 +91,7 @@ class Run:
     def save(self, state: Tensors, weights: Tensors, history: History) -> None:
         write_tensors(self.folder / _CHECKPOINT, state, asdict(history))
         machine = {"machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"}
-        write_document(
-            (self.folder / WEIGHTS).with_suffix(".json"), self._description() | machine | asdict(history)
-        )
-        write_tensors(self.folder / WEIGHTS, weights)
+        write_weights(self.folder / WEIGHTS, weights, self._description() | machine | asdict(history))
 
     def read_checkpoint(self) -> tuple[Tensors, History] | None:
         """Return the last checkpoint, or None if the run was stopped before its first."""
@@ -101,6 +99,16 @@ class Run:
             return None
         state, notes = read_tensors(self.folder / _CHECKPOINT)
         return state, History(**notes)
+
+
+def write_weights(path: Path, weights: Tensors, metadata: dict[str, Any]) -> None:
+    """A kill can come between the two files, so the JSON goes last, and names its weights."""
+    write_tensors(path, weights)
+    write_document(path.with_suffix(".json"), metadata | {"tensors_sha256": checksum_of_tensors(weights)})
+
+
+def share_done(metadata: dict[str, Any]) -> float:
+    return Duration(**metadata["budget"]).share_used(metadata["steps"], metadata["seconds"])
 
 
 def _earlier(document: dict[str, Any]) -> list[Duration]:

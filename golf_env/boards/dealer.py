@@ -1,8 +1,8 @@
 """How a game starts: at random, from a pool of starts, or as the options of `reset` say."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence, Set
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +10,22 @@ import numpy as np
 from golf_env import kernel
 from golf_env.boards.board import Board
 from golf_env.boards.board_files import parse_board
-from golf_env.boards.deals import MAX_STARTS, Source, numbered_deal, to_board
-from golf_env.errors import InputError, check_choice
+from golf_env.boards.deals import MAX_STARTS, numbered_deal
+from golf_env.boards.sources import (
+    ONE_SOURCE,
+    Source,
+    count_boards,
+    each_board,
+    joined,
+    read_source,
+    start_name,
+    to_board,
+)
+from golf_env.errors import InputError, check_choice, check_flag
 from golf_env.observations import Observations, batch_shape
 from golf_env.variant import Variant
 
 Starts = Iterable[Source] | str | os.PathLike[str] | None
-_ONE_BOARD = str | bytes | os.PathLike | Board
 
 
 class Opening(NamedTuple):
@@ -47,14 +56,14 @@ def opening_of(options: Mapping[str, Any] | None, games: int | None = None) -> O
     read: Any = numbered_deal if key == "deal" else _board_option
     if isinstance(given, np.ndarray):
         given = given.tolist()
-    if isinstance(given, _ONE_BOARD) or not isinstance(given, Sequence):
+    if isinstance(given, ONE_SOURCE) or not isinstance(given, Sequence):
         return Opening(read(given).to_row()[None])
     _check_count(key, len(given[: (games or 0) + MAX_STARTS]), games)  # len() overflows on a huge range
-    return Opening(_rows(read, given, "env {}"))
+    return Opening(_rows(_each_read(read, given, "env {}")))
 
 
 def _board_option(given: Any) -> Board:
-    return to_board(given) if isinstance(given, _ONE_BOARD) else parse_board(given)
+    return to_board(given) if isinstance(given, str | os.PathLike | Board) else parse_board(given)
 
 
 def _check_count(what: str, count: int, games: int | None) -> None:
@@ -64,24 +73,26 @@ def _check_count(what: str, count: int, games: int | None) -> None:
         raise InputError(f"expected one {what} or {games} of them, not {count}")
 
 
-def _rows(read: Any, sources: Sequence[Any], place: str) -> np.ndarray:
-    rows = np.empty((len(sources), kernel.ROW_BYTES), np.uint8)
+def _each_read(read: Any, sources: Sequence[Any], place: str) -> Iterator[Any]:
     for index, source in enumerate(sources):
         try:
-            rows[index] = read(source).to_row()
+            yield read(source)
         except InputError as error:
             raise InputError(f"{place.format(index)}: {error}") from None
-    return rows
+
+
+def _rows(boards: Iterable[Board]) -> np.ndarray:
+    return np.fromiter((board.to_row() for board in boards), np.dtype((np.uint8, kernel.ROW_BYTES)))
 
 
 class Dealer:
     """Starts games in rows (n, ROW_BYTES) where bool (n,) `chosen` is true, each from its own generator."""
 
     def __init__(self, variant: Variant, starts: Starts = None, reshuffle: bool = False) -> None:
-        check_choice("reshuffle", reshuffle, (False, True))
         self._rules = (variant.adjacency, variant.forced_play)
-        self._reshuffle = reshuffle
+        self._reshuffle = check_flag("reshuffle", reshuffle)
         self.starts: np.ndarray | None = None
+        self.start_names: set[str] = set()  # of all that it has ever had, up to MAX_STARTS
         self.set_starts(starts)
 
     def set_starts(self, starts: Starts) -> None:
@@ -89,19 +100,22 @@ class Dealer:
         if starts is None:
             self.starts = None
             return
-        given: Any = [starts] if isinstance(starts, _ONE_BOARD) else starts
+        given: Any = [starts] if isinstance(starts, ONE_SOURCE) else starts
         if isinstance(given, Mapping) or not np.iterable(given):
             raise InputError(f"starts must be a list of deals or boards, such as [7], not {starts!r:.80}")
         sources = list(islice(given, MAX_STARTS + 1))
-        if not 1 <= len(sources) <= MAX_STARTS:
-            raise InputError(f"starts must hold 1 to {MAX_STARTS:,} deals or boards; None deals at random")
         if isinstance(starts, Set):  # a set's order differs between processes
             sources.sort(key=str)
-        rows = _rows(to_board, sources, "starts[{}]")
+        is_too_long = len(sources) > MAX_STARTS
+        parts = [] if is_too_long else joined(chain(*_each_read(read_source, sources, "starts[{}]")))
+        if not 1 <= count_boards(parts) <= MAX_STARTS:
+            raise InputError(f"starts must hold 1 to {MAX_STARTS:,} deals or boards; None deals at random")
+        rows = _rows(map(to_board, each_board(parts)))
         kernel.begin_batch(rows, np.ones(len(rows), bool), *self._rules)
         if len(over := np.flatnonzero(rows[:, kernel.LEGAL] == 0)):
             raise InputError(f"starts[{over[0]}]: that game is already over")
         self.starts = rows
+        self.start_names.update(map(start_name, parts[: max(MAX_STARTS - len(self.start_names), 0)]))
 
     def deal(self, games: np.ndarray, generators: np.ndarray, chosen: np.ndarray) -> None:
         if self.starts is None:

@@ -39,6 +39,8 @@ ROOT = Path(__file__).parents[2]
         ("train ppo --seeds 1-9999999999", "1,000 seeds"),
         ("train ppo --starts 1-2000000", "more than 1,000,000"),
         ("train expert --memory 1000000000000", "memory"),
+        ("train ppo --starts 1-1,024", "ambiguous"),
+        ("benchmark greedy --deals 1-10,000", "ambiguous"),
         ("solve 0", "from 1"),
         ("solve missing.txt", "cannot read missing.txt"),
         ("train ppo --minutes -1", "above 0"),

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from golf_agents.evaluation.player import Player, is_name, is_one, named_agents, share_done
+from golf_agents.evaluation.player import Player, Setup, is_name, is_one, named_agents
 from golf_env.errors import InputError
-from golf_env.settings import Settings
 
 _LIKE_STEPS = 1.5  # timed runs whose steps differ by more than this factor had unlike machines or loads
 _NO_BEARING = ("seed", "device", "threads", "eval_deals")
@@ -23,13 +22,13 @@ class Entry:
     is_group: bool = False
 
     @classmethod
-    def enter(cls, name: str, given: Any, settings: Settings, seed: int) -> "Entry":
+    def enter(cls, name: str, given: Any, setup: Setup) -> "Entry":
         if is_one(given):
-            return cls(name, [Player.enter(name, given, settings, seed)])
+            return cls(name, [Player.enter(name, given, setup)])
         members = []
         for number, (own, member) in enumerate(named_agents(given), 1):
             is_named = is_name(member) or isinstance(given, Mapping)
-            members.append(Player.enter(own if is_named else f"{name} {number}", member, settings, seed))
+            members.append(Player.enter(own if is_named else f"{name} {number}", member, setup))
         if not members:
             raise InputError(f"the group {name} is empty")
         marks = [member.likeness() for member in members]
@@ -39,12 +38,23 @@ class Entry:
             )
         return cls(name, members, is_group=True)
 
+    def own_warnings(self) -> tuple[str, ...]:
+        """About a group as a sample of runs."""
+        if self.is_group and len(self.members) == 1:
+            return ("is a group of one run, so its intervals leave out how seeds differ",)
+        seeds = [member.origin.seed for member in self.members if member.origin.seed is not None]
+        if shared := [seed for seed in seeds if seeds.count(seed) > 1]:
+            return (
+                f"has {seeds.count(shared[0])} runs with the seed {shared[0]}, which are not independent",
+            )
+        return ()
+
 
 def trained_alike(players: list[Player]) -> list[list[int]]:
     """Return the places of finished runs that differ only in their seed, in sets of two or more."""
     kinds: dict[str, dict[int, int]] = defaultdict(dict)  # for each way of training, the place of each seed
     for place, player in enumerate(players):
-        if (run := player.recipe.metadata) and share_done(run) >= 1:
+        if (run := player.origin.run) and player.origin.share_done >= 1 and not player.origin.doubts:
             config = {name: value for name, value in asdict(run["config"]).items() if name not in _NO_BEARING}
             version = run["versions"].get("golf-solitaire-env")
             budget = getattr(player.agent, "budget", None)
@@ -52,7 +62,7 @@ def trained_alike(players: list[Player]) -> list[list[int]]:
             kinds[repr(kind)].setdefault(run["config"].seed, place)
     alike = []
     for places in (list(seeds.values()) for seeds in kinds.values() if len(seeds) > 1):
-        steps = [(players[place].recipe.metadata or {})["steps"] for place in places]
+        steps = [(players[place].origin.run or {})["steps"] for place in places]
         if max(steps) <= _LIKE_STEPS * min(steps):
             alike.append(places)
         else:

@@ -1,5 +1,6 @@
 """A benchmark under way: cut its games into tasks, gather their outcomes, and score them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,10 +12,11 @@ from golf_agents.evaluation.benchmark.stored_games import keep_only_proven
 from golf_agents.evaluation.estimates.luck import LUCK
 from golf_agents.evaluation.estimates.optimum import Optimum, find_optimum
 from golf_agents.evaluation.games import Games
-from golf_agents.evaluation.player import Player
-from golf_agents.evaluation.tasks import Setup, Span, decoded
+from golf_agents.evaluation.player import Player, Setup
+from golf_agents.evaluation.tasks import Span, decoded, gather, spans, task_item
 from golf_agents.jobs.schedule import Item, OnStage, do_job
 from golf_agents.jobs.workers import Workers
+from golf_agents.players.loading.origin import announce
 from golf_agents.players.playing import OUTCOME
 from golf_agents.storage.results_file import ResultsFile
 from golf_env.variant import Variant
@@ -35,6 +37,7 @@ class BenchmarkJob:
     baseline: Entry
     greedy: Entry
     setup: Setup
+    vs_optimal: bool
     adjust_luck: bool
     solve_strokes: bool
 
@@ -68,11 +71,11 @@ class BenchmarkJob:
     ) -> Standings:
         players, games, settings = self.players(), self.setup.games, self.setup.settings
         optimum = None
-        if games.shuffles:
+        if self.vs_optimal:
             optimum = find_optimum(games.deals, settings.variant, self.solve_strokes, workers, progress)
         if file and file.earlier:
             for player in players:
-                keep_only_proven(file, player, map(self._item, self.setup.spans([player])), workers)
+                keep_only_proven(file, player, map(self._item, spans([player], games)), workers)
             file.announce()
         played = self._gather(players, workers, file, progress)
 
@@ -80,10 +83,8 @@ class BenchmarkJob:
             return Played.concatenate([played[id(member)] for member in entry.members])
 
         scorer = Scorer(games, settings, optimum, of(self.greedy), of(self.baseline), self.baseline.name)
-        results = []
-        for entry in self.entries:
-            runs = [scorer.score(played[id(m)], m.name, checksum=m.recipe.checksum) for m in entry.members]
-            results.append(scorer.score(of(entry), entry.name, runs=runs) if entry.is_group else runs[0])
+        results = [self._scored(entry, played, scorer) for entry in self.entries]
+        self._announce(results)
         alone = [place for place, entry in enumerate(self.entries) if not entry.is_group]
         for alike in trained_alike([self.entries[place].members[0] for place in alone]):
             places = [alone[index] for index in alike]
@@ -94,8 +95,36 @@ class BenchmarkJob:
             for place in places:
                 across = summary | named("win_rate", win_rate) | named("mean_strokes", strokes)
                 results[place] = replace(results[place], across_seeds=across)
-        metadata = [[member.recipe.metadata for member in entry.members] for entry in self.entries]
+        metadata = [[member.origin.run for member in entry.members] for entry in self.entries]
         return Standings(results, settings.variant, games, optimum, metadata)
+
+    def _scored(self, entry: Entry, played: dict[int, Played], scorer: Scorer) -> Result:
+        runs = []
+        for member in entry.members:
+            run = scorer.score(played[id(member)], member.name, checksum=member.checksum)
+            runs.append(replace(run, warnings=(*member.warnings_after(run.illegal_moves), *run.warnings)))
+        result, more = runs[0], list(self._shared_warnings(played))
+        if entry.is_group:
+            everyone = Played.concatenate([played[id(member)] for member in entry.members])
+            result = scorer.score(everyone, entry.name, runs=runs)
+            of_runs = [f"includes {run.agent}, which {each}" for run in runs for each in run.warnings]
+            more = [*entry.own_warnings(), *of_runs, *more]
+        return replace(result, warnings=(*result.warnings, *more))
+
+    def _announce(self, results: list[Result]) -> None:
+        """Those of the agents' origins were announced before they played."""
+        early = tuple(warning for player in self.players() for warning in player.warnings)
+        for result in results:
+            announce(result.agent, [warning for warning in result.warnings if not warning.endswith(early)])
+
+    def _shared_warnings(self, played: dict[int, Played]) -> Iterator[str]:
+        """A baseline that has no row of its own bears on every row."""
+        if not any(entry is self.baseline for entry in self.entries):
+            for member in self.baseline.members:
+                for warning in member.warnings_after(int(played[id(member)].outcomes["illegal_moves"].sum())):
+                    yield f"is compared with {member.name}, which {warning}"
+        if self.adjust_luck and not (self.setup.games.are_consecutive or self.setup.games.shuffles):
+            yield "has a luck adjustment that is biased if these deals were picked by their stocks"
 
     def _gather(
         self, players: list[Player], workers: Workers, file: ResultsFile | None, progress: OnStage
@@ -104,8 +133,8 @@ class BenchmarkJob:
         for player in players:
             luck = np.zeros(shape, LUCK) if self._has_luck(player) else None
             played[id(player)] = Played(np.zeros(shape, OUTCOME), luck, np.zeros(1))
-        results = do_job(map(self._item, self.setup.spans(players)), workers, file)
-        for (player, start, stop), result in self.setup.gather(players, results, progress):
+        results = do_job(map(self._item, spans(players, self.setup.games)), workers, file)
+        for (player, start, stop), result in gather(players, self.setup.games, results, progress):
             own = played[id(player)]
             own.outcomes[0, start:stop] = decoded(result["outcomes"])
             own.seconds[0] += result["seconds"]
@@ -120,4 +149,4 @@ class BenchmarkJob:
         )
 
     def _item(self, span: Span) -> Item:
-        return self.setup.item(span, self._has_luck(span.player))
+        return task_item(span, self.setup, self._has_luck(span.player))

@@ -1,7 +1,6 @@
 """The benchmark: every agent plays the same deals. This checks what is asked, and `job` plays it."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,11 +10,12 @@ from golf_agents.evaluation.benchmark.scoring import Result
 from golf_agents.evaluation.estimates import optimum
 from golf_agents.evaluation.estimates.all_deals import mean_opening
 from golf_agents.evaluation.games import DEFAULT_SHUFFLES, Games, checked_deals
-from golf_agents.evaluation.player import name_of, named_agents
-from golf_agents.evaluation.tasks import Setup
+from golf_agents.evaluation.player import Setup, name_of, named_agents
 from golf_agents.jobs.memory import check_memory
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.players.loading.names import FAST_AGENTS
+from golf_agents.players.loading.origin import announce
+from golf_agents.storage.results_file import kept_until_done
 from golf_env.errors import InputError, check_whole
 from golf_env.settings import Settings
 from golf_env.variant import Variant
@@ -48,68 +48,63 @@ def benchmark(
     gives them names, and a list in it is a group, whose intervals also count how its members differ.
     `baseline`, which all are compared with, is one of those names or another agent; by default, `greedy`.
 
-    `deals` holds numbers, board texts or paths, and is 1 to 10,000 by default. With `vs_optimal` it is 1 to
-    200, each is played under `shuffles` orders of its stock, and the optimum is those layouts' own.
+    `deals` holds numbers, board texts or paths, and is 1 to 10,000 by default. With `shuffles` it is 1 to
+    200, and each is played under that many orders of its stock. `vs_optimal` compares with their optimum.
     `adjust_luck` adds a win rate with a narrower interval, and `count_cards=False` withholds `unseen`.
     """
     settings = Settings(Variant(rules, forced_play), count_cards=count_cards)
-    games = plan_games(deals, vs_optimal, shuffles)
-    job = prepare(named_agents(agents), settings, games, seed, baseline, adjust_luck, solve_strokes)
-    with open_workers(jobs, ray) as workers:
-        return job.play(workers, job.file_until_done()).results
+    setup = Setup(settings, plan_games(deals, vs_optimal, shuffles), check_whole("seed", seed, 0))
+    asked = {"vs_optimal": vs_optimal, "adjust_luck": adjust_luck, "solve_strokes": solve_strokes}
+    job = prepare(named_agents(agents), setup, baseline, **asked)
+    with open_workers(jobs, ray) as workers, kept_until_done(job.file_until_done()) as file:
+        return job.play(workers, file).results
 
 
 def plan_games(deals: Iterable[Any] | None, vs_optimal: bool, shuffles: int | None) -> Games:
-    if shuffles is not None and not vs_optimal:
-        raise InputError("shuffles are only for a benchmark against the optimum (--vs-optimal)")
-    shuffles = DEFAULT_SHUFFLES if shuffles is None else check_whole("shuffles", shuffles, 1, _MAX_SHUFFLES)
+    orders = DEFAULT_SHUFFLES if vs_optimal else 0
+    if shuffles is not None:
+        orders = check_whole("shuffles", shuffles, 1, _MAX_SHUFFLES)
     if deals is None:
-        deals = optimum.DEFAULT_DEALS if vs_optimal else DEFAULT_DEALS
-    return Games(checked_deals(deals), shuffles if vs_optimal else 0)
+        deals = optimum.DEFAULT_DEALS if orders else DEFAULT_DEALS
+    return Games(checked_deals(deals, lambda count: _check_games(count * max(orders, 1))), orders)
+
+
+def _check_games(games: int) -> None:
+    if games > _MAX_GAMES:
+        raise InputError(
+            f"that is at least {games:,} games with the baseline's, and the most is {_MAX_GAMES:,}"
+        )
 
 
 def prepare(
     agents: list[tuple[str, Any]],
-    settings: Settings,
-    games: Games,
-    seed: int = 0,
+    setup: Setup,
     baseline: Any = None,
+    *,
+    vs_optimal: bool = False,
     adjust_luck: bool = False,
     solve_strokes: bool = False,
 ) -> BenchmarkJob:
-    seed = check_whole("seed", seed, 0)
-    entries = [Entry.enter(name, agent, settings, seed) for name, agent in agents]
+    entries = [Entry.enter(name, agent, setup) for name, agent in agents]
     if not entries:
         raise InputError("there are no agents to benchmark")
     greedy = next((e for e in entries if not e.is_group and e.members[0].recipe.identity == "greedy"), None)
-    greedy = greedy or Entry.enter("greedy", "greedy", settings, seed)
-    against = greedy if baseline is None else _baseline(baseline, agents, entries, settings, seed)
-    job = BenchmarkJob(entries, against, greedy, Setup(settings, games, seed), adjust_luck, solve_strokes)
-    players = job.players()
-    if len(games) * len(players) > _MAX_GAMES:
-        raise InputError(
-            f"that is {len(games) * len(players):,} games with the baseline's, and the most is {_MAX_GAMES:,}"
-        )
+    greedy = greedy or Entry.enter("greedy", "greedy", setup)
+    against = greedy if baseline is None else _baseline(baseline, agents, entries, setup)
+    job = BenchmarkJob(entries, against, greedy, setup, vs_optimal, adjust_luck, solve_strokes)
+    players, games = job.players(), setup.games
+    _check_games(len(games) * len(players))
     largest = max(len(entry.members) for entry in entries)
-    check_memory(
-        _BYTES_A_GAME * len(games) * len(players) + _BYTES_A_DEAL * len(games.deals) * largest,
-        "this benchmark",
-    )
+    need = _BYTES_A_GAME * len(games) * len(players) + _BYTES_A_DEAL * len(games.deals) * largest
+    check_memory(need, "this benchmark")
     for player in players:
-        player.warn_of_flaws(games)
+        announce(player.name, player.warnings)
     if adjust_luck:
-        mean_opening(settings.variant)  # refuses a stale one before any game is played
-        if not (games.are_consecutive or games.shuffles):
-            warnings.warn(
-                "luck adjustment is biased if these deals were picked by their stocks, as winnable ones are",
-                stacklevel=2,
-            )
+        mean_opening(setup.settings.variant)  # refuses a stale one before any game is played
     return job
 
 
-def _baseline(
-    given: Any, agents: list[tuple[str, Any]], entries: list[Entry], settings: Settings, seed: int
-) -> Entry:
+def _baseline(given: Any, agents: list[tuple[str, Any]], entries: list[Entry], setup: Setup) -> Entry:
     name = name_of(given)
     found = [entry for entry, (_, agent) in zip(entries, agents, strict=True) if agent is given]
     if isinstance(given, str | os.PathLike):
@@ -119,7 +114,7 @@ def _baseline(
     if found:
         return found[0]
     try:
-        return Entry.enter(name, given, settings, seed)
+        return Entry.enter(name, given, setup)
     except InputError as error:
         names = ", ".join(entry.name for entry in entries)
         raise InputError(f"the baseline is none of {names}, and {error}") from None

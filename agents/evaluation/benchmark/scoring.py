@@ -18,6 +18,7 @@ from golf_env.rules import CARD_POINTS, WIN_POINTS
 from golf_env.settings import Settings
 
 Interval = tuple[float, float]
+_TOO_GOOD = "beats perfect play, so it has probably seen these stocks"
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Result:
     adjusted_percent_of_optimal_interval: Interval | None = None
     adjusted_win_rate_vs_baseline: float | None = None
     adjusted_win_rate_vs_baseline_interval: Interval | None = None
+    warnings: tuple[str, ...] = ()  # each reads on from the agent's name
     across_seeds: dict[str, Any] | None = None
     runs: "list[Result]" = field(default_factory=list, repr=False)  # a group's members
 
@@ -151,8 +153,8 @@ class Scorer:
             above = group_interval(
                 self._strokes(played) - self.optimum.strokes, -TABLEAU_CARDS, TABLEAU_CARDS
             )
-            # The truth is never below zero, though luck can carry its estimate there.
-            above = Estimate(above.value, max(above.low, min(above.value, 0)), max(above.high, 0))
+            if above.value >= 0:  # the truth is below zero only for an agent that has seen the stocks
+                above = above._replace(low=max(above.low, 0))
             figures |= named("strokes_above_optimal", above)
             figures["optimal_strokes"] = float(self.optimum.strokes.mean())
         return figures
@@ -173,7 +175,7 @@ class Scorer:
         parts = intervals.crossed_variance(wins) + (
             [mean_opening(self.settings.variant)[1]] if is_fair else []
         )
-        rate = intervals.interval(float(wins.mean()), parts, wins.shape[1], 0, 1)
+        rate = intervals.interval(float(wins.mean()), parts, wins.mean(axis=0), 0, 1)
         share = self.all_deals_optimum and intervals.share_interval(rate, self.all_deals_optimum)
         if self.optimum is not None:
             share = intervals.ratio_interval(self._less_luck(played, with_deal=False), self.optimum.win)
@@ -182,6 +184,15 @@ class Scorer:
             lead = difference_interval(wins, self._less_luck(self.baseline, is_fair), 1)
             figures |= named("adjusted_win_rate_vs_baseline", lead)
         return figures
+
+    def _beats_perfect_play(self, played: Played, win_rate: Estimate) -> bool:
+        """By half as much again as its interval, which chance does for perfect play about once in 600."""
+        if self.optimum is not None:
+            share = intervals.ratio_interval(self._wins(played), self.optimum.win)
+        else:
+            optimum = optimum_of(self.settings.variant) if self.games.are_consecutive else None
+            share = optimum and intervals.share_interval(win_rate, optimum)
+        return share is not None and share.low - (share.value - share.low) / 2 > 1
 
     def score(self, played: Played, name: str, **facts: Any) -> Result:
         (win_rate, strokes), outcomes = self.rates(played), played.outcomes
@@ -204,5 +215,6 @@ class Scorer:
             **self._against(played, self.baseline, "baseline"),
             **self._against_optimum(played, win_rate),
             **self._adjusted(played),
+            warnings=(_TOO_GOOD,) if self._beats_perfect_play(played, win_rate) else (),
             **facts,
         )

@@ -9,6 +9,8 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 import golf_env
 from golf_agents.evaluation.player import Player
 from golf_agents.evaluation.tasks import Task, decoded
@@ -18,6 +20,8 @@ from golf_agents.players.loading.factories import Factory
 from golf_agents.players.loading.file_watch import checksum_of
 from golf_agents.storage.results_file import ResultsFile
 from golf_env.errors import printable
+
+_CHECK_GAMES, _CHECK_SECONDS, _CHECK_SHARE = 500, 10, 0.05
 
 
 def _say(player: Player, reason: str) -> None:
@@ -42,6 +46,22 @@ def _fault(player: Player, result: dict[str, Any], task: Any) -> str | None:
     return next((f"{path} has changed" for path in changed), None)
 
 
+def _sample(items: list[Item], file: ResultsFile) -> list[Item]:
+    """One small task could miss a change to a rare part of the game, so take as many as are cheap."""
+    seconds = [file.earlier[item.key]["seconds"] for item in items]
+    games = [len(decoded(file.earlier[item.key]["outcomes"])) for item in items]
+    is_cheap = np.cumsum(seconds) <= max(_CHECK_SECONDS, _CHECK_SHARE * sum(seconds))
+    return items[: max(1, int(np.sum(is_cheap & (np.cumsum(games) <= _CHECK_GAMES))))]
+
+
+def _repeats(items: list[Item], file: ResultsFile, workers: Workers) -> bool:
+    again, stored = list(do_job(items, workers)), [file.earlier[item.key] for item in items]
+    return all(
+        new["outcomes"] == old["outcomes"] and new["moves"] == old.get("moves", new["moves"])
+        for new, old in zip(again, stored, strict=True)
+    )
+
+
 def keep_only_proven(file: ResultsFile, player: Player, items: Iterable[Item], workers: Workers) -> None:
     """Drop from `file.earlier` those of the player's items that cannot be trusted, and say why."""
     stored = [item for item in items if item.key in file.earlier]
@@ -58,8 +78,7 @@ def keep_only_proven(file: ResultsFile, player: Player, items: Iterable[Item], w
         if not (player.recipe.is_ours and result.get("version") == golf_env.__version__):
             batches.setdefault(result.get("command", ""), []).append(item)
     for batch in batches.values():
-        (again,), result = do_job(batch[:1], workers), file.earlier[batch[0].key]
-        if again["outcomes"] != result["outcomes"] or again["moves"] != result.get("moves", again["moves"]):
+        if not _repeats(_sample(batch, file), file, workers):
             faults |= {item.key: "it does not repeat the moves that were stored" for item in batch}
     for key, fault in faults.items():
         if fault:

@@ -65,7 +65,7 @@ def regression_estimate(exact: np.ndarray, *stages: tuple[np.ndarray, np.ndarray
         residuals = (values - known @ fit) / (1 - np.einsum("ij,ji->i", known, solver))
         parts.append(Variance(float(((weights * residuals) ** 2).sum()), len(known) - len(fit)))
         values = many @ fit
-    return interval(float(values.mean()), [*parts, variance_of_mean(values)], len(exact), 0, 1)
+    return interval(float(values.mean()), [*parts, variance_of_mean(values)], exact, 0, 1)
 
 
 def _predictors(rows: np.ndarray, settings: Settings, progress: Callable[[float], None]) -> np.ndarray:

@@ -1,13 +1,18 @@
 """Estimates with their 95% intervals. SciPy is slow to import, so it loads when first needed.
 
-No interval leaves the range that is possible, and none has no width: a sample in which nothing varied
-shows only that anything else is rare.
+No interval leaves the range that is possible, and none has no width. A small or skewed sample may have missed
+the rare deals that matter, such as the few that a weak agent wins, so its interval allows for those too.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+
+# Cochran's rule: a mean is near enough to normal with 25 samples for each unit of squared skewness.
+_SAMPLES_A_SKEW, _FEW_SAMPLES = 25, 50
+_POOLED_RUNS = 4  # groups with at least this many runs each can safely pool their seeds' variances
+_RARE_WINS = 0.25  # how much more an unseen layout is taken to win; chosen by simulated coverage
 
 
 class Estimate(NamedTuple):
@@ -37,28 +42,48 @@ def variance_of_mean(samples: np.ndarray) -> Variance:
     return Variance(float(samples.var(ddof=1)) / len(samples) if np.ptp(samples) else 0.0, len(samples) - 1)
 
 
-def _spread(parts: list[Variance]) -> float:
-    """Half of Student's interval, with Satterthwaite's degrees of freedom."""
-    from scipy.special import stdtrit
-
+def pooled(parts: list[Variance]) -> Variance:
+    """Join like parts, with Satterthwaite's degrees of freedom."""
     whole = sum(part.amount for part in parts)
     if whole in (0, math.inf):
-        return whole
-    freedom = 1 / sum((part.amount / whole) ** 2 / part.freedom for part in parts)
-    return float(stdtrit(freedom, 0.975)) * math.sqrt(whole)
+        return Variance(whole, 1)
+    return Variance(whole, 1 / sum((part.amount / whole) ** 2 / part.freedom for part in parts))
 
 
-def interval(mean: float, parts: list[Variance], samples: int, floor: float, ceiling: float) -> Estimate:
+def _spread(parts: list[Variance]) -> float:
+    """Half an interval, with Student's factor for each part on its own (Banerjee's method).
+
+    Pooling them would trust a part of few runs most just when its runs happen to agree.
+    """
+    from scipy.special import stdtrit
+
+    return math.sqrt(sum(stdtrit(part.freedom, 0.975) ** 2 * part.amount for part in parts))
+
+
+def _margins(parts: list[Variance], samples: np.ndarray, below: float, above: float) -> tuple[float, float]:
+    """How far an interval reaches down and up. The bounds lie that far `below` and `above` the mean."""
+    spread, gaps = _spread(parts), samples - samples.mean()
+    unseen = rate_interval(0, len(samples)).high  # the share of samples that could be unlike all of these
+    if not spread:
+        return unseen * below, unseen * above
+    is_skewed = len(gaps) * np.mean(gaps**2) ** 3 < _SAMPLES_A_SKEW * np.mean(gaps**3) ** 2
+    if len(samples) >= _FEW_SAMPLES and not is_skewed:
+        return spread, spread
+    down, up = max(-gaps.min(), min(_RARE_WINS, below)), max(gaps.max(), min(_RARE_WINS, above))
+    return math.hypot(spread, unseen * down), math.hypot(spread, unseen * up)
+
+
+def interval(
+    mean: float, parts: list[Variance], samples: np.ndarray, floor: float, ceiling: float
+) -> Estimate:
     mean = min(max(mean, floor), ceiling)
-    if spread := _spread(parts):
-        return Estimate(mean, max(floor, mean - spread), min(ceiling, mean + spread))
-    unseen = rate_interval(0, samples).high  # the share of samples that could differ, by as much as possible
-    return Estimate(mean, mean - unseen * (mean - floor), mean + unseen * (ceiling - mean))
+    down, up = _margins(parts, samples, mean - floor, ceiling - mean)
+    return Estimate(mean, max(floor, mean - down), min(ceiling, mean + up))
 
 
-def mean_interval(samples: np.ndarray, floor: float = -math.inf, ceiling: float = math.inf) -> Estimate:
-    """Student's interval for the mean of independent samples."""
-    return interval(float(samples.mean()), [variance_of_mean(samples)], len(samples), floor, ceiling)
+def mean_interval(samples: np.ndarray, floor: float, ceiling: float) -> Estimate:
+    """For the mean of independent samples."""
+    return interval(float(samples.mean()), [variance_of_mean(samples)], samples, floor, ceiling)
 
 
 def crossed_variance(*groups: np.ndarray) -> list[Variance]:
@@ -78,25 +103,29 @@ def crossed_variance(*groups: np.ndarray) -> list[Variance]:
             shared -= float((residuals**2).sum()) / ((runs - 1) * (deals - 1) * runs * deals)
     if not any(part.amount for part in parts):
         return [by_deal]
+    if min(part.freedom for part in parts) >= _POOLED_RUNS - 1:
+        parts = [pooled(parts)]
     return [*parts, Variance(max(shared, 0.0), by_deal.freedom)]
 
 
 def group_interval(group: np.ndarray, floor: float, ceiling: float) -> Estimate:
     """The mean of (runs, deals) values, over both."""
-    return interval(float(group.mean()), crossed_variance(group), group.shape[1], floor, ceiling)
+    return interval(float(group.mean()), crossed_variance(group), group.mean(axis=0), floor, ceiling)
 
 
 def difference_interval(group: np.ndarray, other: np.ndarray, ceiling: float) -> Estimate:
     """The first group's mean less the other's, paired by deal, over both groups' runs and the deals."""
     mean = float(group.mean() - other.mean())
-    return interval(mean, crossed_variance(group, -other), group.shape[1], -ceiling, ceiling)
+    return interval(
+        mean, crossed_variance(group, -other), group.mean(axis=0) - other.mean(axis=0), -ceiling, ceiling
+    )
 
 
 def _share(value: float, low: float, high: float) -> Estimate:
-    """A share of the optimum is at most 1, though luck can carry its estimate higher."""
+    """A share of the optimum is at most 1, but an agent whose estimate is higher may have seen the stocks."""
     if value < 0:  # luck adjustment can carry it there; it moves to zero with the room above it
         value, high = 0.0, high - value
-    return Estimate(value, max(0.0, min(low, 1.0)), min(high, max(value, 1.0)))
+    return Estimate(value, max(low, 0.0), high if value > 1 else min(high, 1.0))
 
 
 def ratio_interval(tops: np.ndarray, bottoms: np.ndarray) -> Estimate | None:
@@ -105,8 +134,9 @@ def ratio_interval(tops: np.ndarray, bottoms: np.ndarray) -> Estimate | None:
         return None
     tops, bottom = np.atleast_2d(tops), float(bottoms.mean())
     ratio = float(tops.mean()) / bottom
-    spread = _spread(crossed_variance(tops - ratio * bottoms)) or rate_interval(0, len(bottoms)).high
-    return _share(ratio, ratio - spread / bottom, ratio + spread / bottom)
+    residuals, mean = tops - ratio * bottoms, float(tops.mean())
+    down, up = _margins(crossed_variance(residuals), residuals.mean(axis=0), max(mean, 0), max(1 - mean, 0))
+    return _share(ratio, ratio - down / bottom, ratio + up / bottom)
 
 
 def share_interval(top: Estimate, bottom: Estimate) -> Estimate:

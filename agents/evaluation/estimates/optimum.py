@@ -16,7 +16,7 @@ from golf_agents.solvers.position import future_size
 from golf_agents.solvers.solve_job import SolveJob, result_key
 from golf_agents.storage.results_file import ResultsFile, cache_folder, read_results
 from golf_env.boards.board import Board
-from golf_env.boards.deals import to_board
+from golf_env.boards.sources import to_board
 from golf_env.errors import printable
 from golf_env.variant import Variant
 

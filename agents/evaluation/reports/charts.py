@@ -1,6 +1,7 @@
 """The report's pictures, drawn with matplotlib."""
 
 import io
+import textwrap
 import warnings
 from itertools import cycle
 from typing import Any
@@ -15,6 +16,7 @@ from golf_agents.evaluation.benchmark.job import Standings
 from golf_agents.evaluation.estimates.all_deals import optimum_of
 from golf_agents.evaluation.estimates.intervals import Estimate, mean_interval
 from golf_agents.evaluation.reports.series import Series, curves_of, series_of
+from golf_agents.evaluation.reports.tables import footnotes, marked
 from golf_env.cards import TABLEAU_CARDS
 from golf_env.errors import printable
 
@@ -31,6 +33,7 @@ _STYLE: Any = {
     "figure.constrained_layout.use": True,
 }
 _LONGEST_NAME = 32
+_NOTE_LETTERS, _NOTE_INCHES = 130, 0.16  # of a line
 _PANELS = (("Games won, %", "win_rate", 100), ("Mean strokes (fewer is better)", "mean_strokes", 1))
 # These are safe for colour blindness.
 _CURVE_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#000000")
@@ -42,6 +45,16 @@ styled = matplotlib.rc_context(_STYLE)
 def _short(name: str) -> str:
     name = printable(name)
     return name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
+
+
+def _with_footnotes(figure: Figure, notes: list[str]) -> Figure:
+    """Add a strip for them at the top, where no legend lies."""
+    lines = [line for note in notes for line in textwrap.wrap(note, _NOTE_LETTERS, subsequent_indent="   ")]
+    if lines:
+        title = figure.get_suptitle()
+        figure.set_figheight(figure.get_figheight() + _NOTE_INCHES * len(lines))
+        figure.suptitle("\n".join([title, *lines] if title else lines), x=0.01, ha="left", fontsize=9)
+    return figure
 
 
 @styled
@@ -87,7 +100,7 @@ def ladder(standings: Standings, title: str | None = None) -> Figure:
     rungs = sorted(
         series_of(standings), key=lambda rung: (rung.win_rate.value, -(rung.mean_strokes or (0,))[0])
     )
-    names, colours = [_short(rung.name) for rung in rungs], [_GREEN] * len(rungs)
+    names, colours = [marked(_short(rung.name), rung) for rung in rungs], [_GREEN] * len(rungs)
     if perfect := _perfect_play(standings):
         rungs, names, colours = [*rungs, perfect], [*names, perfect.name], [*colours, _GOLD]
     figure = Figure(figsize=(9, 1.0 + 0.36 * len(rungs)))
@@ -100,7 +113,7 @@ def ladder(standings: Standings, title: str | None = None) -> Figure:
         axes.tick_params(axis="y", length=0)
     if title:
         figure.suptitle(title, fontsize=10)
-    return figure
+    return _with_footnotes(figure, footnotes(standings.results))
 
 
 @styled
@@ -113,7 +126,7 @@ def histograms(standings: Standings) -> Figure:
     for axes, result in zip(grid, results, strict=False):
         shares = 100 * np.bincount(result.outcomes["strokes"], minlength=TABLEAU_CARDS + 1) / result.games
         axes.bar(range(len(shares)), shares, 0.85, color=[_GOLD] + [_GREEN] * TABLEAU_CARDS)
-        axes.set_title(_short(result.agent), fontsize=10)
+        axes.set_title(marked(_short(result.agent), result), fontsize=10)
     for axes in grid[len(results) :]:
         axes.set_visible(False)
     figure.supxlabel("Strokes (0, in gold, is a win)", fontsize=10)
@@ -135,7 +148,9 @@ def learning_curves(standings: Standings) -> Figure | None:
         dashes, colours = cycle(_DASHES), cycle(_CURVE_COLOURS)
         for series, curve in [*zip(everyone, curves, strict=True), *([(perfect, None)] if perfect else [])]:
             # matplotlib hides a label that starts with "_"
-            legend = " " + (series.name.replace("\n", " ") if series is perfect else _short(series.name))
+            legend = " " + (
+                series.name.replace("\n", " ") if series is perfect else marked(_short(series.name), series)
+            )
             if curve:
                 runs, colour = scale * curve[name], next(colours)
                 axes.plot(curve["steps"], runs.mean(axis=0), color=colour, linewidth=1.5, label=legend)
@@ -151,4 +166,4 @@ def learning_curves(standings: Standings) -> Figure | None:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     figure.suptitle(f"{source}; a band runs from a group's worst run to its best", fontsize=10)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
-    return figure
+    return _with_footnotes(figure, footnotes(standings.results))

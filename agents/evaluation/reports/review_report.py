@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from golf_agents.evaluation.reports.pages import write_page
-from golf_agents.evaluation.reports.tables import with_interval
+from golf_agents.evaluation.reports.tables import footnotes, marked, with_interval
 from golf_agents.evaluation.review.result import KINDS, Mistake, Review
 from golf_agents.players.playing import describe_move
 from golf_env.boards.board import Board
@@ -45,7 +45,7 @@ def figures(reviews: Sequence[Review]) -> Table:
     loss = "given away a game, points" if wins else "given away a game, strokes"
     table = [["agent", *(["% of optimal"] if has_percent else []), loss, "mistakes a game", "ms/game"]]
     for review in reviews:
-        row = [printable(review.agent)]
+        row = [marked(review.agent, review)]
         if review.percent_of_optimal is not None and review.percent_of_optimal_interval:
             row.append(with_interval(review.percent_of_optimal, review.percent_of_optimal_interval, ".2f"))
         form, scale = (".2f", 100) if wins else (".3f", 1)
@@ -99,6 +99,7 @@ def write_report(reviews: Sequence[Review], path: Path, command: str) -> None:
         command,
         caption=caption(reviews[0]),
         note=note(reviews[0]),
+        footnotes=footnotes(reviews),
         tables=[figures(reviews), shares(reviews)],
         sections=[(review, list(islice(review.mistakes(), _PICTURED))) for review in reviews],
         DRAW=DRAW,

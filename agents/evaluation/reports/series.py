@@ -18,6 +18,7 @@ class Series(NamedTuple):
     mean_strokes: Estimate | None
     runs: Sequence[Result] = ()
     metadata: Sequence[dict[str, Any] | None] = ()
+    warnings: Sequence[str] = ()
 
 
 def series_of(standings: Standings) -> list[Series]:
@@ -28,9 +29,11 @@ def series_of(standings: Standings) -> list[Series]:
         wins, strokes = (Estimate(figures[name], *figures[f"{name}_interval"]) for name in _FIGURES)
         name = f"{pool['runs'][0]} and {len(pool['runs']) - 1} more" if pool else result.agent
         key = tuple(pool["runs"]) if pool else place
+        warnings = result.warnings
         if earlier := series.get(key):
+            warnings = (*earlier.warnings, *warnings)
             runs, metadata = [*earlier.runs, *runs], [*earlier.metadata, *metadata]
-        series[key] = Series(name, wins, strokes, runs, metadata)
+        series[key] = Series(name, wins, strokes, runs, metadata, warnings)
     return list(series.values())
 
 

@@ -1,8 +1,9 @@
 """The benchmark's figures as text: the tables of the terminal and the report, and the CSV of games."""
 
 import csv
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,15 @@ Column = tuple[str, Callable[[Result], str | None]]  # a column of nothing but N
 
 def with_interval(value: float, interval: Interval, form: str, scale: float = 1) -> str:
     return f"{scale * value:{form}} ({scale * interval[0]:{form}}, {scale * interval[1]:{form}})"
+
+
+def marked(name: str, judged: Any) -> str:
+    """A star leads to `footnotes`. `judged` is anything with `warnings`."""
+    return printable(name) + (" *" if judged.warnings else "")
+
+
+def footnotes(judged: Iterable[Any]) -> list[str]:
+    return [printable(f"* {each.agent} {warning}.") for each in judged for warning in each.warnings]
 
 
 def _figure(heading: str, name: str, form: str, scale: float = 1) -> Column:
@@ -77,9 +87,9 @@ def _table(rows: list[tuple[str, Result]], columns: list[Column]) -> list[list[s
 
 def _rows(results: list[Result], with_runs: bool) -> Iterator[tuple[str, Result]]:
     for result in results:
-        count = f" ({len(result.runs)} runs)" if len(result.runs) > 1 else ""
-        yield printable(result.agent + count), result
-        yield from ((f"- {printable(run.agent)}", run) for run in result.runs if with_runs)
+        count = f" ({len(result.runs)} run{'s' if len(result.runs) > 1 else ''})" if result.runs else ""
+        yield marked(result.agent + count, result), result
+        yield from ((marked(f"- {run.agent}", run), run) for run in result.runs if with_runs)
 
 
 def tables(standings: Standings) -> list[list[list[str]]]:
@@ -124,6 +134,7 @@ def notes(standings: Standings) -> Iterator[str]:
         yield f"The percent of optimal needs --vs-optimal{deals}."
     if any(len(result.runs) > 1 for result in standings.results):
         yield "A group's intervals count its runs and the deals; a single run's count only the deals."
+    yield from footnotes(standings.results)
 
 
 def _as_text(name: str) -> str:

@@ -4,7 +4,6 @@ Only the values are stored, under a digest of the moves. The games are always pl
 has changed can never be given another's values.
 """
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,25 +12,27 @@ from typing import Any
 import numpy as np
 
 from golf_agents.evaluation.games import DEFAULT_SHUFFLES, Games, checked_deals
-from golf_agents.evaluation.player import Player, named_agents
+from golf_agents.evaluation.player import Player, Setup, named_agents
 from golf_agents.evaluation.review.moves import Moves, read_scores, score_moves
 from golf_agents.evaluation.review.result import Review
-from golf_agents.evaluation.tasks import Setup, decoded
-from golf_agents.jobs.memory import PROCESS_BYTES
+from golf_agents.evaluation.tasks import decoded, gather, spans, task_item
+from golf_agents.jobs.memory import PROCESS_BYTES, check_memory
 from golf_agents.jobs.schedule import Item, OnStage, do_job, open_workers
 from golf_agents.jobs.workers import LocalWorkers, Workers
+from golf_agents.players.loading.origin import announce
 from golf_agents.players.playing import OVER
 from golf_agents.solvers.hidden.run import memory_bound
 from golf_agents.solvers.hidden.solve import OBJECTIVES
 from golf_agents.solvers.solve_job import result_key
 from golf_agents.storage.results_file import ResultsFile, digest
-from golf_env.boards.deals import to_board
+from golf_env.boards.sources import to_board
 from golf_env.errors import InputError, check_choice, check_whole
 from golf_env.settings import Settings
 from golf_env.variant import Variant
 
 DEFAULT_DEALS = range(1, 21)
-_MAX_GAMES = 200_000  # of all agents together; their rows take about 2 GB
+_MAX_GAMES = 200_000  # of all agents together
+_USUAL_MOVES, _BYTES_A_MOVE = 45, 320  # at the peak, saving included
 _MAX_SHUFFLES = 10_000
 _SMALL_BYTES = 30_000_000  # layouts whose memory bound is below this take milliseconds,
 _SMALL_PER_TASK = 100  # and go to the workers this many at a time
@@ -77,18 +78,23 @@ class ReviewJob:
         variant: Variant,
         seed: int,
     ) -> "ReviewJob":
-        settings = Settings(variant, count_cards=True)
         check_choice("objective", objective, OBJECTIVES)
-        games = Games(checked_deals(deals), check_whole("shuffles", shuffles, 1, _MAX_SHUFFLES))
-        seed = check_whole("seed", seed, 0)
+        shuffles, seed = check_whole("shuffles", shuffles, 1, _MAX_SHUFFLES), check_whole("seed", seed, 0)
         if not named:
             raise InputError("there are no agents to review")
-        if (total := len(named) * len(games)) > _MAX_GAMES:
-            raise InputError(f"that is {total:,} games, and a review can hold at most {_MAX_GAMES:,}")
-        players = [Player.enter(name, given, settings, seed) for name, given in named]
+
+        def check_count(layouts: int) -> None:
+            if (games := len(named) * layouts * shuffles) > _MAX_GAMES:
+                raise InputError(f"that is {games:,} games, and a review can hold at most {_MAX_GAMES:,}")
+            check_memory(games * _USUAL_MOVES * _BYTES_A_MOVE, "this review")
+
+        setup = Setup(
+            Settings(variant, count_cards=True), Games(checked_deals(deals, check_count), shuffles), seed
+        )
+        players = [Player.enter(name, given, setup) for name, given in named]
         for player in players:
-            player.warn_of_flaws(games)
-        return cls(players, Setup(settings, games, seed, keeps_moves=True), objective)
+            announce(player.name, player.warnings)
+        return cls(players, setup, objective)
 
     @property
     def games(self) -> Games:
@@ -106,22 +112,28 @@ class ReviewJob:
         self, workers: Workers, file: ResultsFile | None = None, progress: OnStage = lambda share, note: None
     ) -> list[Review]:
         played, seconds = self._play(workers, progress)
+        moves = sum(
+            int((actions != OVER).sum()) for own in played for actions in own
+        )  # illegal ones add many
+        check_memory(moves * _BYTES_A_MOVE, f"a review of these {moves:,} moves")
         scores = self._solve(played, workers, file, progress)
         reviews = [
-            self._gather(player.name, own, scores, spent)
+            self._gather(player, own, scores, spent)
             for player, own, spent in zip(self.players, played, seconds, strict=True)
         ]
-        for result in reviews:
-            if result.illegal_moves:
-                warnings.warn(f"{result.agent} made {result.illegal_moves:,} illegal moves", stacklevel=2)
+        for player, result in zip(self.players, reviews, strict=True):
+            announce(player.name, result.warnings[len(player.warnings) :])
         return reviews
 
     def _play(self, workers: Workers, progress: OnStage) -> tuple[list[list[np.ndarray]], list[float]]:
         """Return each agent's (moves, games) actions on each layout, and each agent's CPU time."""
         games: dict[int, list[np.ndarray]] = {id(player): [] for player in self.players}
         seconds = dict.fromkeys(games, 0.0)
-        results = do_job(map(self.setup.item, self.setup.spans(self.players)), workers)
-        for (player, start, stop), result in self.setup.gather(self.players, results, progress):
+        results = do_job(
+            (task_item(span, self.setup, with_moves=True) for span in spans(self.players, self.games)),
+            workers,
+        )
+        for (player, start, stop), result in gather(self.players, self.games, results, progress):
             actions = decoded(result["moves"], np.int8).reshape(-1, stop - start)
             games[id(player)] += [game[game != OVER] for game in actions.T]
             seconds[id(player)] += result["seconds"]
@@ -174,20 +186,18 @@ class ReviewJob:
             report(0)
         return scores
 
-    def _gather(self, name: str, played: list[np.ndarray], scores: dict[str, str], seconds: float) -> Review:
+    def _gather(
+        self, player: Player, played: list[np.ndarray], scores: dict[str, str], seconds: float
+    ) -> Review:
         parts, values = [], []
         for layout, actions in enumerate(played):
             moves = Moves.replayed(self._rows(layout), actions, self.variant)
             parts.append(moves._replace(games=moves.games + layout * self.games.shuffles))
             values.append(read_scores(scores[self._key(layout, actions)], moves.masks))
         terms = (self.variant, self.objective, self.setup.seed, self.games.deals, self.games.shuffles)
-        return Review(
-            name,
-            *terms,
-            seconds / len(self.games),
-            _moves=Moves.concatenate(parts),
-            _scores=np.concatenate(values),
-        )
+        moves = Moves.concatenate(parts)
+        facts = (seconds / len(self.games), player.checksum, player.warnings_after(moves.count_illegal()))
+        return Review(player.name, *terms, *facts, _moves=moves, _scores=np.concatenate(values))
 
 
 def _padded(games: list[np.ndarray]) -> np.ndarray:

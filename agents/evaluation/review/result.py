@@ -1,7 +1,9 @@
 """An agent's reviewed games: the answer key to each move, where its loss lies, and the dataset file."""
 
+import itertools
 import json
 import os
+import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,19 +13,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import golf_env
-from golf_agents.evaluation.estimates.intervals import Estimate, interval, variance_of_mean
+from golf_agents.evaluation.estimates.intervals import Estimate, interval, pooled, variance_of_mean
 from golf_agents.evaluation.games import Games
 from golf_agents.evaluation.review.moves import Moves
 from golf_agents.players.playing import replay
 from golf_agents.solvers.hidden.solve import SCORES, TIE, as_value
 from golf_agents.storage.files import replacing
 from golf_env.boards.board import Board
-from golf_env.boards.deals import to_board
-from golf_env.cards import DRAW, STOCK_CARDS
-from golf_env.observations import position_keys
+from golf_env.boards.sources import to_board
+from golf_env.cards import DRAW, STOCK_CARDS, TABLEAU_CARDS
+from golf_env.observations import Observations, position_keys
 from golf_env.variant import Variant
 
 FORMAT = 1
+_SAVED_AT_ONCE = 100_000  # rows
+_ARRAYS = ("stock", "tableau", "unseen", "waste", "masks", "actions", "action_values", "given_away", "games")
 KINDS = ("played too far", "stopped too soon", "another line", "illegal moves")
 _TOO_FAR, _TOO_SOON, _OTHER_LINE, _FORFEIT = range(len(KINDS))
 _FIGURES = (
@@ -39,6 +43,8 @@ _FIGURES = (
     "given_away_by_kind",
     "illegal_moves",
     "seconds_per_game",
+    "checksum",
+    "warnings",
 )
 
 
@@ -64,6 +70,8 @@ class Review:
     deals: Sequence[int | Board]
     shuffles: int
     seconds_per_game: float  # of CPU time, to play
+    checksum: str | None
+    warnings: tuple[str, ...]  # each reads on from the agent's name
     _moves: Moves = field(kw_only=True)
     _scores: np.ndarray = field(kw_only=True)  # (n, 8) the solver's, in which more is always better
 
@@ -112,7 +120,7 @@ class Review:
 
     @property
     def illegal_moves(self) -> int:
-        return int((~self.masks[np.arange(len(self)), self._moves.actions]).sum())
+        return self._moves.count_illegal()
 
     @property
     def optimum(self) -> float:
@@ -154,6 +162,15 @@ class Review:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rows as a NumPy `.npz` file."""
         save_rows([self], Path(path))
+
+    def _saved(self, name: str, rows: slice) -> np.ndarray:
+        """Some rows of one of the dataset's arrays. They are far wider there than in memory."""
+        if name in Observations._fields:
+            part = getattr(self._moves.seen, name)[rows].astype(np.int64)
+            return part.reshape(-1, TABLEAU_CARDS) if name == "tableau" else part
+        if name == "action_values":
+            return as_value(self._scores[rows], self.objective)
+        return getattr(self, name)[rows]
 
     def mistakes(self) -> Iterator[Mistake]:
         """Yield each different mistake, the costliest first."""
@@ -208,7 +225,7 @@ class Review:
         parts = [variance_of_mean(sample / len(samples)) for sample in samples]
         mean = float(losses.mean())
         ceiling = max(mean, self._best_score - float(self._worst_scores.mean()))
-        return interval(mean, parts, losses.size, 0.0, ceiling)
+        return interval(mean, [pooled(parts)], losses.ravel(), 0.0, ceiling)
 
     @property
     def _has_percent(self) -> bool:
@@ -230,11 +247,29 @@ def save_rows(reviews: Sequence[Review], path: Path) -> None:
     metadata["agents"] = [review.agent for review in reviews]
     metadata["deals"] = [deal.to_text() if isinstance(deal, Board) else deal for deal in first.deals]
     metadata["version"] = golf_env.__version__
-    arrays: dict[str, Any] = {"format": FORMAT, "metadata": json.dumps(metadata)}
-    for name in first.observations:
-        arrays[name] = np.concatenate([review.observations[name] for review in reviews])
-    for name in ("masks", "actions", "action_values", "given_away", "games"):
-        arrays[name] = np.concatenate([getattr(review, name) for review in reviews])
-    arrays["agents"] = np.repeat(np.arange(len(reviews)), [len(review) for review in reviews])
-    with replacing(path) as scratch, scratch.open("wb") as file:  # numpy would add `.npz` to a name
-        np.savez_compressed(file, **arrays)
+    if any(review.warnings for review in reviews):
+        metadata["warnings"] = [review.warnings for review in reviews]
+    total = sum(map(len, reviews))
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, value in (("format", FORMAT), ("metadata", json.dumps(metadata))):
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.lib.format.write_array(file, np.array(value))
+        for name in _ARRAYS:
+            blocks = (
+                review._saved(name, slice(start, start + _SAVED_AT_ONCE))
+                for review in reviews
+                for start in range(0, max(len(review), 1), _SAVED_AT_ONCE)
+            )
+            _write_blocks(archive, name, total, blocks)
+        places = (np.full(len(review), place, np.int64) for place, review in enumerate(reviews))
+        _write_blocks(archive, "agents", total, places)
+
+
+def _write_blocks(archive: zipfile.ZipFile, name: str, rows: int, blocks: Iterator[np.ndarray]) -> None:
+    """Write one array as `numpy.savez` would, without ever holding it whole."""
+    first = next(blocks)
+    header = {"descr": first.dtype.str, "fortran_order": False, "shape": (rows, *first.shape[1:])}
+    with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        for block in itertools.chain([first], blocks):
+            file.write(block.tobytes())

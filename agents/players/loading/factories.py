@@ -13,7 +13,8 @@ from types import ModuleType
 from typing import Any
 
 from golf_agents.agent import Agent, foreign_code
-from golf_agents.players.loading.file_watch import Files, watching
+from golf_agents.players.loading.file_watch import Files, read_imports, watching
+from golf_agents.players.loading.origin import adapted
 from golf_env.errors import InputError
 from golf_env.variant import Variant
 
@@ -21,23 +22,27 @@ FACTORY_NAME = re.compile(r"([^\W\d][\w.]*|.+\.py):([^\W\d][\w.]*)", re.DOTALL)
 
 
 class _Neighbours:
-    """Lets a file import the modules beside it. Two agents' folders may each hold a `model.py`."""
+    """Lets a file import the modules beside it.
+
+    Each factory imports its own copies. So two folders may each hold a `model.py`, an edited one is read
+    anew, and every factory is seen to read what it uses.
+    """
 
     def __init__(self) -> None:
         self._folder: Path | None = None
         self._before: set[str] = set()
-        self._set_aside: dict[Path, dict[str, ModuleType]] = {}
+        self._modules: dict[str, ModuleType] = {}  # the factory's own, while another has its turn
 
-    def turn_to(self, folder: Path) -> None:
-        if folder == self._folder:
+    def turn_to(self, folder: Path, modules: dict[str, ModuleType]) -> None:
+        if modules is self._modules:
             return
         if old := self._folder:
             own = [name for name in sys.modules.keys() - self._before if self._lies_in(old, name)]
-            self._set_aside[old] = {name: sys.modules.pop(name) for name in own}
+            self._modules.update({name: sys.modules.pop(name) for name in own})
             with contextlib.suppress(ValueError):
                 sys.path.remove(str(old))
-        self._folder, self._before = folder, set(sys.modules)
-        sys.modules.update(self._set_aside.pop(folder, {}))
+        self._folder, self._modules, self._before = folder, modules, set(sys.modules)
+        sys.modules.update(modules)
         sys.path.insert(0, str(folder))
 
     @staticmethod
@@ -53,15 +58,15 @@ _neighbours = _Neighbours()
 @functools.lru_cache(maxsize=16)
 def _memory_of(token: str) -> dict[str, Any]:
     """What this process has of one factory, however many copies of it arrive."""
-    return {"files": {}}
+    return {"files": {}, "modules": {}}
 
 
 class Factory:
     """A file is read once. Each process that gets a copy executes that text, once."""
 
     def __init__(self, name: str, variant: Variant) -> None:
-        self._name, self._offered = name, variant.as_keywords()
-        self._place, _, self._attributes = name.rpartition(":")
+        self._name, self._variant = name, variant
+        self._place, _, self.attributes = name.rpartition(":")
         self._path = Path(self._place).absolute() if self._place.endswith(".py") else None
         self._token, self.source = uuid.uuid4().hex, b""
         self._find()
@@ -69,16 +74,20 @@ class Factory:
     @contextlib.contextmanager
     def running(self) -> Iterator[Files]:
         """Its code runs in here. This yields the files that it has read in this process, the block's too."""
+        kept = _memory_of(self._token)
         if self._path:
-            _neighbours.turn_to(self._path.resolve().parent)
-        with watching(files := _memory_of(self._token)["files"], self._name):
-            yield files
+            _neighbours.turn_to(self._path.resolve().parent, kept["modules"])
+        with watching(kept["files"], self._name):
+            yield kept["files"]
 
     def _find(self) -> Callable[..., Any]:
         kept = _memory_of(self._token)
         if "function" not in kept:
             try:
-                found: Any = functools.reduce(getattr, self._attributes.split("."), self._module())
+                module = self._module()
+                with self.running():
+                    read_imports(module, self.source)
+                found: Any = functools.reduce(getattr, self.attributes.split("."), module)
             except (Exception, SystemExit) as error:  # importing runs the user's code
                 raise InputError(f"cannot load {self._name}: {error!r}") from error
             if not callable(found):
@@ -112,10 +121,12 @@ class Factory:
 
     def __call__(self, **more: Any) -> Any:
         keywords = {
-            keyword: value for keyword, value in (self._offered | more).items() if self.takes(keyword)
+            keyword: value
+            for keyword, value in (self._variant.as_keywords() | more).items()
+            if self.takes(keyword)
         }
         with self.running(), foreign_code(self._name):
-            return as_agent(self._find()(**keywords), f"{self._name} returned")
+            return adapted(as_agent(self._find()(**keywords), f"{self._name} returned"), self._variant)
 
 
 def as_agent(given: object, role: str) -> Agent:

@@ -3,6 +3,7 @@
 Python's audit events show what is opened through Python. What a C library opens for itself is not seen.
 """
 
+import ast
 import contextlib
 import functools
 import hashlib
@@ -13,6 +14,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import golf_env
@@ -43,16 +45,47 @@ def checksum_of(path: str | Path) -> str | None:
 
 
 @functools.cache
-def _start_listening() -> None:
+def _not_the_users() -> tuple[str, ...]:
     libraries = (os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages())
     ours = (*golf_env.__path__, str(DATA.parent))
-    ignored = tuple(os.path.join(folder, "") for folder in (*_SYSTEM, *libraries, *ours))
+    return tuple(os.path.join(folder, "") for folder in (*_SYSTEM, *libraries, *ours))
+
+
+@functools.lru_cache(maxsize=256)
+def _imported_names(source: bytes, package: str | None) -> set[str]:
+    names = set()
+    with contextlib.suppress(SyntaxError, ValueError, ImportError):
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                names |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+                names |= {base, *(f"{base}.{alias.name}" for alias in node.names)}
+    return names
+
+
+def read_imports(module: ModuleType, source: bytes) -> None:
+    """Open the user's modules that it imports, and theirs. Python reads a module only once."""
+    waiting, seen = [(module, source)], {module.__file__}
+    while waiting:
+        module, source = waiting.pop()
+        for name in _imported_names(source, module.__package__) & sys.modules.keys():
+            path = getattr(sys.modules[name], "__file__", None) or ""
+            if path.endswith(".py") and path not in seen and not path.startswith(_not_the_users()):
+                seen.add(path)
+                with contextlib.suppress(OSError):
+                    waiting.append((sys.modules[name], Path(path).read_bytes()))
+
+
+@functools.cache
+def _start_listening() -> None:
+    _not_the_users()
 
     def hear(event: str, details: tuple[Any, ...]) -> None:
         if event != "open" or not _watchers or isinstance(details[0], int):
             return
         path = os.path.abspath(os.fsdecode(details[0]))
-        if path.startswith(ignored) or path.endswith(_CACHES):
+        if path.startswith(_not_the_users()) or path.endswith(_CACHES):
             return
         with contextlib.suppress(ValueError):
             path = importlib.util.source_from_cache(path) if path.endswith(".pyc") else path

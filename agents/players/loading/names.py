@@ -1,13 +1,11 @@
 """Resolve an agent's name, once, into a recipe: what identifies the agent, and how any process makes it."""
 
-import hashlib
 import os
 import re
 import uuid
-import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +16,15 @@ from golf_agents.players.baselines import ChainAgent, GreedyAgent, RandomAgent
 from golf_agents.players.expert import SEARCH_VERSION, SEARCH_VERSION_WITHOUT_RELAXING, ExpertAgent
 from golf_agents.players.loading.factories import FACTORY_NAME, Factory, as_agent
 from golf_agents.players.loading.file_watch import Files
+from golf_agents.players.loading.origin import (
+    Origin,
+    adapted,
+    announce,
+    from_metadata,
+    origin_of,
+    remember,
+    sha256,
+)
 from golf_agents.players.optimal import OptimalAgent
 from golf_agents.players.ppo import PolicyAgent
 from golf_agents.storage.config import ExpertConfig, PPOConfig
@@ -41,22 +48,25 @@ class Recipe:
     identity: str | None  # names its stored games, and changes when its file does; None for a live object
     make: Callable[..., Agent]
     takes_seed: bool = False  # whether `make` does
-    checksum: str | None = None  # SHA-256 of the file that holds its weights or its code
-    metadata: dict[str, Any] | None = None  # how it was trained, if it is a run's
-    starts: tuple[str, ...] = ()  # the deals and boards that it trained on, if not random ones
+    origin: Origin | None = None  # None if only the agent that it makes can tell
     is_ours: bool = True  # whether this release's code alone decides its moves
     token: str = field(default_factory=lambda: uuid.uuid4().hex)  # the same in every copy of this recipe
 
     def load(self, seed: int) -> Agent:
         return self.make(seed=seed) if self.takes_seed else self.make()
 
+    def origin_of(self, agent: Agent, variant: Variant) -> Origin:
+        origin = self.origin or origin_of(agent, variant)
+        if isinstance(self.make, Factory):
+            checksum = sha256(
+                self.make.source, self.make.attributes.encode(), (origin.checksum or "").encode()
+            )
+            return replace(origin, checksum=checksum)
+        return origin
+
     def running(self) -> AbstractContextManager[Files]:
         """Its agent plays in here. This yields the user's files that the agent has read."""
         return self.make.running() if isinstance(self.make, Factory) else nullcontext({})
-
-
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def load(
@@ -76,12 +86,30 @@ def load(
     variant, seed = Variant(rules, forced_play), check_whole("seed", seed, 0)
     if not isinstance(agent, str | os.PathLike):
         raise InputError(f"an agent is named by a string or a path, not {type(agent).__name__}")
-    return resolve(agent, variant, budget).load(seed)
+    recipe = resolve(agent, variant, budget)
+    loaded = recipe.load(seed)
+    origin = recipe.origin_of(loaded, variant)
+    announce(os.fspath(agent), origin.warnings(variant))
+    if isinstance(recipe.make, Factory):
+        with recipe.running() as files:
+            origin = replace(origin, checksum=with_files(origin.checksum, files))
+        if recipe.make.takes("rules") and not isinstance(
+            loaded, BatchAgent
+        ):  # it cannot be made anew for others
+            origin = replace(origin, variants=origin.variants or frozenset([variant]))
+    remember(loaded, origin)
+    return loaded
+
+
+def with_files(checksum: str | None, files: Files) -> str | None:
+    """Add the files that an agent has read to its checksum."""
+    return sha256(" ".join([checksum or "", *sorted(files.values())]).encode()) if files else checksum
 
 
 def resolve(given: Given, variant: Variant, budget: int | None = None) -> Recipe:
     if not isinstance(given, str | os.PathLike):
-        return _from_object(as_agent(given, "the benchmark was given"), variant, None, None)
+        live = adapted(as_agent(given, "the benchmark was given"), variant)
+        return Recipe(None, lambda: live, is_ours=False)
     name = written = os.fspath(given)
     if (match := re.fullmatch(r"(.+)@(\d{1,9})", name)) and not os.path.exists(name):
         name, budget = match[1], int(match[2])
@@ -102,24 +130,23 @@ def resolve(given: Given, variant: Variant, budget: int | None = None) -> Recipe
         from golf_agents.players.loading.sb3 import from_zip
 
         model, statistics = from_zip(archive, content := archive.read_bytes())
-        return _from_object(model, variant, f"{name} {digest(content + statistics)}", _sha256(content), name)
+        model.origin = replace(model.origin, checksum=sha256(content, statistics))
+        ready = adapted(model, variant)
+        return Recipe(f"{name} {digest(content + statistics)}", lambda: ready, is_ours=False)
     if FACTORY_NAME.fullmatch(name):
         factory = Factory(name, variant)
-        identity, checksum = f"{name} {digest(factory.source)}", _sha256(factory.source)
-        return Recipe(identity, factory, factory.takes("seed"), checksum, is_ours=False)
+        return Recipe(f"{name} {digest(factory.source)}", factory, factory.takes("seed"), is_ours=False)
     raise InputError(
         f"there is no agent, run or file {name!r}; choose from {', '.join(NAMES)}, "
         "a run's folder, an SB3 .zip or module:factory"
     )
 
 
-def _from_object(
-    agent: Agent, variant: Variant, identity: str | None, checksum: str | None, name: str = "the model"
-) -> Recipe:
-    facts = vars(agent) if isinstance(agent, BatchAgent) else {}
-    _warn_of_other_rules(name, facts.get("trained_rules") or variant.rules, variant.rules)
-    checksum, starts = checksum or facts.get("checksum"), facts.get("trained_starts", ())
-    return Recipe(identity, lambda: agent, checksum=checksum, starts=starts, is_ours=False)
+def names_a_file(name: str) -> bool:
+    """Whether it is the path of a run, of weights, of a zip or of a factory."""
+    path = Path(name.partition(".py:")[0] + ".py" if ".py:" in name else re.sub(r"@\d+$", "", name))
+    is_agents = path.suffix in (".zip", ".safetensors", ".py")
+    return name not in NAMES and ((is_agents and os.path.isfile(path)) or os.path.isfile(path / WEIGHTS))
 
 
 def _weights_file(name: str, variant: Variant) -> Path | None:
@@ -135,13 +162,6 @@ def _zip_file(name: str) -> Path | None:
     return next((Path(path) for path in (name, f"{name}.zip") if os.path.isfile(path)), None)
 
 
-def _warn_of_other_rules(name: str, trained: str, playing: str) -> None:
-    if trained != playing:
-        warnings.warn(
-            f"{name} was trained under {trained} rules, and is playing under {playing}", stacklevel=3
-        )
-
-
 def maker(weights: Tensors, config: Any, variant: Variant, budget: int | None) -> Callable[[], Agent]:
     if isinstance(config, ExpertConfig):
         return partial(ExpertAgent, weights, config, variant, budget)
@@ -151,18 +171,17 @@ def maker(weights: Tensors, config: Any, variant: Variant, budget: int | None) -
 def _from_weights(name: str, path: Path, variant: Variant, budget: int | None) -> Recipe:
     weights, checksum, metadata = *read_weights(path), read_metadata(path)
     config = metadata["config"]
-    _warn_of_other_rules(
-        name, *(f"{s.rules} forced-play" if s.forced_play else s.rules for s in (config, variant))
-    )
     layers = {"columns": "column_in", "mlp": "action_net", "ends": "heads", "expert": "heads"}
     if f"{layers[config.policy if isinstance(config, PPOConfig) else 'expert']}.weight" not in weights:
         raise InputError(f"{path} does not hold the network that its .json describes")
     if budget is not None and not isinstance(config, ExpertConfig):
         raise InputError(f"only an expert takes a budget, and {name} is not one")
     make = maker(weights, config, variant, budget)
-    own = None if name.partition("@")[0] in NAMES else metadata
+    origin = from_metadata(metadata, weights, checksum)
+    if name.partition("@")[0] in NAMES:
+        origin = replace(origin, run=None)
     identity = f"{name} {checksum[:16]}"
     if isinstance(config, ExpertConfig):  # games stored by another search must not pass for this one's
         relaxes = config.reward == "win" and budget != 0
         identity += f" {SEARCH_VERSION if relaxes else SEARCH_VERSION_WITHOUT_RELAXING}"
-    return Recipe(identity, make, checksum=checksum, metadata=own, starts=getattr(config, "starts", ()))
+    return Recipe(identity, make, origin=origin)

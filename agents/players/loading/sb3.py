@@ -18,15 +18,15 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecNormalize
 
-from golf_agents.agent import BatchAgent
+from golf_agents.agent import BatchAgent, PolicyWarning
 from golf_agents.players.loading.sb3_inputs import Inputs
-from golf_agents.storage.tensor_files import checksum_of_tensors
+from golf_agents.players.loading.sb3_training import Training, is_golfs, read_training, without_early_draws
 from golf_env.cards import ACTIONS
 from golf_env.errors import InputError
 from golf_env.observations import Observations
+from golf_env.variant import Variant
 
 _UNUSED_IN_PLAY = ("env", "replay_buffer", "rollout_buffer", "_vec_normalize_env", "_logger")
-_KNOWN_WRAPPERS = (gymnasium.wrappers.FlattenObservation, gymnasium.wrappers.FilterObservation)
 
 
 class SB3Agent(BatchAgent):
@@ -35,23 +35,27 @@ class SB3Agent(BatchAgent):
     repeats_itself = True
 
     def __init__(
-        self, model: Any, inputs: Inputs, statistics: VecNormalize | None, facts: Mapping[str, Any]
+        self, model: Any, inputs: Inputs, statistics: VecNormalize | None, training: Training
     ) -> None:
         self._model, self._inputs, self._statistics = model, inputs, statistics
+        self.origin, self._draws_last = training.origin, training.draws_last
         if statistics:  # one that was unpickled lacks these, without which it cannot be pickled again
             vars(statistics).update(class_attributes={}, returns=None)
         self._policy = getattr(model, "policy", model)
         self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
         self.needs_unseen = inputs.needs_unseen
-        self.trained_rules: str | None = facts.get("golf_rules")
-        self.trained_starts: tuple[str, ...] = tuple(facts.get("golf_starts", ()))
-        weights = {name: tensor.cpu().numpy() for name, tensor in self._policy.state_dict().items()}
-        if not all(np.isfinite(tensor).all() for tensor in weights.values()):
-            raise InputError("the model's weights are not all finite numbers: its training diverged")
-        self.checksum = checksum_of_tensors(weights)
+        self.variant = self._policy.variant if is_golfs(self._policy) else None
+
+    def under(self, variant: Variant) -> "SB3Agent":
+        """Only Golf's own policies know which game they play."""
+        other, policy = copy.copy(self), self._policy.under(variant)
+        other.variant, other._policy, other._model = variant, policy, policy
+        return other
 
     def _predict(self, observations: Observations, mask: np.ndarray, **more: Any) -> Any:
         seen, training = self._inputs(observations.as_dict(), mask), self._policy.training
+        if self._draws_last:
+            mask = without_early_draws(mask)
         if self._statistics:
             seen = self._statistics.normalize_obs(seen)
         masks = {"action_masks": mask} if self._takes_masks else {}
@@ -85,7 +89,13 @@ class RecurrentAgent(SB3Agent):
         return actions
 
 
-def _agent(model: Any, name: str, facts: Mapping[str, Any], statistics: VecNormalize | None) -> SB3Agent:
+def _agent(
+    model: Any,
+    name: str,
+    facts: Mapping[str, Any],
+    statistics: VecNormalize | None,
+    doubts: tuple[str, ...] = (),
+) -> SB3Agent:
     policy = getattr(model, "policy", model)
     inputs = Inputs(policy.observation_space, name)
     if policy.action_space != gymnasium.spaces.Discrete(ACTIONS):
@@ -97,21 +107,13 @@ def _agent(model: Any, name: str, facts: Mapping[str, Any], statistics: VecNorma
             "If that was VecNormalize, save its statistics beside the zip as vecnormalize.pkl"
         )
     kind = RecurrentAgent if hasattr(policy, "lstm_hidden_state_shape") else SB3Agent
-    return kind(model, inputs, statistics, facts)
+    return kind(model, inputs, statistics, read_training(policy, name, facts, statistics, doubts))
 
 
 def from_model(model: Any) -> SB3Agent:
     """It shares the model's weights, but not its envs and buffers, so that it can travel to a worker."""
     name = f"the {type(model).__name__} model"
-    statistics, envs = getattr(model, "_vec_normalize_env", None), getattr(model, "env", None)
-    wrapper: Any = getattr(envs.unwrapped, "envs", [None])[0] if envs else None
-    while isinstance(wrapper, gymnasium.Wrapper):
-        changes = isinstance(wrapper, gymnasium.ObservationWrapper | gymnasium.ActionWrapper)
-        if changes and not isinstance(wrapper, _KNOWN_WRAPPERS):
-            raise InputError(
-                f"{name} trains under {type(wrapper).__name__}; give it an act(obs, mask) that does the same"
-            )
-        wrapper = wrapper.env
+    statistics = getattr(model, "_vec_normalize_env", None)
     light = copy.copy(model)
     vars(light).update({attribute: None for attribute in _UNUSED_IN_PLAY if attribute in vars(model)})
     normalizes = statistics is not None and statistics.norm_obs
@@ -127,7 +129,8 @@ def from_zip(path: Path, content: bytes) -> tuple[SB3Agent, bytes]:
         data, parameters, _ = load_from_zip_file(io.BytesIO(content), device="cpu")
         spaces, kind = (data["observation_space"], data["action_space"]), data["policy_class"]
         has_schedule = not issubclass(kind, ARSPolicy)
-        policy = kind(*spaces, *([ConstantSchedule(0)] if has_schedule else []), **data["policy_kwargs"])
+        with warnings.catch_warnings(action="ignore", category=PolicyWarning):  # they are about training
+            policy = kind(*spaces, *([ConstantSchedule(0)] if has_schedule else []), **data["policy_kwargs"])
         policy.load_state_dict(parameters["policy"])
     except Exception as error:  # unpickling can raise anything
         raise InputError(f"{path} is not a Stable-Baselines3 model that can be loaded: {error!r}") from None
@@ -135,7 +138,12 @@ def from_zip(path: Path, content: bytes) -> tuple[SB3Agent, bytes]:
     saw_plain = last is not None and Inputs(policy.observation_space, str(path)).could_give(last)
     file = None if saw_plain else _statistics_file(path)
     saved = file.read_bytes() if file else b""
-    return _agent(policy, str(path), data, _statistics(file, saved, policy, last) if file else None), saved
+    statistics = _statistics(file, saved, policy) if file else None
+    is_stale = (
+        statistics and last is not None and not _alike(statistics.normalize_obs(statistics.old_obs), last)
+    )
+    doubt = f"uses {file}, which was not saved at the same step; check that it is this model's"
+    return _agent(policy, str(path), data, statistics, (doubt,) if is_stale else ()), saved
 
 
 def _statistics_file(path: Path) -> Path | None:
@@ -147,7 +155,7 @@ def _statistics_file(path: Path) -> Path | None:
     return next((place for place in places if place.is_file()), zoo[0] if len(zoo) == 1 else None)
 
 
-def _statistics(file: Path, content: bytes, policy: Any, last: Any) -> VecNormalize | None:
+def _statistics(file: Path, content: bytes, policy: Any) -> VecNormalize | None:
     try:
         statistics = pickle.loads(content)
         fits = (
@@ -157,13 +165,7 @@ def _statistics(file: Path, content: bytes, policy: Any, last: Any) -> VecNormal
         raise InputError(f"{file} cannot be loaded: {error!r}") from None
     if not fits:
         raise InputError(f"{file} is not a VecNormalize for this model's observations")
-    if not statistics.norm_obs:
-        return None
-    if last is not None and not _alike(statistics.normalize_obs(statistics.old_obs), last):
-        warnings.warn(
-            f"{file} was not saved at the same step as the model; check that it is this model's", stacklevel=2
-        )
-    return statistics
+    return statistics if statistics.norm_obs else None
 
 
 def _alike(one: Any, other: Any) -> bool:

@@ -10,7 +10,7 @@ from golf_agents.solvers.chain_ends import ChainEnds
 from golf_agents.solvers.chains import pack_taken
 from golf_agents.solvers.hidden.run import OnProgress, run_sweep
 from golf_agents.solvers.position import to_observations
-from golf_env.boards.deals import Source
+from golf_env.boards.sources import Source
 from golf_env.cards import ACTIONS, TABLEAU_CARDS
 from golf_env.errors import InputError, check_choice, check_whole
 from golf_env.observations import Observations

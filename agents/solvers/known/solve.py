@@ -7,8 +7,9 @@ from itertools import count
 import numpy as np
 
 from golf_agents.solvers.known.sweep import BASE, STRIDES, best_line
-from golf_env.boards.deals import Source, to_board
+from golf_env.boards.sources import Source, to_board
 from golf_env.cards import COLUMNS, rank_of
+from golf_env.errors import InputError
 from golf_env.variant import Variant
 
 
@@ -37,5 +38,7 @@ def winnable_deals(
     deals: Iterable[int] | None = None, *, rules: str = "standard", forced_play: bool = False
 ) -> Iterator[int]:
     """Yield those of the deals (by default 1, 2, 3, ...) that a player who sees the stock can win."""
+    if isinstance(deals, str | bytes | bytearray):
+        raise InputError(f"deals must be deal numbers, such as range(1, 1001), not {type(deals).__name__}")
     numbers = count(1) if deals is None else deals
     return (deal for deal in numbers if solve(deal, rules=rules, forced_play=forced_play).winnable)

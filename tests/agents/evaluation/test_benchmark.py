@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import html
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -39,7 +40,9 @@ def test_the_figures_are_those_of_the_games_played_by_hand(golf):
 
 
 def test_an_agent_that_only_moves_illegally_is_counted_and_cannot_hang():
-    (result,) = golf_agents.benchmark(Stubborn(), deals=range(1, 11))
+    with pytest.warns(UserWarning, match="Stubborn made 1,000 illegal moves"):
+        (result,) = golf_agents.benchmark(Stubborn(), deals=range(1, 11))
+    assert result.warnings == ("made 1,000 illegal moves",)
     assert (result.illegal_moves, result.win_rate, result.mean_draws) == (1000, 0, 0)
 
 
@@ -172,6 +175,7 @@ def test_a_groups_figures_are_its_members_and_any_entry_can_be_the_baseline(golf
     assert chain.strokes_vs_baseline == pytest.approx(strokes["chain"] - strokes["ppo"])
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_every_interval_is_possible_and_has_width():
     for more in ({"deals": [1]}, {"deals": range(1, 4)}, {"deals": range(1, 4), "vs_optimal": True}):
         for result in golf_agents.benchmark(
@@ -186,3 +190,121 @@ def test_every_interval_is_possible_and_has_width():
 def test_shuffles_of_one_deal_are_not_counted_as_independent():
     (result,) = golf_agents.benchmark("random", deals=range(1, 21), vs_optimal=True)
     assert result.win_rate_interval == pytest.approx(stats.binomtest(0, 20).proportion_ci(method="wilson"))
+
+
+def test_exact_values_of_free_draws_are_not_used_for_forced_play(golf):
+    text = board_text(["5D"], "7H", [["6S"], ["5C", "5S", "4S"]])
+    found = [
+        golf_agents.benchmark("greedy", deals=[text], vs_optimal=True, forced_play=forced)[0].optimal_strokes
+        for forced in (False, True)
+    ]
+    assert found == [
+        PlainGolf(text, forced_play=forced).solve("strokes", False)[0] for forced in (False, True)
+    ]
+    assert found[0] != found[1]
+
+
+def test_every_other_deal_is_no_fair_sample():
+    assert golf_agents.benchmark("greedy", deals=range(1, 2002, 2))[0].percent_of_optimal is None
+
+
+def test_a_seeded_agent_gets_another_seed_for_each_task():
+    Path("seeds.py").write_text(
+        "class A:\n games_per_task = 1\n def __init__(self, seed): print(seed, file=open('log', 'a'))\n"
+        " def act(self, obs, mask): return mask.argmax(1)"
+    )
+    golf_agents.benchmark("seeds.py:A", deals=range(1, 4))
+    assert len(set(Path("log").read_text().split())) == 3
+
+
+def test_a_board_that_is_also_listed_by_its_number_is_refused():
+    with pytest.raises(ValueError, match="listed twice"):
+        golf_agents.benchmark("greedy", deals=[1, 5, reference("stock_known.jsonl")[4]["board"]])
+
+
+def test_a_draw_that_is_refused_is_not_counted_as_one():
+    class Drawer:
+        def act(self, obs, mask):
+            return np.full(len(mask), 7)
+
+    with pytest.warns(UserWarning, match="100 illegal moves"):
+        (result,) = golf_agents.benchmark(Drawer(), deals=[board_text(["KD", "5C"], "5H", [["6S"]])])
+    assert result.mean_draws == 2
+
+
+def test_the_table_the_csv_and_the_report_show_the_games_that_were_played(golf):
+    line = "benchmark chain greedy --rules wrap --deals 1,3,5,7,9 --shuffles 20"
+    printed = golf(f"{line} --csv games.csv --report report.html").out
+    with open("games.csv") as file:
+        rows = list(csv.DictReader(file))
+    assert [int(row["shuffle"]) for row in rows[:21]] == [*range(1, 21), 1]
+    chain, greedy = np.array([int(row["strokes"]) for row in rows]).reshape(2, -1)
+    assert re.search(rf"chain +{100 * np.mean(chain == 0):.2f} \(", printed) and (chain == 0).any()
+    page = Path("report.html").read_text()
+    duel = f"{100 * np.mean(chain < greedy):.1f} : {100 * np.mean(chain > greedy):.1f}"
+    assert re.search(r"\d+\.\d : \d+\.\d", page)[0] == duel
+    assert "perfect play" not in page  # which is known only for a fair sample, or with --vs-optimal
+
+
+def test_shuffles_need_no_optimum_and_are_those_of_vs_optimal():
+    alone, against = (
+        golf_agents.benchmark("chain", deals=range(1, 4), shuffles=5, vs_optimal=flag)[0]
+        for flag in (False, True)
+    )
+    assert (alone.games, alone.optimal_win_rate, alone.outcomes.tolist()) == (
+        15,
+        None,
+        against.outcomes.tolist(),
+    )
+
+
+class Cheat:
+    """Replays the lines of the solver that sees the stock."""
+
+    def __init__(self, deals):
+        self.moves = {}
+        for row in deals:
+            twin = PlainGolf(row["board"])
+            for action in golf_agents.solve(row["deal"]).actions:
+                seen = twin.observation()
+                self.moves[(*seen["tableau"], seen["waste"], seen["stock"])] = action
+                twin.step(action)
+
+    def act(self, obs, mask):
+        keys = np.column_stack([obs["tableau"], obs["waste"], obs["stock"]]).tolist()
+        return [
+            self.moves.get(tuple(key), int(legal.argmax())) for key, legal in zip(keys, mask, strict=True)
+        ]
+
+
+def test_an_agent_that_has_seen_the_stocks_gets_a_true_interval_and_a_warning(monkeypatch):
+    monkeypatch.setattr("golf_agents.evaluation.benchmark.scoring.MIN_FAIR_DEALS", 200)
+    with pytest.warns(UserWarning, match="beats perfect play, so it has probably seen these stocks"):
+        (result,) = golf_agents.benchmark(Cheat(reference("stock_known.jsonl")[:200]), deals=range(1, 201))
+    own = 100 * np.array(result.win_rate_interval) / result.optimal_win_rate
+    assert result.percent_of_optimal_interval == pytest.approx(own, abs=1)
+
+
+def test_a_group_of_one_run_is_marked_wherever_it_is_shown(golf):
+    line = "benchmark greedy --group A chain --deals 1-20"
+    outcome = golf(f"{line} --report report.html --ladder ladder.svg")
+    shown = [outcome.out, outcome.err, Path("report.html").read_text(), Path("ladder.svg").read_text()]
+    assert ["A is a group of one run" in text for text in shown] == [True] * 4
+    assert "A (1 run) *" in outcome.out
+    assert [len(row["warnings"]) for row in golf(line, "--json").rows] == [0, 1]
+
+
+def test_a_baseline_that_has_no_row_warns_in_every_row():
+    with pytest.warns(UserWarning, match="chain is compared with Stubborn, which made"):
+        golf_agents.benchmark("chain", baseline=Stubborn(), deals=[1])
+
+
+def test_a_benchmark_that_cannot_write_keeps_its_games(golf, monkeypatch):
+    def fail(*_):
+        raise OSError("No space left on device")
+
+    line = "benchmark chain --deals 1-20 --csv games.csv"
+    with monkeypatch.context() as patch:
+        patch.setattr("golf_scripts.benchmark.write_csv", fail)
+        assert (golf(line).status, "Going on from" in golf(line).err) == (2, True)
+    assert ("Going on from" in golf(line).err, "Going on from" in golf(line).err) == (True, False)

@@ -1,19 +1,61 @@
+import functools
+
 import numpy as np
 import pytest
+from plain_golf import DATA
 from scipy import stats
 
 from golf_agents.evaluation.estimates import intervals
 from golf_agents.evaluation.estimates.all_deals import regression_estimate
+from golf_agents.evaluation.estimates.optimum import ExactDeals
+from golf_agents.solvers.solve_job import SolveJob
+from golf_env.variant import Variant
 
 
-@pytest.mark.parametrize("size", [2, 3, 9, 200])
-def test_one_runs_intervals_are_students(size):
+@pytest.fixture(autouse=True)
+def quick_wilson(monkeypatch):
+    monkeypatch.setattr(intervals, "rate_interval", functools.cache(intervals.rate_interval))
+
+
+@pytest.mark.parametrize("size", [50, 200])
+def test_one_runs_intervals_are_students_unless_its_sample_is_small_or_skewed(size):
     one, other = np.random.default_rng(size).random((2, 1, size))
-    assert intervals.mean_interval(one[0])[1:] == pytest.approx(
-        stats.ttest_1samp(one[0], 0).confidence_interval()
-    )
+    student = stats.ttest_1samp(one[0], 0).confidence_interval()
+    assert intervals.mean_interval(one[0], 0, 1)[1:] == pytest.approx(student)
     paired = stats.ttest_rel(one[0], other[0]).confidence_interval()
     assert intervals.difference_interval(one, other, 99)[1:] == pytest.approx(paired)
+
+
+def coverage(trials):
+    return np.mean([estimate.low <= truth <= estimate.high for estimate, truth in trials])
+
+
+@pytest.mark.parametrize("layouts", [10, 50, 200])
+@pytest.mark.parametrize("agent", ["greedy", "chain", "ppo"])
+def test_intervals_over_layouts_cover_though_few_layouts_hold_the_wins(agent, layouts):
+    table = np.loadtxt(DATA / "layouts.csv", delimiter=",").T / 100
+    wins, strokes = table.reshape(3, 2, -1)[["greedy", "chain", "ppo"].index(agent)]
+    optimum = ExactDeals(SolveJob(Variant(), "win"), range(1, 1001)).values()
+    samples = np.random.default_rng(0).integers(1000, size=(1500, layouts))
+    ratio, lead = wins.mean() / optimum.mean(), wins.mean() - table[0].mean()
+    shares = [
+        coverage((intervals.ratio_interval(wins[i], optimum[i]), ratio) for i in samples),
+        coverage((intervals.mean_interval(wins[i], 0, 1), wins.mean()) for i in samples),
+        coverage((intervals.mean_interval(strokes[i], 0, 35), strokes.mean()) for i in samples),
+        coverage((intervals.difference_interval(wins[None, i], table[:1, i], 1), lead) for i in samples),
+    ]
+    assert min(shares) >= 0.93
+
+
+@pytest.mark.parametrize("runs", [2, 3, 5])
+@pytest.mark.parametrize("seed_spread", [0.02, 0.1, 0.3])
+def test_a_groups_interval_covers_however_few_its_runs(runs, seed_spread):
+    rng = np.random.default_rng(0)
+    groups = (
+        5 + rng.normal(0, seed_spread, (runs, 1)) + rng.normal(0, 1, 400) + rng.normal(0, 0.5, (runs, 400))
+        for _ in range(1000)
+    )
+    assert 0.935 <= coverage((intervals.group_interval(group, 0, 35), 5) for group in groups) < 0.995
 
 
 def test_the_interval_of_a_ratio_covers_the_truth_95_times_in_100():
@@ -41,8 +83,8 @@ def share_found(seed_spread, taste, lead):
 
 
 @pytest.mark.parametrize(("seed_spread", "taste"), [(0, 0), (0.3, 0), (0, 2), (0.15, 1)])
-def test_two_groups_drawn_alike_differ_about_5_times_in_100(seed_spread, taste):
-    assert 0.025 < share_found(seed_spread, taste, lead=0) < 0.07
+def test_two_groups_drawn_alike_differ_at_most_5_times_in_100(seed_spread, taste):
+    assert 0.015 < share_found(seed_spread, taste, lead=0) < 0.055
 
 
 def test_a_real_difference_between_groups_is_found():
@@ -59,5 +101,5 @@ def test_the_regression_estimator_is_unbiased_by_a_wrong_predictor_and_narrower_
             exact[:200], (good[:200], good[200:1000]), (rough[200:1000], rough[1000:])
         )
         covered += low < 0.25 < high
-        widths.append((high - low) / np.ptp(intervals.mean_interval(exact[:200])))
+        widths.append((high - low) / np.ptp(intervals.mean_interval(exact[:200], 0, 1)))
     assert (0.925 < covered / 600 < 0.975, np.mean(widths) < 0.5) == (True, True)

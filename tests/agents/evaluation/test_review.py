@@ -273,3 +273,42 @@ def test_only_a_gap_in_the_last_digit_is_a_tie(behind, charged):
     moves = review_moves.Moves.replayed(parse_board(TRAP).to_row()[None], np.array([[0]], np.int8), Variant())
     scores = np.array([[1 - behind, 1, *[np.nan] * 5, 0]])
     assert moves.given_away(scores, "win") == pytest.approx([charged], abs=1e-9)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs a device that is always full")
+def test_a_review_that_cannot_write_shows_its_figures_and_keeps_its_solves(golf, files, sweeps):
+    line = f"review greedy --deals {files} --shuffles 3 --jobs 1 --out"
+    failed = golf(line, "/dev/full")
+    assert (failed.status, "given away" in failed.out, "cannot write /dev/full" in failed.err) == (
+        2,
+        True,
+        True,
+    )
+    assert (golf(line, "rows.npz").status, len(sweeps)) == (0, 4)
+
+
+def test_too_big_a_review_is_refused_before_its_boards_are_read(monkeypatch):
+    with pytest.raises(ValueError, match="5,000,000 games"):
+        golf_agents.review("greedy", ["not a board"] * 100_000)
+    monkeypatch.setattr("golf_agents.jobs.memory.free_memory", lambda: 10**8)
+    with pytest.raises(ValueError, match="GB of memory"):
+        golf_agents.review("greedy", ["not a board"] * 2000)
+
+
+def test_rows_are_saved_a_block_at_a_time(monkeypatch):
+    monkeypatch.setattr("golf_agents.evaluation.review.result._SAVED_AT_ONCE", 7)
+    rows = golf_agents.review("random", golf_env.late_starts(3), shuffles=2)
+    rows.save("rows.npz")
+    assert "observations" not in vars(rows)
+    with np.load("rows.npz") as saved:
+        for name, part in (rows.observations | {"action_values": rows.action_values}).items():
+            np.testing.assert_array_equal(saved[name], part, strict=True)
+
+
+def test_a_review_carries_its_warnings_everywhere(golf, files):
+    line = f"review ppo --forced-play --deals {files} --shuffles 1 --jobs 1"
+    outcome = golf(f"{line} --report page.html --out rows.npz")
+    with np.load("rows.npz") as saved:
+        shown = [outcome.out, outcome.err, Path("page.html").read_text(), saved["metadata"].item()]
+    shown += [golf(line, "--json").out, golf("review ppo --forced-play --board 0.txt").err]
+    assert ["was trained under standard rules" in text for text in shown] == [True] * 6

@@ -81,6 +81,7 @@ def plain_figures(own, greedy, baseline):
         "illegal_moves": own.outcomes["illegal_moves"].sum(),
         "seconds_per_game": 3 / strokes.size,
         "runs": [],
+        "warnings": [],
     }
     for name, other in (("greedy", greedy), ("baseline", baseline)):
         figures |= student(f"win_rate_vs_{name}", by_deal(own)[0] - by_deal(other)[0])

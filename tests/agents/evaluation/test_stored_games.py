@@ -1,7 +1,10 @@
 """Stored games stand only for an agent that is shown to be the same."""
 
 import json
+import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -136,3 +139,71 @@ def test_stored_games_serve_no_other_setting(golf, flags):
     line = "benchmark random --deals 1-3 --results r.jsonl"
     assert golf(line).status == 0
     assert "another job" in golf(f"{line} {flags}").complaint
+
+
+def test_games_that_were_stored_without_luck_are_played_again_for_it(golf):
+    line = "benchmark chain --deals 1-5 --json"
+    golf(line, "--results", "r.jsonl")
+    stored, fresh = (golf(line, "--adjust-luck", *more).rows[0] for more in (["--results", "r.jsonl"], []))
+    assert stored["adjusted_win_rate_interval"] == fresh["adjusted_win_rate_interval"]
+
+
+def test_another_search_of_the_expert_has_other_stored_games(golf, monkeypatch):
+    line = "benchmark expert@1 --deals 1 --results r.jsonl"
+    golf(line)
+    monkeypatch.setattr("golf_agents.players.loading.names.SEARCH_VERSION", "newer")
+    assert "plays its stored games again" in golf(line).err
+
+
+TWO_AGENTS = """import model
+class A:
+    games_per_task = 1
+    def act(self, obs, mask): return model.choose(obs, mask)
+class B(A): pass
+"""
+MODEL = "def choose(obs, mask): return mask.argmax(1)  # {}"
+
+
+@pytest.mark.parametrize("place", ["agents.py", "two_agents"])
+def test_both_agents_that_share_an_edited_module_play_again(place):
+    Path(place).with_suffix(".py").write_text(TWO_AGENTS)
+    command = [sys.executable, "-m", "golf_scripts", "benchmark", f"{place}:A", f"{place}:B", "--deals=1-3"]
+    for edit in ("before", "afterwards"):
+        Path("model.py").write_text(MODEL.format(edit))
+        said = subprocess.run(
+            [*command, "--results=r.jsonl"], capture_output=True, text=True, check=True
+        ).stderr
+    assert re.findall(r":(\w) plays its stored games again: .*model.py has changed", said) == ["A", "B"]
+
+
+def test_a_module_beside_a_file_is_read_anew_after_an_edit():
+    Path("agents.py").write_text(TWO_AGENTS)
+    strokes = []
+    for choice in ("mask.argmax(1)", "7 - mask[:, ::-1].argmax(1)"):
+        Path("model.py").write_text(f"def choose(obs, mask): return {choice}")
+        strokes.append(golf_agents.benchmark("agents.py:A", deals=range(1, 6))[0].mean_strokes)
+    assert strokes[0] < strokes[1] - 10
+
+
+def test_small_tasks_are_checked_by_more_than_one(golf):
+    write_agent(
+        "True", 'self.eager = obs["waste"][0] != 8 or obs["stock"][0] < 16 or os.stat("w.txt").st_size == 1'
+    )
+    Path("a.py").write_text(Path("a.py").read_text() + "    games_per_task = 1\n")
+    line = "benchmark a.py:A --deals 1-40 --results r.jsonl"
+    golf(line)
+    Path("w.txt").write_text("00")
+    assert "does not repeat the moves" in golf(line).err
+
+
+def test_factories_that_read_other_files_have_other_checksums(golf):
+    write_agent("Path(self.file).read_text()")
+    Path("a.py").write_text(
+        Path("a.py").read_text() + "".join(f"class {n}(A): file = '{n}'\n" for n in "BCD")
+    )
+    checksums = set()
+    for content in ("old", "new!"):
+        for name in "BCD":
+            Path(name).write_text(name + content)
+        checksums |= {row["checksum"] for row in golf("benchmark a.py:B a.py:C a.py:D --deals 1 --json").rows}
+    assert len(checksums) == 6

@@ -1,5 +1,7 @@
+import functools
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,6 +17,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import golf_agents
 from golf_agents.learning import loop
+from golf_agents.learning.planning import plan_runs
 from golf_agents.storage.run_folder import Run
 from golf_agents.storage.tensor_files import read_tensors, write_tensors
 
@@ -193,3 +196,71 @@ def test_the_default_policy_learns_from_the_other_rewards_too(reward):
     folder = golf_agents.train("ppo", reward=reward, steps=70_000, eval_deals=0)
     (result,) = golf_agents.benchmark(folder, baseline="chain", deals=range(1, 1001))
     assert result.win_rate_vs_baseline_interval[0] > 0
+
+
+def test_a_config_can_hold_every_flag_and_lean_on_those_that_are_given(golf):
+    Path("c.toml").write_text('reshuffle = true\nseeds = "1-2"\nout = "a"\njobs = 1')
+    assert golf(TINY["ppo"], "--config", "c.toml", "--steps", 512, "--starts", "101", "103-104").status == 0
+    configs = [json.loads(Path(f"a-{seed}/config.json").read_text())["config"] for seed in (1, 2)]
+    assert [(each["seed"], each["reshuffle"], each["starts"]) for each in configs] == [
+        (seed, True, ["101-101", "103-104"]) for seed in (1, 2)
+    ]
+    assert golf(TINY["ppo"], "--config", "c.toml", "--steps", 512, "--no-reshuffle", "--seed", 7).status == 0
+    assert json.loads(Path("a/config.json").read_text())["config"]["seed"] == 7
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "no settings"),
+        ("{}", "no settings"),
+        ("minutes = true", "minutes must be"),
+        ("seeds = 5", "seeds must be"),
+    ],
+)
+def test_a_config_that_would_be_misread_is_refused(golf, content, cause):
+    Path("c.toml").write_text(content)
+    assert cause in golf("train ppo --config c.toml").complaint
+
+
+@pytest.mark.parametrize("keywords", [{"starts": b"12"}, {"seeds": b"12"}])
+def test_bytes_are_never_numbers(keywords):
+    with pytest.raises(ValueError, match=r"bytes|seeds must be"):
+        golf_agents.train("ppo", steps=1, **keywords)
+    with pytest.raises(ValueError, match="bytes"):
+        golf_agents.benchmark("greedy", deals=b"12")
+
+
+def test_numpys_numbers_are_settings_too():
+    given = {"count_cards": np.False_, "gamma": np.float32(0.5), "minutes": np.float32(2)}
+    (run,), *_ = plan_runs("ppo", given, "")
+    assert json.loads(json.dumps([run.config.count_cards, run.config.gamma])) == [False, 0.5]
+    assert run.duration.share_used(0, seconds=30) == 0.25
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
+def test_ctrl_c_saves_every_run_that_workers_are_training():
+    line = f"-m golf_scripts {TINY['ppo']} --steps 99999999 --seeds 1-3 --jobs 2 --out a"
+    hear_ctrl_c = functools.partial(
+        signal.signal, signal.SIGINT, signal.SIG_DFL
+    )  # a background job ignores it
+    process = subprocess.Popen(
+        [sys.executable, *line.split()], stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c
+    )
+    while len(list(Path().glob("a-*/weights.json"))) < 2 and process.poll() is None:
+        time.sleep(0.1)
+    process.send_signal(signal.SIGINT)
+    assert "--resume a --seeds 1-3" in process.communicate()[1]
+    assert [Path(f"a-{seed}/model.zip").exists() for seed in (1, 2, 3)] == [True, True, False]
+
+
+def test_a_log_that_cannot_be_written_is_named_and_costs_no_training(golf):
+    golf(TINY["ppo"], "--out", "run")
+    shutil.rmtree("run/tensorboard")
+    Path("run/tensorboard").touch()
+    outcome = golf("train ppo --resume run --steps 2560")
+    assert (
+        outcome.status,
+        outcome.err.count("\n"),
+        f"cannot write {Path('run/tensorboard')}" in outcome.err,
+    ) == (0, 1, True)

@@ -221,3 +221,15 @@ for deal in (2, 3):
         obs, _, _, _, info = env.step(agent.act(obs, info["action_mask"]))"""
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_factory_is_told_of_forced_play():
+    Path("mine.py").write_text("class A:\n def __init__(self, **told): self.told = told\n def act(self): ...")
+    assert golf_agents.load("mine.py:A", forced_play=True).told["forced_play"] is True
+
+
+def test_optimal_plays_for_strokes_once_it_cannot_win():
+    twin = PlainGolf(board_text(["KD"], "7H", [["6S"], ["7S", "8S"], ["JC", "2D"]]))
+    value, after = twin.solve("strokes", sees_stock=False)
+    assert (twin.solve("win", False)[0], after[twin.legal()[0]] > value) == (0, True)
+    assert after[golf_agents.load("optimal").act(twin.observation(), twin.mask())] == value

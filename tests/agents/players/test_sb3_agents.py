@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNorm
 import golf_agents
 from golf_env import MaskInObservation
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(Monitor|mini-batch)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(Monitor|mini-batch|illegal moves)")
 DEALS = range(1, 7)
 SMALL = {"net_arch": [16]}
 ON_POLICY, OFF_POLICY = {"n_steps": 16, "policy_kwargs": SMALL}, {"buffer_size": 50, "policy_kwargs": SMALL}
@@ -141,8 +141,9 @@ def test_the_callback_logs_the_benchmarks_figures_and_leaves_training_as_it_was(
 
 
 def test_the_chain_ends_policy_does_not_train_under_other_rules_in_silence():
+    envs = golf_agents.GolfVecEnv(64, rules="wrap", reward="blend")
     model = MaskablePPO(
-        golf_agents.ChainEndsPolicy, golf_agents.GolfVecEnv(64, rules="wrap"), n_steps=16, seed=0
+        golf_agents.ChainEndsPolicy, envs, n_steps=16, seed=0, policy_kwargs={"rules": "standard"}
     )
     with pytest.raises(ValueError, match="give policy_kwargs its rules"):
         model.learn(1024)

@@ -1,0 +1,118 @@
+"""An agent's origin: what it was made for and from. Every route to an agent fills one in."""
+
+import contextlib
+import hashlib
+import math
+import warnings
+import weakref
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from golf_agents.agent import Agent, BatchAgent
+from golf_agents.storage.run_folder import share_done
+from golf_agents.storage.starts import start_names
+from golf_agents.storage.tensor_files import Tensors, checksum_of_tensors
+from golf_env.boards.board import Board
+from golf_env.boards.sources import count_shared
+from golf_env.variant import Variant
+
+# The first layer and the sharpness are worked out when a policy is exported, so their last bits can differ.
+_DERIVED = ("first.", "sharpness")
+
+
+@dataclass(frozen=True)
+class Origin:
+    variants: frozenset[Variant] = frozenset()  # that it was made for; none if any will do, or none is known
+    starts: frozenset[str] = frozenset()  # the `start_name`s that it trained on
+    seed: int | None = None  # of its training
+    share_done: float = 1
+    checksum: str | None = None  # SHA-256 of all that it is made of
+    weights: str | None = None  # the same for a run, its zip and its live model
+    doubts: tuple[str, ...] = ()  # about its files or its wrappers
+    run: dict[str, Any] | None = None  # its metadata, if it is the user's own run
+
+    def warnings(self, variant: Variant, deals: Sequence[int | Board] = ()) -> tuple[str, ...]:
+        """What would mislead about its figures in these games. Each reads on from the agent's name."""
+        found = list(self.doubts)
+        if self.variants and variant not in self.variants:
+            own = " and ".join(sorted(map(str, self.variants)))
+            found.append(
+                f"was {'trained under' if self.weights else 'made for'} {own}, and is playing under {variant}"
+            )
+        if shared := count_shared(self.starts, deals):
+            found.append(f"trained on {shared:,} of these {len(deals):,} deals, which flatters it")
+        if self.share_done < 1:
+            found.append(f"has done only {math.floor(round(100 * self.share_done, 6))}% of its training")
+        return tuple(found)
+
+
+def announce(name: str, found: Iterable[str]) -> None:
+    for warning in found:
+        warnings.warn(f"{name} {warning}", stacklevel=3)
+
+
+def sha256(*parts: bytes) -> str:
+    return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def weights_mark(weights: Tensors) -> str:
+    return checksum_of_tensors(
+        {name: part for name, part in weights.items() if not name.startswith(_DERIVED)}
+    )
+
+
+def from_metadata(metadata: dict[str, Any], weights: Tensors, checksum: str) -> Origin:
+    config, actual = metadata["config"], checksum_of_tensors(weights)
+    doubt = "has other weights than its JSON describes, as when a run is killed while it saves; resume it"
+    return Origin(
+        variants=frozenset([config.variant]),
+        starts=start_names(getattr(config, "starts", ())),
+        seed=config.seed,
+        share_done=share_done(metadata),
+        checksum=checksum,
+        weights=weights_mark(weights),
+        doubts=() if metadata.get("tensors_sha256", actual) == actual else (doubt,),
+        run=metadata,
+    )
+
+
+_of_others: "weakref.WeakKeyDictionary[Any, Origin]" = weakref.WeakKeyDictionary()
+
+
+def remember(agent: Agent, origin: Origin) -> None:
+    """Other people's objects are left as they are, and some cannot be remembered."""
+    if isinstance(agent, BatchAgent):
+        agent.origin = origin
+    else:
+        with contextlib.suppress(TypeError):
+            _of_others[agent] = origin
+
+
+def origin_of(agent: Agent, variant: Variant) -> Origin:
+    """What is known of a live agent. One that holds loaded agents as attributes takes on their origins."""
+    if isinstance(agent, BatchAgent):
+        return agent.origin or Origin()
+    own = Origin()
+    with contextlib.suppress(TypeError):
+        own = _of_others.get(agent, own)
+    held = [part for part in getattr(agent, "__dict__", {}).values() if isinstance(part, BatchAgent)]
+    origins = [own, *(origin_of(part, variant) for part in held)]
+    loaded_for = frozenset(part.variant for part in held if part.variant)
+    trained_under = frozenset().union(*(origin.variants for origin in origins))
+    return replace(
+        own,
+        variants=loaded_for if loaded_for and variant not in loaded_for else trained_under,
+        starts=frozenset().union(*(origin.starts for origin in origins)),
+        share_done=min(origin.share_done for origin in origins),
+        doubts=tuple(dict.fromkeys(doubt for origin in origins for doubt in origin.doubts)),
+    )
+
+
+def adapted(agent: Agent, variant: Variant) -> Agent:
+    """Return a loaded agent as its path would have made it for this game."""
+    if not isinstance(agent, BatchAgent) or agent.variant in (None, variant):
+        return agent
+    other = agent.under(variant)
+    other.origin = agent.origin
+    return other

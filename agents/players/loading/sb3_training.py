@@ -1,0 +1,148 @@
+"""What a Stable-Baselines3 model was trained on: from its envs if it is live, and from their label if not."""
+
+import copy
+import pickle
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+from sb3_contrib.common.wrappers import ActionMasker
+
+from golf_agents.players.loading.origin import Origin, sha256, weights_mark
+from golf_agents.storage.starts import start_names
+from golf_agents.storage.tensor_files import checksum_of_tensors
+from golf_env.cards import DRAW
+from golf_env.errors import InputError
+from golf_env.variant import Variant
+
+_KNOWN_WRAPPERS = (gymnasium.wrappers.FlattenObservation, gymnasium.wrappers.FilterObservation)
+_TRIAL_GAMES = 8
+_UNCHECKED = "trains under a mask of its own that could not be checked, and is given the env's"
+
+
+class Training(NamedTuple):
+    origin: Origin
+    draws_last: bool  # whether its own mask forbade drawing while a card played
+
+
+def is_golfs(policy: Any) -> bool:
+    """Whether it is a `GolfPolicy`, which lies in a higher layer."""
+    return isinstance(getattr(policy, "variant", None), Variant)
+
+
+def env_labels(envs: Any) -> list[dict[str, Any]]:
+    if envs is None or not envs.has_attr("golf_label"):
+        return []
+    return list({id(label): label for label in envs.get_attr("golf_label")}.values())
+
+
+def without_early_draws(mask: np.ndarray) -> np.ndarray:
+    narrower = mask.copy()
+    narrower[:, DRAW] &= ~mask[:, :DRAW].any(axis=1)
+    return narrower
+
+
+def read_training(
+    policy: Any, name: str, facts: Mapping[str, Any], statistics: Any, doubts: tuple[str, ...]
+) -> Training:
+    """`facts` are the model's attributes, live or as its zip holds them."""
+    tensors = {key: tensor.cpu().numpy() for key, tensor in policy.state_dict().items()}
+    if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+        raise InputError("the model's weights are not all finite numbers: its training diverged")
+    saved, envs = getattr(policy.action_space, "golf_label", {}), facts.get("env")
+    labels = env_labels(envs)
+    if envs is not None:
+        _refuse_unknown_wrappers(envs, name)
+        draws_last = (
+            _tried_mask(envs, name) if hasattr(facts.get("rollout_buffer"), "action_masks") else False
+        )
+        doubts += (_UNCHECKED,) if draws_last is None else ()
+        saved["draws_last"] = bool(draws_last)  # so that a zip that is saved from now on knows it too
+    starts = [
+        start_names(facts.get("golf_starts", ())),
+        *(each.get("starts", ()) for each in (saved, *labels)),
+    ]
+    scaling = pickle.dumps(statistics.obs_rms) if statistics else b""
+    origin = Origin(
+        variants=frozenset(Variant(**label["variant"]) for label in labels)
+        or _saved_variants(policy, saved, facts),
+        starts=frozenset().union(*starts),
+        seed=facts.get("seed"),
+        share_done=_share_done(facts),
+        checksum=sha256(checksum_of_tensors(tensors).encode(), scaling)
+        if statistics
+        else checksum_of_tensors(tensors),
+        weights=weights_mark(policy.weights() if is_golfs(policy) else tensors),
+        doubts=doubts,
+    )
+    return Training(origin, saved.get("draws_last", False))
+
+
+def _saved_variants(policy: Any, label: dict[str, Any], facts: Mapping[str, Any]) -> frozenset[Variant]:
+    """Zips from before the label have their rules if `golf train` made them, and seldom `forced_play`."""
+    if "variant" in label:
+        return frozenset([Variant(**label["variant"])])
+    keywords = facts.get("policy_kwargs", {}) if is_golfs(policy) else {}
+    if rules := facts.get("golf_rules") or keywords.get("rules"):
+        forced = keywords.get("forced_play")
+        return frozenset(Variant(rules, each) for each in (False, True) if forced in (None, each))
+    return frozenset()
+
+
+def _share_done(facts: Mapping[str, Any]) -> float:
+    """`golf train` calls `learn` once a round, so its zips carry their own share."""
+    steps, planned = facts.get("num_timesteps", 0), facts.get("_total_timesteps", 0)
+    if facts.get("golf_run", {}).get("steps") == steps:
+        return facts["golf_run"]["share_done"]
+    return steps / planned if planned else 1
+
+
+def _wrappers(envs: Any) -> Iterator[Any]:
+    """Of the first env, outermost first, if it is in this process."""
+    env = getattr(envs.unwrapped, "envs", [None])[0]
+    while isinstance(env, gymnasium.Wrapper):
+        yield env
+        env = env.env
+
+
+def _refuse_unknown_wrappers(envs: Any, name: str) -> None:
+    changing = gymnasium.ObservationWrapper | gymnasium.ActionWrapper
+    found = [
+        type(each).__name__
+        for each in _wrappers(envs)
+        if isinstance(each, changing) and not isinstance(each, _KNOWN_WRAPPERS)
+    ]
+    if found or any(envs.env_is_wrapped(gymnasium.ActionWrapper)):
+        which = found[0] if found else "an ActionWrapper"
+        raise InputError(f"{name} trains under {which}; give it an act(obs, mask) that does the same")
+
+
+def _tried_mask(envs: Any, name: str) -> bool | None:
+    """Play a copy of the env, and return whether a wrapper's mask forbids early draws; None if unknown."""
+    masker = next((each for each in _wrappers(envs) if hasattr(each, "action_masks")), None)
+    if masker is None:
+        return None if any(envs.env_is_wrapped(ActionMasker)) else False
+    try:
+        own, legal = _masks_in_trial_games(copy.deepcopy(masker))
+    except Exception:  # the wrappers may be anyone's
+        return None
+    if (own > legal).any():  # such as a function that looks at the first env, and not at its copy
+        return None
+    if (own == legal).all() or (own == without_early_draws(legal)).all():
+        return bool((own != legal).any())
+    raise InputError(
+        f"{name} trains under a mask of its own; give it an act(obs, mask) that narrows the mask alike"
+    )
+
+
+def _masks_in_trial_games(env: Any) -> tuple[np.ndarray, np.ndarray]:
+    own, legal, rng = [], [], np.random.default_rng(0)
+    for seed in range(_TRIAL_GAMES):
+        env.reset(seed=seed)
+        is_over = False
+        while not is_over:
+            own.append(np.array(env.action_masks(), bool))
+            legal.append(env.unwrapped.action_masks())
+            is_over = any(env.step(rng.choice(np.flatnonzero(legal[-1])))[2:4])
+    return np.array(own), np.array(legal)

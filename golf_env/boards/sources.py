@@ -1,0 +1,182 @@
+"""The ways in which a caller names boards: deal numbers and ranges, board texts, and files of either."""
+
+import hashlib
+import json
+import os
+import re
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from decimal import Decimal
+from itertools import islice
+
+from golf_env.boards.board import Board
+from golf_env.boards.board_files import parse_board, read_board
+from golf_env.boards.deals import LAST_DEAL, MAX_STARTS, numbered_deal
+from golf_env.errors import InputError, check_whole
+
+Source = int | str | os.PathLike[str] | Board  # a deal's number, board text, or a board file's path
+ONE_SOURCE = str | bytes | bytearray | memoryview | os.PathLike | Board  # though some of these iterate
+
+MAX_DEALS = 100_000_000
+_MAX_LIST_BYTES = 50_000_000
+_DEALS = re.compile(r"(-?\d{1,30})(?:[-–](\d{1,30}))?")
+_GROUPED = r"(?:\d{1,3}(?:,\d{3})+|\d+)"
+_WITH_THOUSANDS = re.compile(f"(?=.*,){_GROUPED}(?:[-–]{_GROUPED})?")
+_AS_FLOAT = re.compile(r"\d{1,20}\.0|\d(\.\d{1,20})?[eE]\+\d\d")  # as pandas and numpy write whole numbers
+
+
+def to_board(source: Source | bytes) -> Board:
+    if isinstance(source, Board):
+        return source
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_file_name(source)):
+        return read_board(source)
+    return parse_board(source) if isinstance(source, str | bytes) else numbered_deal(source)
+
+
+def _is_file_name(text: str) -> bool:
+    if len(text.splitlines()) != 1 or '"' in text:
+        return False
+    if not os.path.exists(text):
+        raise InputError(
+            f"{text[:200]!r} is neither a file nor a board, which has nine lines; "
+            "and deals look like 7, 1-500 or 1-10,20"
+        )
+    return True
+
+
+def read_source(source: object) -> list[range] | list[Board]:
+    """Read what `to_board` does, and also `1-10,20` and a file that lists deals."""
+    if isinstance(source, str) and looks_like_deals(source):
+        return deal_ranges(source)
+    if isinstance(source, bytes | bytearray | memoryview):
+        try:
+            return [parse_board(bytes(source))]
+        except InputError as error:
+            raise InputError(
+                f"bytes are read as a board's text, never as deal numbers, and {error}"
+            ) from None
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_file_name(source)):
+        return _read_file(source)
+    if isinstance(source, str | Board):
+        return [to_board(source)]
+    number = check_whole("deal", source, 1, LAST_DEAL)
+    return [range(number, number + 1)]
+
+
+def joined(parts: Iterable[range | Board]) -> list[range | Board]:
+    """Make one range of ranges that follow each other."""
+    whole: list[range | Board] = []
+    for part in parts:
+        last = whole[-1] if whole else None
+        if isinstance(part, range) and isinstance(last, range) and last.stop == part.start:
+            whole[-1] = range(last.start, part.stop)
+        else:
+            whole.append(part)
+    return whole
+
+
+def count_boards(parts: Iterable[range | Board]) -> int:
+    return sum(part.stop - part.start if isinstance(part, range) else 1 for part in parts)
+
+
+def each_board(parts: Iterable[range | Board]) -> Iterator[int | Board]:
+    for part in parts:
+        yield from part if isinstance(part, range) else [part]
+
+
+def looks_like_deals(text: str) -> bool:
+    return all(_DEALS.fullmatch(part.strip()) for part in text.split(","))
+
+
+def deal_ranges(text: str, what: str = "deal", first: int = 1, limit: float = MAX_DEALS) -> list[range]:
+    """Read `7`, `1-500` or `1-10,20`."""
+    advice = "write a number without commas, and put a space after a comma that separates two"
+    if re.search(r"\d,0\d\d(?!\d)", text):
+        raise InputError(f"{text!r:.80} is ambiguous, since commas separate {what}s: {advice}")
+    ranges = []
+    for part in text.split(","):
+        if not (match := _DEALS.fullmatch(part.strip())):
+            raise InputError(f"{what}s look like 7, 1-500 or 1-10,20, not {text!r:.80}")
+        low, high = (check_whole(what, int(end or match[1]), first, LAST_DEAL) for end in match.groups())
+        if high < low:
+            commas = f"; commas separate {what}s" if "," in text else ""
+            raise InputError(f"the {what}s {part.strip()} run backwards{commas}")
+        ranges.append(range(low, high + 1))
+    if (count := count_boards(ranges)) > limit:
+        raise InputError(f"the {what}s {text[:80]} are more than {limit:,}")
+    if _WITH_THOUSANDS.fullmatch(text.strip()):
+        message = (
+            f"{text!r} is ambiguous, and is read as {count:,} {what}s, since commas separate them: {advice}"
+        )
+        warnings.warn(message, stacklevel=2)
+    return ranges
+
+
+def _read_file(path: str | os.PathLike[str]) -> list[range] | list[Board]:
+    try:
+        with open(path, "rb") as file:
+            content = file.read(_MAX_LIST_BYTES + 1)
+        text = content.decode(json.detect_encoding(content), "replace")
+        is_list = not re.search(r"foundation|founds?\s*:|talon|\{", text, re.IGNORECASE)
+        if is_list and len(content) > _MAX_LIST_BYTES:
+            raise InputError(f"a list of deals can be at most {_MAX_LIST_BYTES // 10**6} MB")
+        return _listed_deals(text) if is_list else [parse_board(content)]
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _listed_deals(text: str) -> list[range]:
+    """Numbers and ranges, all on one line or one to a line, under any title or heading."""
+    lines: list[list[range]] = []
+    has_title = False
+    for number, whole in enumerate(text.splitlines(), 1):
+        line = re.sub(r"\s*([-–])\s*", r"\1", whole.partition("#")[0]).strip(" \t,;\"'[]\x1a")
+        is_spoilt_number = has_title and re.search(r"\d|^(nan|n/?a|inf\w*)$", line, re.IGNORECASE)
+        is_heading = not lines and not is_spoilt_number and bool(re.match(r"[^\W\d]", line))
+        has_title |= is_heading
+        try:
+            if _WITH_THOUSANDS.fullmatch(re.sub(r"[\s']", ",", line)):
+                raise InputError(
+                    f"{line!r:.80} may be one number or several; write one to a line, in plain digits"
+                )
+            if line and not is_heading:
+                lines.append([_word_of_list(word) for word in re.findall(r"""[^\s,;"']+""", line)])
+            is_table = len(lines) > 1 and len(lines[0]) + len(lines[-1]) > 2
+            if is_table or (is_heading and re.search(r"\w[,;\t]\w", line.replace('"', ""))):
+                raise InputError("a list of deals has one column, or else one line")
+        except InputError as error:
+            raise InputError(f"line {number}: {error}") from None
+    if not lines:
+        raise InputError("it lists no deals, and is not a board, which has a 'Foundations:' line")
+    return [part for line in lines for part in line]
+
+
+def _word_of_list(word: str) -> range:
+    if _AS_FLOAT.fullmatch(word) and (number := Decimal(word)) == int(number):
+        word = str(int(number))
+    if not _DEALS.fullmatch(word):
+        raise InputError(f"{word!r:.40} is not a deal's number, and a board would have a 'Foundations:' line")
+    return deal_ranges(word)[0]
+
+
+def start_name(start: range | Board) -> str:
+    """Name starts briefly, and without their stocks' order."""
+    if isinstance(start, range):
+        return f"{start[0]}-{start[-1]}"
+    return "layout " + hashlib.sha256(repr((start.columns, start.waste)).encode()).hexdigest()[:16]
+
+
+def count_shared(names: Collection[str], deals: Sequence[int | Board]) -> int:
+    """Count the deals whose layouts are among the starts that have these names."""
+    layouts = {name for name in names if not looks_like_deals(name)}
+    numbers = set(each_board(deal_ranges(name)[0] for name in names if name not in layouts))
+    if isinstance(deals, range) and not layouts:
+        return sum(number in deals for number in numbers)
+    if any(isinstance(deal, Board) for deal in islice(deals, MAX_STARTS)):
+        layouts |= {start_name(to_board(number)) for number in numbers}
+    return sum(
+        deal in numbers or (bool(layouts) and start_name(to_board(deal)) in layouts)
+        for deal in islice(deals, MAX_STARTS)
+    )

@@ -1,0 +1,66 @@
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from plain_golf import reference
+
+from golf_env.boards.sources import deal_ranges, each_board, read_source
+
+BOARDS = [row["board"] for row in reference("stock_known.jsonl")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"3\n4\n5\n1200\n",
+        b"3, 4, 5, 1200",
+        b"3 - 5 1200  # the hard ones",
+        b"[3, 4, 5, 1200]",
+        b'\xef\xbb\xbfdeal\r\n"3"\r\n"4"\r\n\r\n"5"\r\n"1200"\r\n',
+        "Deals won in 2026\n3;\n4;\n5;\n1200;\n;\n".encode("utf-16"),
+        b"3.0\n4.0\n5.000000000000000000e+00\n1.200000000000000000e+03\n",
+    ],
+)
+def test_a_file_can_list_deals_as_people_save_them(content):
+    Path("deals.txt").write_bytes(content)
+    assert list(each_board(read_source("deals.txt"))) == [3, 4, 5, 1200]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('3\n"1,200"\n', "line 2: '1,200' may be one number or several"),
+        ("deal,won\n3,1\n", "line 1: a list of deals has one column"),
+        ("3\t1\n4\t2\n", "line 2: a list of deals has one column"),
+        ("3\n1 200\n", "line 2: '1 200' may be one number or several"),
+        ("3\n1.200\n", "line 2: '1.200' is not a deal's number"),
+        ("deal\nNaN\n4\n", "line 2: 'NaN' is not a deal's number"),
+        ("", "it lists no deals"),
+        ("3\n0\n", "line 2: deal must be"),
+    ],
+)
+def test_a_list_that_could_mean_two_things_is_refused(content, cause):
+    Path("deals.txt").write_text(content)
+    with pytest.raises(ValueError, match=f"deals.txt: {cause}"):
+        read_source("deals.txt")
+
+
+@pytest.mark.parametrize("text", ["1-1,024", "1,000", "10,001-20,000"])
+def test_a_thousands_comma_is_not_taken_to_separate_deals(text):
+    with pytest.raises(ValueError, match="ambiguous, since commas separate deals"):
+        deal_ranges(text)
+
+
+def test_a_comma_that_could_be_either_is_read_as_it_always_was_but_not_in_silence(recwarn):
+    assert deal_ranges("1-2, 500") + deal_ranges("1-500,502-600") and not recwarn
+    with pytest.warns(UserWarning, match="ambiguous, and is read as 3 deals"):
+        assert deal_ranges("1-2,500") == [range(1, 3), range(500, 501)]
+
+
+def test_an_env_takes_a_list_of_deals_and_numpys_bools():
+    Path("deals.txt").write_text("7\n")
+    env = gymnasium.make(
+        "Golf-v0", starts="deals.txt", count_cards=np.True_, forced_play=np.False_, reshuffle=np.False_
+    )
+    assert ("unseen" in env.reset()[0], env.unwrapped.board_text()) == (True, BOARDS[6])
