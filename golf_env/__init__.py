@@ -1,10 +1,11 @@
-"""Golf Solitaire as a Gymnasium environment. Importing this package registers its two ids."""
+"""Golf Solitaire as a Gymnasium environment. Importing this package registers its ids."""
 
 import importlib.metadata
 
 import gymnasium
 
 from golf_env.boards.deals import late_starts
+from golf_env.cards import FULL, SIZES
 from golf_env.env import GolfEnv
 from golf_env.errors import IllegalMoveError
 from golf_env.vector import GolfVectorEnv
@@ -13,13 +14,15 @@ from golf_env.wrappers import MaskInObservation
 __all__ = ["GolfEnv", "GolfVectorEnv", "IllegalMoveError", "MaskInObservation", "late_starts"]
 
 # The env checks its own calls, so Gymnasium's two default wrappers would only cost time.
-gymnasium.register(
-    id="Golf-v0",
-    entry_point="golf_env:GolfEnv",
-    vector_entry_point="golf_env:GolfVectorEnv",
-    order_enforce=False,
-    disable_env_checker=True,
-)
+for _size in SIZES.values():
+    gymnasium.register(
+        id=_size.env_id,
+        entry_point="golf_env:GolfEnv",
+        vector_entry_point="golf_env:GolfVectorEnv",
+        order_enforce=False,
+        disable_env_checker=True,
+        kwargs={} if _size == FULL else {"size": _size.name},
+    )
 # Its table has no count of illegal moves, so a time limit ends a policy that repeats one.
 gymnasium.register(
     id="GolfTabular-v0",

@@ -1,7 +1,7 @@
 """Many games stepped together: what the Gymnasium and Stable-Baselines3 batches and the benchmark share."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -20,11 +20,28 @@ Arrays = dict[str, np.ndarray]  # each has a row for each game
 MAX_ENVS = 2**20
 
 
-def one_observation(observations: Arrays, index: int) -> dict[str, Any]:
-    """Return one game's observation as the single env gives it."""
-    return {
-        key: part[index].copy() if part.ndim > 1 else int(part[index]) for key, part in observations.items()
-    }
+def each_observation(observations: Arrays) -> list[dict[str, Any]]:
+    """Return each game's observation as the single env gives it. Their arrays are views of these."""
+    parts = observations["stock"].tolist(), observations["tableau"], observations["waste"].tolist()
+    each = [
+        {"stock": n, "tableau": tableau, "waste": waste} for n, tableau, waste in zip(*parts, strict=True)
+    ]
+    for observation, unseen in zip(each, observations.get("unseen", ()), strict=False):
+        observation["unseen"] = unseen
+    return each
+
+
+class Moved(NamedTuple):
+    """What a step did to each game. The kernel fills in all three: on some processors, one comparison by
+    numpy slows the whole step, probably by its use of AVX-512."""
+
+    rewards: np.ndarray
+    ended: np.ndarray
+    won: np.ndarray
+
+    @classmethod
+    def blank(cls, size: int) -> "Moved":
+        return cls(np.empty(size), np.empty(size, bool), np.empty(size, bool))
 
 
 class Batch:
@@ -38,14 +55,14 @@ class Batch:
     ) -> None:
         size = check_whole("num_envs", size, 1, MAX_ENVS)
         unlimited = max_episode_steps is None or max_episode_steps == -1  # as `gymnasium.make` takes it
-        self._max_steps = None if unlimited else check_whole("max_episode_steps", max_episode_steps, 1)
+        self.max_steps = None if unlimited else check_whole("max_episode_steps", max_episode_steps, 1)
         self._steps = np.zeros(size, np.int64)  # counted only under a limit
         self.settings = settings
         self.dealer = Dealer(settings.variant, starts, reshuffle)
         self.games = np.zeros((size, kernel.ROW_BYTES), np.uint8)
         self.generators = np.random.default_rng().integers(2**64, size=size, dtype=np.uint64)
-        self._rules = (settings.variant.adjacency, settings.variant.forced_play)
-        self._reward = ENV_REWARDS.index(settings.reward)
+        reward, strict = ENV_REWARDS.index(settings.reward), settings.illegal == "raise"
+        self._terms = (kernel.table_of(settings.variant), reward, strict)
 
     @classmethod
     def from_rows(cls, rows: np.ndarray, settings: Settings) -> "Batch":
@@ -62,7 +79,7 @@ class Batch:
     def deal(self, chosen: np.ndarray) -> None:
         """Deal, at random or from the starts, each game for which bool (n,) `chosen` is true."""
         self.dealer.deal(self.games, self.generators, chosen)
-        if self._max_steps:
+        if self.max_steps:
             self._steps[chosen] = 0
 
     def set_up(self, chosen: np.ndarray, opening: Opening | None) -> None:
@@ -81,8 +98,8 @@ class Batch:
         np.copyto(stocks, np.sort(np.where(undrawn, stocks, 255)), where=undrawn)
         kernel.shuffle_batch(self.games, generators, chosen)
 
-    def move(self, actions: Any, idle: np.ndarray) -> np.ndarray:
-        """Move in every game but the idle ones and return the rewards; or raise, and move in none."""
+    def move(self, actions: Any, idle: np.ndarray) -> Moved:
+        """Move in every game but the idle ones; or raise, and move in none."""
         actions = np.asarray(actions)
         if actions.shape != (len(self.games),) or actions.dtype.kind not in "iu":
             raise InputError(
@@ -90,23 +107,22 @@ class Batch:
                 f"not an array of shape {actions.shape} and type {actions.dtype}"
             )
         actions = np.ascontiguousarray(actions, np.int64)
-        refused = kernel.first_refused(self.games, actions, idle, self.settings.illegal == "raise")
+        if self.max_steps and len(late := np.flatnonzero(self.truncated() & ~idle & ~self.over())):
+            raise ResetNeeded(f"env {late[0]}: the game was truncated; call reset() before step()")
+        moved = Moved.blank(len(actions))
+        refused = kernel.move_batch(self.games, actions, idle, *self._terms, *moved)
         if refused >= 0:
             raise refusal(self.games[refused], int(actions[refused]), f"env {refused}: ")
-        if self._max_steps:
-            if len(late := np.flatnonzero(self.truncated() & ~idle)):
-                raise ResetNeeded(f"env {late[0]}: the game was truncated; call reset() before step()")
+        if self.max_steps:
             self._steps += ~idle
-        rewards = np.empty(len(actions))
-        kernel.move_batch(self.games, actions, idle, *self._rules, self._reward, rewards)
-        return rewards
+        return moved
 
     def over(self) -> np.ndarray:
         return self.games[:, kernel.LEGAL] == 0
 
     def truncated(self) -> np.ndarray:
         """Whether each game has taken its `max_episode_steps`."""
-        return self._steps >= self._max_steps if self._max_steps else np.zeros(len(self.games), bool)
+        return self._steps >= self.max_steps if self.max_steps else np.zeros(len(self.games), bool)
 
     def must_draw(self) -> np.ndarray:
         return self.games[:, kernel.LEGAL] == 1 << DRAW
@@ -119,8 +135,9 @@ class Batch:
         return self.games[:, kernel.STROKES].copy()
 
     def stock_ranks(self) -> np.ndarray:
-        """Return int8 (n, 16): the stocks of games that have drawn no card yet, the last card first."""
-        return (self.games[:, kernel.STOCK : kernel.WASTE] & RANK_BITS).astype(np.int8)
+        """Return int8 (n, stock): the stocks of games that have drawn no card yet, the last card first."""
+        stocks = self.games[:, kernel.STOCK : kernel.STOCK + self.settings.variant.shape.stock]
+        return (stocks & RANK_BITS).astype(np.int8)
 
     def board(self, index: int) -> Board:
         if not self.games[index, kernel.WASTE]:
@@ -136,7 +153,7 @@ class Batch:
         size = len(games)
         tableau, mask = np.empty((size, TABLEAU_CARDS), np.int64), np.empty((size, ACTIONS), np.int8)
         numbers, illegal = np.empty((3, size), np.int64), np.empty(size, bool)
-        kernel.observe_batch(games, tableau, mask, numbers, illegal)
+        kernel.observe_batch(games, tableau, mask.view(np.uint64), numbers, illegal)
         observations = {"stock": numbers[1], "tableau": tableau, "waste": numbers[0]}
         if self.settings.count_cards:
             observations["unseen"] = games[:, kernel.UNSEEN : kernel.STOCK_LEFT].astype(np.int64)

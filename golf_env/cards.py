@@ -1,5 +1,8 @@
-"""Cards, and the sizes of the table. A card is a byte, `suit << 4 | rank`, and 0 is no card."""
+"""Cards, and the sizes of the game. A card is a byte, `suit << 4 | rank`, and 0 is no card."""
 
+from typing import NamedTuple
+
+# Of the full game, and of every size's observations and actions.
 RANKS = 13
 COLUMNS = 7
 DEPTH = 5
@@ -32,3 +35,27 @@ def card_name(card: int) -> str:
 
 
 DECK = tuple(make_card(rank, suit) for suit in range(SUITS) for rank in range(1, RANKS + 1))
+
+
+class Size(NamedTuple):
+    """A deck of the lowest ranks, dealt whole to the leftmost columns, the waste and the stock."""
+
+    name: str
+    ranks: int
+    columns: int
+    depth: int
+    stock: int
+
+    @property
+    def cards(self) -> int:
+        """In the columns, at the start."""
+        return self.columns * self.depth
+
+    @property
+    def env_id(self) -> str:
+        return "Golf-v0" if self == FULL else f"Golf{self.name.title()}-v0"
+
+
+FULL = Size("full", RANKS, COLUMNS, DEPTH, STOCK_CARDS)
+_SMALLER = (Size("tiny", 5, 4, 3, 7), Size("small", 6, 4, 4, 7), Size("medium", 9, 6, 4, 11))
+SIZES = {size.name: size for size in (*_SMALLER, FULL)}

@@ -18,6 +18,7 @@ from types import CodeType, ModuleType
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 import platformdirs
 from numba.extending import is_jitted, typeof_impl
 
@@ -59,6 +60,8 @@ def _fingerprint(function: Callable[..., Any]) -> str:
     for value in (scope.get(name) for scope in (function.__globals__, *map(vars, modules)) for name in names):
         if isinstance(value, int | float | tuple):
             digest.update(repr(value).encode())
+        elif isinstance(value, np.ndarray | np.generic):
+            digest.update(value.tobytes())
         elif callable(value) and (is_jitted(value) or isinstance(value, _Inlined)):
             digest.update(inspect.unwrap(value).__qualname__.encode())  # which ends in its fingerprint
         elif callable(value) and getattr(value, "__module__", "").startswith("golf_"):

@@ -1,5 +1,6 @@
 """The single environment: a Gymnasium adapter over the kernel."""
 
+import copy
 from operator import index
 from typing import Any
 
@@ -55,6 +56,8 @@ class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
         render_mode: None, "ansi", "rgb_array" or "human".
         starts: deal numbers, board texts or paths, of which every reset picks one; None deals at random.
         reshuffle: also shuffle the stock of the start that is picked.
+        size: "full", or a smaller deck on fewer columns: "tiny", "small" or "medium", as `GolfTiny-v0`,
+            `GolfSmall-v0` and `GolfMedium-v0` give it. Spaces and rewards stay, and the rules are "standard".
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
@@ -70,6 +73,7 @@ class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
         render_mode: str | None = None,
         starts: Starts = None,
         reshuffle: bool = False,
+        size: str = "full",
         **unknown: Any,
     ) -> None:
         settings = Settings.from_keywords(
@@ -79,13 +83,13 @@ class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
             count_cards=count_cards,
             illegal=illegal,
             render_mode=render_mode,
+            size=size,
             **unknown,
         )
         self.metadata = dict(self.metadata)  # Gymnasium's vector envs write to it
         self.observation_space = observation_space(settings.count_cards)
         self.render_mode = render_mode
-        self._adjacency = settings.variant.adjacency
-        self._forced = settings.variant.forced_play
+        self._table = kernel.table_of(settings.variant)
         self._reward = ENV_REWARDS.index(reward)
         self._count_cards = count_cards
         self._strict = illegal == "raise"
@@ -95,13 +99,13 @@ class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
         self._dealer = Dealer(settings.variant, starts, reshuffle)
         self.action_space = action_space(settings, self._dealer.start_names)
         self.golf_label = vars(self.action_space)["golf_label"]
-        self._renderer = Renderer(render_mode)
+        self._renderer = Renderer(render_mode, settings.variant.shape)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Deal, or set up `options={"deal": number}`, `{"board": text}` or `{"observation": obs}`."""
-        opening = None if options is None else opening_of(options)
+        opening = None if options is None else opening_of(options, self.settings.variant.shape)
         if seed is not None:
             self._seed(seed)
         if opening is not None:
@@ -109,7 +113,7 @@ class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
         elif self._dealer.starts is not None:
             self._dealer.deal(self._game[None], self._generators(), _THIS_GAME)
         else:  # what the dealer would do, with less to call and to compile
-            kernel.deal(self._game, self._generators(), 0, self._adjacency, self._forced)
+            kernel.deal(self._game, self._generators(), 0, self._table)
         tableau, mask = np.empty(TABLEAU_CARDS, _INT64), np.empty(ACTIONS, _INT8)
         return self._report(tableau, mask, kernel.observe(self._game, tableau, mask))
 
@@ -121,9 +125,7 @@ class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
         if self._over or not 0 <= action < ACTIONS or (self._strict and not is_legal(self._game, action)):
             raise refusal(self._game, action)
         tableau, mask = np.empty(TABLEAU_CARDS, _INT64), np.empty(ACTIONS, _INT8)
-        reward, seen = kernel.step(
-            self._game, action, self._adjacency, self._forced, self._reward, tableau, mask
-        )
+        reward, seen = kernel.step(self._game, action, self._table, self._reward, tableau, mask)
         observation, info = self._report(tableau, mask, seen)
         return observation, reward, self._over, False, info
 
@@ -162,6 +164,12 @@ class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
     def board_text(self) -> str:
         """Return the position as a board file. It shows the stock's order, so keep it from agents."""
         return self._board.to_text()
+
+    def _over_row(self, game: np.ndarray) -> "GolfEnv":
+        """Return a copy whose game is one row of a batch."""
+        view = copy.copy(self)
+        view._game = game
+        return view
 
     @property
     def _board(self) -> Board:

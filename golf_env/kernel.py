@@ -4,13 +4,15 @@ A game is one row of bytes, laid out by the offsets below. Checkpoints store the
 layout needs a migration. Callers check actions before they get here.
 """
 
+import functools
 import math
 
 import numpy as np
 
-from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, RANK_BITS, RANKS, STOCK_CARDS, TABLEAU_CARDS
+from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, RANK_BITS, RANKS, STOCK_CARDS, SUITS, TABLEAU_CARDS
 from golf_env.compiled import inlined
 from golf_env.rules import BLEND_STROKES, CARD_POINTS, ENV_REWARDS, WIN_POINTS
+from golf_env.variant import Variant
 
 TABLEAU = 0  # 7 columns of 5 cards, exposed card first, then zeros
 STOCK = TABLEAU + TABLEAU_CARDS  # the last of the first STOCK_LEFT cards is drawn next
@@ -26,76 +28,105 @@ STROKES_REWARD, ACTIVITY_REWARD, WIN_REWARD, BLEND_REWARD = range(len(ENV_REWARD
 ILLEGAL_REWARD = -1.0
 MAX_ILLEGAL_STREAK = 100
 
-DECK_CARDS = WASTE + 1
+# The kernel takes a variant as one *table*: its adjacency table, and then these.
+FORCED, DECK_CARDS, COLUMNS_DEALT, DEPTH_DEALT, STOCK_DEALT = range(RANKS + 1, RANKS + 6)
+
+_GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)
+_MASKS = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)  # a byte a bit
+
+
+@functools.cache
+def table_of(variant: Variant) -> np.ndarray:
+    size = variant.shape
+    rest = (variant.forced_play, SUITS * size.ranks, size.columns, size.depth, size.stock)
+    return np.array([*variant.adjacency, *rest], np.uint16)
 
 
 @inlined
-def _next_random(generators: np.ndarray, index: int) -> np.uint64:
+def _mixed(state: np.uint64) -> np.uint64:
     """SplitMix64. Seeded deals are part of the contract, so they cannot depend on numpy's streams."""
-    generators[index] += np.uint64(0x9E3779B97F4A7C15)
-    bits = generators[index]
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
 
 
 @inlined
-def _random_place(generators: np.ndarray, index: int, last: int) -> np.uint64:
+def _random_place(state: np.uint64, last: int) -> np.uint64:
     """Draw from 0 to `last`, which is below 64. Scaling 58 random bits leaves a bias below 2**-52."""
-    return (_next_random(generators, index) >> np.uint64(6)) * np.uint64(last + 1) >> np.uint64(58)
+    return (_mixed(state) >> np.uint64(6)) * np.uint64(last + 1) >> np.uint64(58)
 
 
 @inlined
-def _find_legal(game: np.ndarray, adjacency: np.ndarray, forced: bool) -> None:
-    playable = np.int64(adjacency[game[WASTE] & RANK_BITS])
+def _find_legal(game: np.ndarray, table: np.ndarray) -> None:
+    playable = np.int64(table[game[WASTE] & RANK_BITS])
     legal = np.int64(0)
     for column in range(COLUMNS):
         legal |= (playable >> (game[TABLEAU + column * DEPTH] & RANK_BITS) & 1) << column
-    may_draw = (game[STOCK_LEFT] > 0) & (game[STROKES] > 0) & ((not forced) | (legal == 0))
+    may_draw = (game[STOCK_LEFT] > 0) & (game[STROKES] > 0) & ((table[FORCED] == 0) | (legal == 0))
     game[LEGAL] = legal | may_draw << DRAW
 
 
 @inlined
-def begin(game: np.ndarray, adjacency: np.ndarray, forced: bool) -> None:
-    """Start a game whose cards and STOCK_LEFT are in place, by deriving the rest of its row."""
+def _open(game: np.ndarray, strokes: int, table: np.ndarray) -> None:
     for rank in range(RANKS):
         game[UNSEEN + rank] = 0
     for place in range(game[STOCK_LEFT]):
-        game[UNSEEN + (game[STOCK + place] & RANK_BITS) - 1] += 1
+        game[UNSEEN - 1 + (game[np.uint64(STOCK + place)] & RANK_BITS)] += 1
+    game[STROKES], game[ILLEGAL_STREAK] = strokes, 0
+    _find_legal(game, table)
+
+
+@inlined
+def begin(game: np.ndarray, table: np.ndarray) -> None:
+    """Start a game whose cards and STOCK_LEFT are in place, by deriving the rest of its row."""
     strokes = 0
     for place in range(TABLEAU_CARDS):
         strokes += game[TABLEAU + place] != 0
-    game[STROKES] = strokes
-    game[ILLEGAL_STREAK] = 0
-    _find_legal(game, adjacency, forced)
+    _open(game, strokes, table)
 
 
 @inlined
-def deal(game: np.ndarray, generators: np.ndarray, index: int, adjacency: np.ndarray, forced: bool) -> None:
+def _spread_out(game: np.ndarray, table: np.ndarray) -> None:
+    """Move a smaller deck from the row's start to its places, last card first so that none is overwritten."""
+    unplaced = np.int64(table[DECK_CARDS])
+    for place in range(WASTE, -1, -1):
+        if place >= STOCK:
+            is_dealt = place == WASTE or place - STOCK < table[STOCK_DEALT]
+        else:
+            is_dealt = place // DEPTH < table[COLUMNS_DEALT] and place % DEPTH < table[DEPTH_DEALT]
+        unplaced -= is_dealt
+        game[np.uint64(place)] = game[np.uint64(unplaced)] if is_dealt else 0
+
+
+@inlined
+def deal(game: np.ndarray, generators: np.ndarray, index: int, table: np.ndarray) -> None:
     """Deal at random, by inside-out Fisher-Yates."""
-    for place in range(DECK_CARDS):
-        other = _random_place(generators, index, place)
-        game[place] = game[other]
+    state = generators[index]
+    for place in range(table[DECK_CARDS]):
+        state += _GOLDEN_STEP
+        other = _random_place(state, place)
+        game[np.uint64(place)] = game[other]
         game[other] = (place & 3) << 4 | ((place >> 2) + 1)
-    game[STOCK_LEFT] = STOCK_CARDS
-    begin(game, adjacency, forced)
+    generators[index] = state
+    if table[DECK_CARDS] <= WASTE:
+        _spread_out(game, table)
+    game[STOCK_LEFT] = table[STOCK_DEALT]
+    _open(game, table[COLUMNS_DEALT] * table[DEPTH_DEALT], table)
 
 
 @inlined
-def _play(game: np.ndarray, column: int) -> None:
-    top = TABLEAU + column * DEPTH
-    game[WASTE] = game[top]
+def _take_card(game: np.ndarray, action: int) -> None:
+    """Play a column or draw. A branch between them would often be guessed wrong, so both parts always run."""
+    draws = np.int64(action == DRAW)
+    plays = 1 - draws
+    top, left = TABLEAU + action * DEPTH, game[STOCK_LEFT] - draws  # for a draw, `top` lies in the stock
+    card = game[np.uint64(top + draws * left)]
     for depth in range(DEPTH - 1):
-        game[top + depth] = game[top + depth + 1]
-    game[top + DEPTH - 1] = 0
-    game[STROKES] -= 1
-
-
-@inlined
-def _draw(game: np.ndarray) -> None:
-    game[STOCK_LEFT] -= 1
-    game[WASTE] = game[STOCK + game[STOCK_LEFT]]
-    game[UNSEEN + (game[WASTE] & RANK_BITS) - 1] -= 1
+        game[np.uint64(top + depth)] = game[np.uint64(top + depth + plays)]
+    game[np.uint64(top + DEPTH - 1)] *= draws
+    game[WASTE], game[STOCK_LEFT] = card, left
+    game[STROKES] -= plays
+    game[UNSEEN - 1 + (card & RANK_BITS)] -= draws
 
 
 @inlined
@@ -110,20 +141,15 @@ def _final_reward(strokes: int, reward: int) -> float:
 
 
 @inlined
-def move(game: np.ndarray, action: int, adjacency: np.ndarray, forced: bool, reward: int) -> float:
+def move(game: np.ndarray, action: int, table: np.ndarray, reward: int) -> float:
     """Take an action in a game that is not over, and return its reward."""
-    paid = 0.0
     if game[LEGAL] >> action & 1:
         game[ILLEGAL_STREAK] = 0
-        if action == DRAW:
-            _draw(game)
-        else:
-            _play(game, action)
-            if reward == ACTIVITY_REWARD:
-                paid += CARD_POINTS
-        _find_legal(game, adjacency, forced)
+        _take_card(game, action)
+        _find_legal(game, table)
+        paid = float(CARD_POINTS * (reward == ACTIVITY_REWARD) * (action != DRAW))
     else:
-        paid += ILLEGAL_REWARD
+        paid = ILLEGAL_REWARD
         game[ILLEGAL_STREAK] += 1
         if game[ILLEGAL_STREAK] == MAX_ILLEGAL_STREAK:
             game[LEGAL] = 0
@@ -133,41 +159,47 @@ def move(game: np.ndarray, action: int, adjacency: np.ndarray, forced: bool, rew
 
 
 @inlined
+def _show_tableau(game: np.ndarray, tableau: np.ndarray) -> None:
+    for place in range(len(tableau)):  # with a constant, LLVM would unroll this and not vectorise it
+        tableau[place] = game[TABLEAU + place] & RANK_BITS
+
+
+@inlined
+def _shown_actions(game: np.ndarray) -> int:
+    return game[LEGAL] or 255
+
+
+@inlined
 def observe(game: np.ndarray, tableau: np.ndarray, mask: np.ndarray) -> tuple[int, int, int, bool, bool]:
     """Fill the two arrays, and return the waste, stock, strokes, and whether it was illegal and is over."""
-    for place in range(TABLEAU_CARDS):
-        tableau[place] = game[TABLEAU + place] & RANK_BITS
-    over = game[LEGAL] == 0
-    shown = 255 if over else game[LEGAL]
+    _show_tableau(game, tableau)
+    shown = _shown_actions(game)
     for action in range(ACTIONS):
         mask[action] = shown >> action & 1
-    return game[WASTE] & RANK_BITS, game[STOCK_LEFT], game[STROKES], game[ILLEGAL_STREAK] > 0, over
+    erred, is_over = game[ILLEGAL_STREAK] > 0, game[LEGAL] == 0
+    return game[WASTE] & RANK_BITS, game[STOCK_LEFT], game[STROKES], erred, is_over
 
 
 @inlined
 def step(
     game: np.ndarray,
     action: int,
-    adjacency: np.ndarray,
-    forced: bool,
+    table: np.ndarray,
     reward: int,
     tableau: np.ndarray,
     mask: np.ndarray,
 ) -> tuple[float, tuple[int, int, int, bool, bool]]:
     """`move` and `observe` in one call, since a call from Python costs more than both."""
-    paid = move(game, action, adjacency, forced, reward)
+    paid = move(game, action, table, reward)
     return paid, observe(game, tableau, mask)
 
 
 @inlined
-def first_refused(games: np.ndarray, actions: np.ndarray, idle: np.ndarray, strict: bool) -> int:
-    """Return the first game whose action must raise, or -1. An idle game is about to be dealt again."""
+def _first_refused(games: np.ndarray, actions: np.ndarray, idle: np.ndarray, strict: bool) -> int:
     for index in range(len(games)):
-        action, legal = actions[index], games[index, LEGAL]
-        if not 0 <= action < ACTIONS:
-            return index
-        is_over, is_illegal = legal == 0, (legal >> action) & 1 == 0
-        if (is_over | (strict & is_illegal)) & (not idle[index]):  # `and` would branch, and often guess wrong
+        action, legal = np.uint64(actions[index]), games[index, LEGAL]
+        is_refused = (legal >> action) & 1 == 0 if strict else legal == 0
+        if (action >= ACTIONS) | (is_refused > idle[index]):  # `or` would branch, and often guess wrong
             return index
     return -1
 
@@ -177,29 +209,36 @@ def move_batch(
     games: np.ndarray,
     actions: np.ndarray,
     idle: np.ndarray,
-    adjacency: np.ndarray,
-    forced: bool,
+    table: np.ndarray,
     reward: int,
+    strict: bool,
     rewards: np.ndarray,
-) -> None:
-    for index in range(len(games)):
-        rewards[index] = 0.0 if idle[index] else move(games[index], actions[index], adjacency, forced, reward)
+    ended: np.ndarray,
+    won: np.ndarray,
+) -> int:
+    """Move in all but the idle games, and return -1; or in none, and return the first that must raise."""
+    refused = _first_refused(games, actions, idle, strict)
+    for index in range(len(games) if refused < 0 else 0):
+        if idle[index]:
+            rewards[index], ended[index], won[index] = 0.0, False, False
+        else:
+            rewards[index] = move(games[index], actions[index], table, reward)
+            ended[index], won[index] = games[index, LEGAL] == 0, games[index, STROKES] == 0
+    return refused
 
 
 @inlined
-def deal_batch(
-    games: np.ndarray, generators: np.ndarray, chosen: np.ndarray, adjacency: np.ndarray, forced: bool
-) -> None:
+def deal_batch(games: np.ndarray, generators: np.ndarray, chosen: np.ndarray, table: np.ndarray) -> None:
     for index in range(len(games)):
         if chosen[index]:
-            deal(games[index], generators, index, adjacency, forced)
+            deal(games[index], generators, index, table)
 
 
 @inlined
-def begin_batch(games: np.ndarray, chosen: np.ndarray, adjacency: np.ndarray, forced: bool) -> None:
+def begin_batch(games: np.ndarray, chosen: np.ndarray, table: np.ndarray) -> None:
     for index in range(len(games)):
         if chosen[index]:
-            begin(games[index], adjacency, forced)
+            begin(games[index], table)
 
 
 @inlined
@@ -207,7 +246,8 @@ def pick_batch(games: np.ndarray, generators: np.ndarray, chosen: np.ndarray, st
     """Give each chosen game one of `starts`, which are rows that have begun."""
     for index in range(len(games)):
         if chosen[index]:
-            start = _next_random(generators, index) % np.uint64(len(starts))
+            generators[index] += _GOLDEN_STEP
+            start = _mixed(generators[index]) % np.uint64(len(starts))
             for place in range(ROW_BYTES):
                 games[index, place] = starts[start, place]
 
@@ -219,7 +259,8 @@ def shuffle_batch(games: np.ndarray, generators: np.ndarray, chosen: np.ndarray)
         if chosen[index]:
             stock = games[index, STOCK:]
             for place in range(1, games[index, STOCK_LEFT]):
-                other = _random_place(generators, index, place)
+                generators[index] += _GOLDEN_STEP
+                other = _random_place(generators[index], place)
                 stock[place], stock[other] = stock[other], stock[place]
 
 
@@ -227,6 +268,11 @@ def shuffle_batch(games: np.ndarray, generators: np.ndarray, chosen: np.ndarray)
 def observe_batch(
     games: np.ndarray, tableau: np.ndarray, masks: np.ndarray, numbers: np.ndarray, illegal: np.ndarray
 ) -> None:
-    """`numbers` (3, n) gets the waste, stock and strokes."""
-    for i in range(len(games)):
-        numbers[0, i], numbers[1, i], numbers[2, i], illegal[i], _ = observe(games[i], tableau[i], masks[i])
+    """`masks` is the int8 (n, 8) as uint64 (n, 1). `numbers` (3, n) gets the waste, stock and strokes."""
+    for index in range(len(games)):
+        _show_tableau(games[index], tableau[index])
+    for index in range(len(games)):
+        game = games[index]
+        masks[index, 0], illegal[index] = _MASKS[_shown_actions(game)], game[ILLEGAL_STREAK] > 0
+        numbers[0, index], numbers[1, index] = game[WASTE] & RANK_BITS, game[STOCK_LEFT]
+        numbers[2, index] = game[STROKES]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from golf_env.cards import COLUMNS, DEPTH, RANK_LETTERS, RANKS, STOCK_CARDS, SUITS, TABLEAU_CARDS
+from golf_env.cards import COLUMNS, DEPTH, FULL, RANK_LETTERS, RANKS, STOCK_CARDS, SUITS, TABLEAU_CARDS, Size
 from golf_env.compiled import inlined
 from golf_env.errors import InputError
 from golf_env.kernel import ROW_BYTES, STOCK, STOCK_LEFT, TABLEAU, WASTE
@@ -53,6 +53,24 @@ class Observations(NamedTuple):
     def at(self, index: Any) -> "Observations":
         """Index every part. `at(None)` makes a batch of one position."""
         return Observations(*(part[index] for part in self))
+
+    def check_size(self, size: Size) -> None:
+        """Refuse a batch with a rank, a column or a card that this size lacks."""
+        if size == FULL:
+            return
+        lacks = f"but the {size.name} size has"
+        unseen = np.flatnonzero(self.unseen.any(axis=0)) + 1
+        rank = int(max(part.max(initial=0) for part in (self.tableau, self.waste, unseen)))
+        if rank > size.ranks:
+            raise InputError(
+                f"the position has the rank {RANK_LETTERS[rank - 1]}, {lacks} only A to {size.ranks}"
+            )
+        if self.tableau[:, size.columns :].any():
+            raise InputError(f"the position has cards in a later column, {lacks} only {size.columns} columns")
+        if self.tableau[:, :, size.depth :].any():
+            raise InputError(f"the position has a taller column, {lacks} columns of only {size.depth} cards")
+        if (stock := self.stock.max(initial=0)) > size.stock:
+            raise InputError(f"the position has {stock} cards in its stock, {lacks} at most {size.stock}")
 
     def as_dict(self) -> dict[str, np.ndarray]:
         parts = self._asdict() | {"tableau": self.tableau.reshape(-1, TABLEAU_CARDS)}

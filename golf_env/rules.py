@@ -1,5 +1,7 @@
 """The rule sets, as the adjacency tables that the kernel, solvers and agents take; and the rewards."""
 
+import functools
+
 import numpy as np
 
 from golf_env.cards import RANKS
@@ -20,13 +22,15 @@ BLEND_STROKES = 6  # that many more strokes divide the blend's second term by e
 
 @inlined
 def neighbours(rank: int) -> tuple[int, int]:
-    """The ranks below and above, round the corner too. The adjacency table says whether they play."""
+    """The ranks below and above, round the corner too. A size's adjacency table says which play."""
     return rank - 1 if rank > 1 else RANKS, rank + 1 if rank < RANKS else 1
 
 
-def _adjacency(on_ace: tuple[int, ...], on_king: tuple[int, ...]) -> np.ndarray:
+@functools.cache
+def adjacency_of(rules: str, ranks: int = RANKS) -> np.ndarray:
+    """In a deck of fewer ranks, the highest has one neighbour, as the King has under standard rules."""
+    on_ace, on_king = _ON_ACE_AND_KING[rules]
     playable = [(), on_ace, *((rank - 1, rank + 1) for rank in range(2, RANKS)), on_king]
-    return np.array([sum(1 << rank for rank in ranks) for ranks in playable], np.uint16)
-
-
-ADJACENCIES = {rules: _adjacency(*ends) for rules, ends in _ON_ACE_AND_KING.items()}
+    table = np.array([sum(1 << rank for rank in each if rank <= ranks) for each in playable], np.uint16)
+    table[ranks + 1 :] = 0
+    return table

@@ -1,6 +1,7 @@
 """Seeds, and an `np_random` whose state holds what the kernel deals from."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,19 @@ import numpy as np
 from golf_env.errors import InputError, check_whole
 
 
-def _hashed(seeds: range) -> np.ndarray:
-    """Hash seeds of any size to the uint64 from which the kernel deals."""
-    digests = b"".join([hashlib.blake2b(b"%d" % seed, digest_size=8).digest() for seed in seeds])
+def hashed(names: Iterable[bytes]) -> np.ndarray:
+    """Return the uint64 from which the kernel deals, for each name."""
+    digests = b"".join([hashlib.blake2b(name, digest_size=8).digest() for name in names])
     return np.frombuffer(digests, "<u8").astype(np.uint64)
+
+
+def _seed_states(seeds: range) -> np.ndarray:
+    return hashed([b"%d" % seed for seed in seeds])
 
 
 def generator_state(seed: int) -> int:
     seed = check_whole("seed", seed, 0)
-    return int(_hashed(range(seed, seed + 1))[0])
+    return int(_seed_states(range(seed, seed + 1))[0])
 
 
 class PCG64(np.random.PCG64):
@@ -56,7 +61,7 @@ class Seeded:
         sequence = np.random.SeedSequence(None if seed is None else check_whole("seed", seed, 0))
         first: Any = sequence.entropy
         bits = PCG64(sequence)
-        bits.deals = _hashed(range(first, first + self._game_count))
+        bits.deals = _seed_states(range(first, first + self._game_count))
         self._np_random, self._np_random_seed = np.random.Generator(bits), first
 
     def _seed_each(self, states: dict[int, int]) -> None:

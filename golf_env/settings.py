@@ -15,7 +15,17 @@ from golf_env.variant import Variant
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 2
-_KEYWORDS = ("rules", "reward", "forced_play", "count_cards", "illegal", "render_mode", "starts", "reshuffle")
+_KEYWORDS = (
+    "rules",
+    "reward",
+    "forced_play",
+    "count_cards",
+    "illegal",
+    "render_mode",
+    "starts",
+    "reshuffle",
+    "size",
+)
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from golf_env import kernel
-from golf_env.batch import Batch, one_observation
+from golf_env.batch import Batch, Moved, each_observation
 from golf_env.boards.board import Board
 from golf_env.boards.sources import Source, to_board
-from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, RANK_BITS, RANKS, rank_of
+from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, FULL, RANK_BITS, RANKS, rank_of
 from golf_env.drawing.renderer import Renderer
 from golf_env.errors import InputError, check_whole
 from golf_env.kernel import LEGAL, STOCK, STOCK_LEFT, TABLEAU, UNSEEN, WASTE
@@ -62,14 +62,16 @@ def _explore(start: np.ndarray, settings: Settings) -> tuple[np.ndarray, list[_M
 
     Every move takes one card off the table, so the states fall into layers, each leading to the next.
     """
-    rules = settings.variant.adjacency, settings.variant.forced_play, ENV_REWARDS.index(settings.reward)
+    table, reward, strict = kernel.table_of(settings.variant), ENV_REWARDS.index(settings.reward), False
     layers, moves, count = [start], [], 1
     while layers[-1][:, LEGAL].any():
         parent, actions, probability, rows = _branches(layers[-1])
-        rewards = np.empty(len(rows))
-        kernel.move_batch(rows, actions, np.zeros(len(rows), bool), *rules, rewards)
+        moved = Moved.blank(len(rows))
+        kernel.move_batch(rows, actions, np.zeros(len(rows), bool), table, reward, strict, *moved)
         _, first, child = np.unique(_keys(rows), return_index=True, return_inverse=True)
-        moves.append(_Moves(count - len(layers[-1]) + parent, actions, probability, count + child, rewards))
+        moves.append(
+            _Moves(count - len(layers[-1]) + parent, actions, probability, count + child, moved.rewards)
+        )
         layers.append(rows[first])
         count += len(first)
         if count > MAX_STATES:
@@ -111,7 +113,7 @@ class GolfTabularEnv(gymnasium.Env[Any, Any]):
         render_mode: str | None = None,
     ) -> None:
         settings = Settings(Variant(rules, forced_play), reward, count_cards=True, render_mode=render_mode)
-        self._board = to_board(DEFAULT_BOARD if board is None else board)
+        self._board = to_board(DEFAULT_BOARD if board is None else board, FULL)
         start = Batch.from_rows(self._board.to_row()[None], settings)
         if start.over()[0]:
             raise InputError("that board's game is already over")
@@ -127,7 +129,7 @@ class GolfTabularEnv(gymnasium.Env[Any, Any]):
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self.metadata = dict(self.metadata)  # Gymnasium's vector envs write to it
         self.render_mode = render_mode
-        self._renderer = Renderer(render_mode)
+        self._renderer = Renderer(render_mode, FULL)
         self.s: int | None = None
         self._last_move = (0, DRAW)
 
@@ -144,7 +146,7 @@ class GolfTabularEnv(gymnasium.Env[Any, Any]):
     def observation_of(self, state: int) -> dict[str, Any]:
         """Return the state's position as `Golf-v0` shows it with `count_cards=True`."""
         state = check_whole("state", state, 0, len(self.P) - 1)
-        return one_observation(self._states.observe(np.array([state]))[0], 0)
+        return each_observation(self._states.observe(np.array([state]))[0])[0]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

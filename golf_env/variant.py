@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from golf_env.errors import check_choice, check_flag
-from golf_env.rules import ADJACENCIES, RULES
+from golf_env.cards import FULL, SIZES, Size
+from golf_env.errors import InputError, check_choice, check_flag
+from golf_env.rules import RULES, adjacency_of
 
 
 @dataclass(frozen=True)
@@ -15,27 +16,39 @@ class Variant:
 
     rules: str = "standard"
     forced_play: bool = False
+    size: str = "full"
 
     def __post_init__(self) -> None:
         check_choice("rules", self.rules, RULES)
         object.__setattr__(self, "forced_play", check_flag("forced_play", self.forced_play))
+        check_choice("size", self.size, SIZES)
+        if self.shape != FULL and self.rules != "standard":
+            raise InputError(
+                f"the {self.size} size has no King, and so only standard rules, not {self.rules!r}"
+            )
 
     def __str__(self) -> str:
-        return f"{self.rules} rules with forced play" if self.forced_play else f"{self.rules} rules"
+        rules = f"{self.rules} rules with forced play" if self.forced_play else f"{self.rules} rules"
+        return rules if self.shape == FULL else f"{rules} on the {self.size} size"
+
+    @property
+    def shape(self) -> Size:
+        return SIZES[self.size]
 
     @property
     def adjacency(self) -> np.ndarray:
         """uint16 (14,): bit `r` of entry `w` is set if rank `r` plays on a waste of rank `w`."""
-        return ADJACENCIES[self.rules]
+        return adjacency_of(self.rules, self.shape.ranks)
 
     @property
     def key(self) -> str:
         """Its part of a file's name. Releases have written these, so they cannot change."""
-        return f"{self.rules}-forced" if self.forced_play else self.rules
+        name = self.rules if self.shape == FULL else self.size
+        return f"{name}-forced" if self.forced_play else name
 
     def as_stored(self) -> dict[str, Any]:
-        """Its fields in a stored document. Releases have written these too."""
-        return asdict(self)
+        """Its fields in a stored document. Releases have written these too, with no size for the full one."""
+        return {name: value for name, value in asdict(self).items() if (name, value) != ("size", FULL.name)}
 
     def as_keywords(self) -> dict[str, Any]:
         """The keywords that name it to the env and to the public functions."""

@@ -1,6 +1,6 @@
 """The batched environment: a Gymnasium `VectorEnv` adapter over the kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,11 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from golf_env.batch import Arrays, Batch, one_observation
+from golf_env.batch import Arrays, Batch, each_observation
 from golf_env.boards.dealer import Starts, opening_of
+from golf_env.cards import FULL
 from golf_env.drawing.renderer import Renderer
+from golf_env.env import GolfEnv
 from golf_env.errors import InputError, check_choice
 from golf_env.kernel import WASTE
 from golf_env.seeding import Seeded, generator_state
@@ -26,7 +28,7 @@ class GolfVectorEnv(Seeded, VectorEnv[Any, Any, Any]):
     autoreset modes. A step that raises has changed no game.
     """
 
-    _renderer = Renderer(None)  # Gymnasium 1.2 closes even an env whose keywords were refused
+    _renderer = Renderer(None, FULL)  # Gymnasium 1.2 closes even an env whose keywords were refused
 
     def __init__(
         self,
@@ -56,7 +58,9 @@ class GolfVectorEnv(Seeded, VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._everyone = np.ones(self.num_envs, bool)
         self._due_to_deal = np.zeros(self.num_envs, bool)
-        self._renderer = Renderer(self.render_mode)
+        self._renderer = Renderer(self.render_mode, settings.variant.shape)
+        self._keywords = keywords
+        self._attributes: dict[str, tuple[Any, ...]] = {}  # from `set_attr`
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -69,13 +73,18 @@ class GolfVectorEnv(Seeded, VectorEnv[Any, Any, Any]):
         if isinstance(options, dict) and "reset_mask" in options:
             options = dict(options)
             chosen = self._checked_reset_mask(options.pop("reset_mask"))
-        opening = opening_of(options, self.num_envs)
+        opening = opening_of(options, self._batch.settings.variant.shape, self.num_envs)
         if seed is not None:
             self._seed_chosen(seed, chosen)
         self._batch.generators = self._generators()
         self._batch.set_up(chosen, opening)
         self._due_to_deal[chosen] = False
-        return self._observe(self._batch.over(), None if chosen is self._everyone else chosen)
+        observations, info = self._observe()
+        if chosen is not self._everyone:
+            for values in info.values():
+                values[~chosen] = 0
+        over = self._batch.over() & chosen
+        return observations, _marked(info, chosen) | _successes(over, over & (info["strokes"] == 0))
 
     def _seed_chosen(self, seed: Any, chosen: np.ndarray) -> None:
         if isinstance(seed, Sequence) or np.ndim(seed):
@@ -99,27 +108,25 @@ class GolfVectorEnv(Seeded, VectorEnv[Any, Any, Any]):
 
     def step(self, actions: Any) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, np.ndarray, Info]:
         batch, generators = self._batch, self._generators()
-        rewards = batch.move(actions, idle=self._due_to_deal)
+        rewards, terminated, won = batch.move(actions, idle=self._due_to_deal)
         batch.generators = generators
-        final: Info = {}
         if self.autoreset_mode is AutoresetMode.NEXT_STEP:
             batch.deal(self._due_to_deal)
-        terminated, truncated = batch.over(), batch.truncated()
-        ended, over = terminated | truncated, terminated
+        truncated = batch.truncated()
+        ended = terminated | truncated if batch.max_steps else terminated.copy()
+        more = _successes(terminated, won)
         if self.autoreset_mode is AutoresetMode.NEXT_STEP:
             self._due_to_deal = ended
-        elif self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
-            final = _final_info(*batch.observe(), terminated, ended)
+        elif self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(ended):
+            more = _final_info(batch, ended, more)
             batch.deal(ended)
-            over = batch.over()
-        observations, info = self._observe(over.copy())
-        return observations, rewards, terminated, truncated, info | final
+        observations, info = self._observe()
+        return observations, rewards, terminated, truncated, _marked(info, self._everyone) | more
 
-    def _observe(self, over: np.ndarray, chosen: np.ndarray | None = None) -> tuple[Arrays, Info]:
+    def _observe(self) -> tuple[Arrays, Info]:
         if self.render_mode == "human":
             self.render()
-        observations, info = self._batch.observe()
-        return observations, _vector_info(info, over, chosen)
+        return self._batch.observe()
 
     def action_masks(self) -> np.ndarray:
         """Return bool (num_envs, 8): the legal actions, or all true where a game is over."""
@@ -133,6 +140,44 @@ class GolfVectorEnv(Seeded, VectorEnv[Any, Any, Any]):
         """Reorder each game's undrawn cards on its own. The old order has no say in the new one."""
         self._batch.shuffle_stock(self._everyone, rng)
 
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Return each game's attribute, called if it can be, as `SyncVectorEnv` does."""
+        if name in ("reset", "step", "close"):
+            raise InputError(f"call the batch's own {name}(), since its games share their state")
+        if name == "set_starts":
+            self.set_starts(*args, **kwargs)
+            return (None,) * self.num_envs
+        if name == "render":
+            return self.render() or (None,) * self.num_envs
+        return tuple(
+            value(*args, **kwargs) if callable(value) else value for value in self._of_each_game(name)
+        )
+
+    def _of_each_game(self, name: str) -> Iterator[Any]:
+        if name in self._attributes:
+            yield from self._attributes[name]
+        elif name in ("spec", "np_random"):
+            yield from [getattr(self, name)] * self.num_envs
+        elif name == "np_random_seed":
+            yield from (
+                self.np_random_seed + index * (self.np_random_seed >= 0) for index in range(self.num_envs)
+            )
+        else:
+            single = GolfEnv(**self._keywords)
+            yield from (getattr(single._over_row(game), name) for game in self._batch.games)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Give the games an attribute of your own: one value for all, or a list with one for each."""
+        if name in dir(GolfEnv(**self._keywords)):
+            raise AttributeError(f"cannot set {name}: a batch's games take their settings when it is made")
+        each = tuple(values) if isinstance(values, list | tuple) else (values,) * self.num_envs
+        if len(each) != self.num_envs:
+            raise InputError(f"expected one value or {self.num_envs} of them, not {len(each)}")
+        self._attributes[name] = each
+
     def render(self) -> Any:
         """Return a tuple with each game's text or picture. The "human" window shows the first game."""
         if self.render_mode is None:
@@ -145,26 +190,27 @@ class GolfVectorEnv(Seeded, VectorEnv[Any, Any, Any]):
         self._renderer.close()
 
 
-def _vector_info(info: Info, over: np.ndarray, chosen: np.ndarray | None = None) -> Info:
+def _marked(info: Info, present: np.ndarray) -> Info:
     """Lay out `info` as Gymnasium does: `_key` marks the games that have `key`, and the rest hold zeros."""
-    present = np.ones((len(info), len(over)), bool)
-    if chosen is not None:
-        present[:], over = chosen, over & chosen
-        for values in info.values():
-            values[~chosen] = 0
-    info["_action_mask"], info["_strokes"], info["_illegal"] = present[0], present[1], present[2]
-    if np.count_nonzero(over):
-        info["is_success"], info["_is_success"] = over & (info["strokes"] == 0), over
+    info["_action_mask"], info["_strokes"], info["_illegal"] = present.copy(), present.copy(), present.copy()
     return info
 
 
-def _final_info(observations: Arrays, info: Info, over: np.ndarray, ended: np.ndarray) -> Info:
-    finals = np.full(len(ended), None, object)
-    for index in np.flatnonzero(ended).tolist():
-        finals[index] = one_observation(observations, index)
+def _successes(over: np.ndarray, won: np.ndarray) -> Info:
+    return {"is_success": won, "_is_success": over.copy()} if np.count_nonzero(over) else {}
+
+
+def _final_info(batch: Batch, ended: np.ndarray, successes: Info) -> Info:
+    (games,) = ended.nonzero()
+    observations, of_ended = batch.observe(games)
+    finals, info = np.empty(len(ended), object), {}
+    finals[games] = each_observation(observations)
+    for key, values in of_ended.items():
+        info[key] = np.zeros((len(ended), *values.shape[1:]), values.dtype)
+        info[key][games] = values
     return {
         "final_obs": finals,
         "_final_obs": ended.copy(),
-        "final_info": _vector_info(info, over, ended),
+        "final_info": _marked(info, ended) | successes,
         "_final_info": ended.copy(),
     }

@@ -1,5 +1,7 @@
 """`MaskInObservation`: a flat observation with the action mask beside it, for single and batched envs."""
 
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -10,7 +12,27 @@ from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import DTypeLike
 
 from golf_env.cards import ACTIONS
+from golf_env.compiled import inlined
 from golf_env.errors import InputError
+
+_BLOCK = 64  # rows cleared at once: enough for the processor's fast way, and few enough to stay in its cache
+
+
+@inlined
+def _fill_one_hot(values: np.ndarray, starts: np.ndarray, flat: np.ndarray) -> bool:
+    """`flat` gets row after row, whose part `k` begins at `starts[k]`. Return whether all values fit."""
+    size = starts[-1]
+    for first in range(0, len(values), _BLOCK):
+        block = flat[first * size : (first + _BLOCK) * size]
+        for place in range(len(block)):
+            block[place] = 0
+        for game in range(len(block) // size):
+            for part in range(values.shape[1]):
+                value = values[np.uint64(first + game), part]
+                if not 0 <= value < starts[part + 1] - starts[part]:
+                    return False
+                block[np.uint64(game * size + starts[part] + value)] = 1
+    return True
 
 
 class OneHot:
@@ -20,14 +42,16 @@ class OneHot:
         self._keys = list(space)
         self._first_axes = len(space[self._keys[0]].shape)
         sizes = np.concatenate([part.nvec if part.shape else [part.n] for part in space.values()])
-        self._starts, self.size = np.cumsum(sizes) - sizes, int(sizes.sum())
+        self._starts, self.size = np.cumsum([0, *sizes]).astype(np.int64), int(sizes.sum())
 
-    def __call__(self, observation: dict[str, Any]) -> np.ndarray:
+    def __call__(self, observation: Mapping[str, Any]) -> np.ndarray:
         batch = np.shape(observation[self._keys[0]])[: -self._first_axes or None]
-        values = np.concatenate([np.reshape(observation[key], (*batch, -1)) for key in self._keys], axis=-1)
-        flat = np.zeros((*batch, self.size), np.float32)
-        np.put_along_axis(flat, values + self._starts, 1, axis=-1)
-        return flat
+        games = math.prod(batch)
+        parts = [np.asarray(observation[key]).reshape(games, -1) for key in self._keys]
+        values, flat = np.concatenate(parts, axis=1, dtype=np.int64), np.empty(games * self.size, np.float32)
+        if values.shape[1] != len(self._starts) - 1 or not _fill_one_hot(values, self._starts, flat):
+            raise InputError("the observation does not lie in its space, so it has no one-hot form")
+        return flat.reshape(*batch, self.size)
 
 
 def _suits_one_hot(space: spaces.Space[Any]) -> bool:
@@ -123,7 +147,9 @@ class _VectorMaskInObservation(VectorWrapper):
 
     def _wrap(self, observation: dict[str, np.ndarray], info: dict[str, Any]) -> dict[str, np.ndarray]:
         if "action_mask" in info:  # a partial reset reports only the games that it started
-            np.copyto(self._masks, info["action_mask"], where=info["_action_mask"][:, None])
+            is_whole = np.count_nonzero(info["_action_mask"]) == self.num_envs
+            games = slice(None) if is_whole else info["_action_mask"]
+            self._masks[games] = info["action_mask"][games]
         for index in np.flatnonzero(info.get("_final_obs", ())):
             info["final_obs"][index] = self._encode(
                 info["final_obs"][index], info["final_info"]["action_mask"][index]

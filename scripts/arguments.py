@@ -12,6 +12,7 @@ from golf_agents.storage.results_file import ResultsFile
 from golf_env.boards.board import Board
 from golf_env.boards.board_files import MAX_BYTES, parse_board, read_board
 from golf_env.boards.deals import numbered_deal
+from golf_env.cards import SIZES, Size
 from golf_env.errors import InputError, check_whole
 from golf_env.rules import RULES
 from golf_env.variant import Variant
@@ -19,13 +20,18 @@ from golf_env.variant import Variant
 AGENT_HELP = "a built-in agent's name, a run's folder, an SB3 .zip, or module:factory"
 
 
-def add_variant(parser: argparse.ArgumentParser) -> None:
+def add_rules_and_size(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rules", choices=RULES, default="standard", help="the rule set (default: standard)")
+    parser.add_argument("--size", choices=SIZES, default="full", help="of the deck and table (default: full)")
+
+
+def add_variant(parser: argparse.ArgumentParser) -> None:
+    add_rules_and_size(parser)
     parser.add_argument("--forced-play", action="store_true", help="forbid drawing while a card plays")
 
 
 def chosen_variant(arguments: argparse.Namespace) -> Variant:
-    return Variant(arguments.rules, arguments.forced_play)
+    return Variant(arguments.rules, arguments.forced_play, arguments.size)
 
 
 def add_deal(parser: argparse.ArgumentParser, default: str = "1") -> None:
@@ -77,20 +83,20 @@ def check_outputs(*given: Path | None) -> None:
         raise InputError("two outputs have the same file name")
 
 
-def board_named(name: str) -> Board:
-    return parse_board(sys.stdin.buffer.read(MAX_BYTES + 1)) if name == "-" else read_board(name)
+def board_named(name: str, size: Size) -> Board:
+    return parse_board(sys.stdin.buffer.read(MAX_BYTES + 1), size) if name == "-" else read_board(name, size)
 
 
-def chosen_board(arguments: argparse.Namespace) -> tuple[str, Board]:
+def chosen_board(arguments: argparse.Namespace, size: Size) -> tuple[str, Board]:
     """Return a title and the board for the flags of `add_deal`."""
     if arguments.board is not None:
-        return arguments.board, board_named(arguments.board)
+        return arguments.board, board_named(arguments.board, size)
     deal = 1 if arguments.deal is None else arguments.deal
-    return f"deal {deal}", numbered_deal(deal)
+    return f"deal {deal}", numbered_deal(deal, size)
 
 
-def chosen_deals(words: list[str]) -> list[str | Board]:
-    return [board_named(word) if word == "-" else word for word in words]
+def chosen_deals(words: list[str], size: Size) -> list[str | Board]:
+    return [board_named(word, size) if word == "-" else word for word in words]
 
 
 def results_file(

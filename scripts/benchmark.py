@@ -83,8 +83,8 @@ def _groups(given: list[list[str]]) -> list[tuple[str, list[str]]]:
 
 def _prepare(arguments: argparse.Namespace) -> BenchmarkJob:
     settings = Settings(shared.chosen_variant(arguments), count_cards=arguments.count_cards)
-    deals = arguments.deals and shared.chosen_deals(arguments.deals)
-    games = plan_games(deals, arguments.vs_optimal, arguments.shuffles)
+    deals = arguments.deals and shared.chosen_deals(arguments.deals, settings.variant.shape)
+    games = plan_games(deals, settings.variant.shape, arguments.vs_optimal, arguments.shuffles)
     agents = [*named_agents(arguments.agents), *_groups(arguments.group)]
     usual = named_agents(FAST_AGENTS if arguments.count_cards else BASELINES)
     asked = {name: getattr(arguments, name) for name in ("vs_optimal", "adjust_luck", "solve_strokes")}

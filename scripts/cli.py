@@ -18,7 +18,7 @@ SUBCOMMANDS = {
     "train": "train an agent",
     "solve": "solve deals or board files exactly",
     "review": "find what an agent's moves gave away, in one game or in many",
-    "optimum": "estimate how often perfect play wins under a rule set",
+    "optimum": "estimate how often perfect play wins under a rule set or on a size",
     "play": "play in a window",
     "watch": "watch an agent play, in a window or as a GIF",
     "speed": "time the env beside its peers, and the solvers",

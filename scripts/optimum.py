@@ -1,10 +1,11 @@
-"""`golf optimum`: estimate a rule set's optimum over all deals, as the shipped figures were."""
+"""`golf optimum`: estimate a variant's optimum over all deals, as the shipped figures were."""
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from golf_agents.evaluation.estimates.all_deals import MIN_EXACT_DEALS, measure
-from golf_agents.evaluation.estimates.optimum import ExactDeals, shipped_deals, solve_missing
+from golf_agents.evaluation.estimates.optimum import ExactDeals, Optimum, shipped_deals, solve_missing
 from golf_agents.evaluation.games import Games, checked_deals
 from golf_agents.evaluation.reports.tables import with_interval
 from golf_agents.jobs.schedule import open_workers
@@ -12,19 +13,20 @@ from golf_agents.jobs.workers import usable_cores
 from golf_agents.solvers.solve_job import SolveJob
 from golf_agents.storage.tensor_files import write_document
 from golf_env.errors import InputError, check_whole
-from golf_env.rules import RULES
 from golf_env.variant import Variant
 from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
 from golf_scripts.terminal import progress_bar, reserved_stdout
 
 _SAMPLES, _MAX_SAMPLES = 5000, 200_000
+# For a smaller size, the deals that give its win rate to 0.3 points either way, and those for its strokes.
+_LAST_DEALS = {"tiny": (50_000, 50_000), "small": (50_000, 50_000), "medium": (44_000, 5000)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--rules", choices=RULES, default="standard", help="the rule set (default: standard)")
+    shared.add_rules_and_size(parser)
     parser.add_argument(
-        "--deals", help="the deals to solve exactly, such as 1-2000 (default: those that ship)"
+        "--deals", help="the deals to solve exactly, such as 1-2000 (default: as for what ships)"
     )
     parser.add_argument(
         "--samples", type=int, default=_SAMPLES, help=f"deals for the network to search (default: {_SAMPLES})"
@@ -36,22 +38,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    job = SolveJob(Variant(arguments.rules), "win")
+    variant = Variant(arguments.rules, size=arguments.size)
+    job = SolveJob(variant, "win")
     samples = check_whole("--samples", arguments.samples, 100, _MAX_SAMPLES)
-    games = Games(checked_deals(arguments.deals or shipped_deals(job)), 0)
+    last_for_wins, last_for_strokes = _LAST_DEALS.get(variant.size, (0, 0))
+    usual = range(1, last_for_wins + 1) or shipped_deals(job)
+    games = Games(checked_deals(arguments.deals or usual, variant.shape), 0, variant.shape)
     if not games.are_consecutive or len(games) < MIN_EXACT_DEALS:
         raise InputError(f"a fair estimate needs at least {MIN_EXACT_DEALS} consecutive deals")
     shared.check_outputs(arguments.out)
-    exact = ExactDeals(job, games.deals)
+    win = ExactDeals(job, games.deals)
+    for_strokes = games.deals[:last_for_strokes]
+    strokes = ExactDeals(SolveJob(variant, "strokes"), for_strokes)
     with progress_bar("estimating") as update, reserved_stdout():
-        with open_workers(arguments.jobs if exact.missing() else 1) as workers:
-            solve_missing([exact], workers, update)
-        figures = measure(job.variant, games, exact.values(), samples, update)
+        with open_workers(arguments.jobs if win.missing() or strokes.missing() else 1) as workers:
+            solve_missing([win, strokes], workers, update)
+        exact = Optimum(win.values(), strokes.values() if for_strokes else None)
+        figures = measure(variant, games, exact, samples, update)
+    _print(variant, figures)
     if arguments.out:
         write_document(arguments.out, figures | {"command": arguments.command})
+
+
+def _print(variant: Variant, figures: dict[str, Any]) -> None:
     wins = with_interval(figures["optimum"].value, figures["optimum"][1:], ".2f", 100)
-    print(f"Under {job.variant}, perfect play with the stock hidden wins {wins} % of games.")
-    print(f"The interval is 95%, from {len(games):,} exact and {samples:,} searched deals.")
+    print(f"Under {variant}, perfect play with the stock hidden wins {wins} % of games.")
+    searched = f" and {figures['searched_deals']:,} searched" if "searched_deals" in figures else ""
+    print(f"The interval is 95%, from {figures['exact_deals']:,} exact{searched} deals.")
+    if strokes := figures.get("optimal_strokes"):
+        average, count = with_interval(strokes.value, strokes[1:], ".3f"), figures["exact_deals_for_strokes"]
+        print(f"Playing for strokes, it averages {average}, from {count:,} deals.")
 
 
 if __name__ == "__main__":

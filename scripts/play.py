@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from golf_env.cards import FULL
 from golf_env.errors import require_extra
 from golf_env.rules import RULES
 from golf_scripts import arguments as shared
@@ -32,7 +33,7 @@ def make_app(arguments: argparse.Namespace) -> "App":
     from golf_scripts.window.session import Session, random_deal
 
     named = arguments.deal is not None or arguments.board is not None
-    board = shared.chosen_board(arguments)[1] if named else None
+    board = shared.chosen_board(arguments, FULL)[1] if named else None
     window = open_window("Golf")
     session = Session(data_folder())
     flags = {

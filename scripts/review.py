@@ -73,9 +73,10 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _review_many(arguments: argparse.Namespace, jobs: int) -> None:
     shared.check_outputs(arguments.out, arguments.report, arguments.results)
-    deals = shared.chosen_deals(arguments.deals)
+    variant = shared.chosen_variant(arguments)
+    deals = shared.chosen_deals(arguments.deals, variant.shape)
     shuffles = DEFAULT_SHUFFLES if arguments.shuffles is None else arguments.shuffles
-    terms = (arguments.objective, shared.chosen_variant(arguments), arguments.seed)
+    terms = (arguments.objective, variant, arguments.seed)
     with reserved_stdout():
         job = ReviewJob.prepare(named_agents(arguments.agents), deals, shuffles, *terms)
         inputs = [job.games.digest(), job.games.shuffles, arguments.agents]
@@ -111,12 +112,14 @@ def _print_many(reviews: list[Review], as_json: bool) -> None:
 
 
 def _review_one(arguments: argparse.Namespace, name: str, jobs: int) -> None:
-    title, board = shared.chosen_board(arguments)
     variant = shared.chosen_variant(arguments)
+    title, board = shared.chosen_board(arguments, variant.shape)
     with reserved_stdout(), progress_bar("reviewing") as update:
         deal = board if arguments.board else arguments.deal or 1
         setup = Setup(
-            Settings(variant, count_cards=True), Games([deal], 0), check_whole("seed", arguments.seed, 0)
+            Settings(variant, count_cards=True),
+            Games([deal], 0, variant.shape),
+            check_whole("seed", arguments.seed, 0),
         )
         player = Player.enter(name, name, setup)
         announce(name, player.warnings)
@@ -129,7 +132,7 @@ def _review_one(arguments: argparse.Namespace, name: str, jobs: int) -> None:
             print(json.dumps({"move": number} | {k: v for k, v in verdict._asdict().items() if k != "board"}))
         return
     what, form = ("win chance", ".2%") if arguments.objective == "win" else ("expected strokes", ".3f")
-    print(f"{printable(name)} on {printable(title)}, {variant}\n\n{as_text(board)}")
+    print(f"{printable(name)} on {printable(title)}, {variant}\n\n{as_text(board, variant.shape)}")
     rows = (_row(number, verdict, form) for number, verdict in enumerate(verdicts, 1))
     print_table(["", "waste", "move", "better", f"{what} before", "given away"], rows, left=4)
     losses = [verdict.given_away for verdict in verdicts if verdict.given_away]

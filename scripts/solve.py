@@ -17,14 +17,12 @@ from golf_agents.solvers.solve_job import SolveJob
 from golf_agents.storage.results_file import kept_until_done
 from golf_env.boards.board import Board
 from golf_env.boards.sources import MAX_DEALS, looks_like_deals, read_source, to_board
-from golf_env.cards import DRAW, TABLEAU_CARDS, card_name
+from golf_env.cards import DRAW, Size, card_name
 from golf_env.drawing.renderer import as_text
 from golf_env.errors import InputError, printable
 from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
 from golf_scripts.terminal import progress_bar, reserved_stdout
-
-_KNOWN_PER_TASK = 250
 
 Group = tuple[str, Sequence[int] | Sequence[Board]]  # a word of the command line, and what it names
 
@@ -40,11 +38,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_workers(parser, default="all with --hidden, else 1")
 
 
-def _groups(words: list[str]) -> list[Group]:
+def _groups(words: list[str], size: Size) -> list[Group]:
     groups: list[Group] = []
     for word in words:
-        source = shared.board_named(word) if word == "-" else word if looks_like_deals(word) else Path(word)
-        groups += [(word, part if isinstance(part, range) else [part]) for part in read_source(source)]
+        source = (
+            shared.board_named(word, size) if word == "-" else word if looks_like_deals(word) else Path(word)
+        )
+        groups += [(word, part if isinstance(part, range) else [part]) for part in read_source(source, size)]
     return groups
 
 
@@ -55,17 +55,16 @@ def _sources(groups: list[Group]) -> Iterator[tuple[dict[str, Any], int | Board]
 
 
 def run(arguments: argparse.Namespace) -> None:
-    groups = _groups(arguments.positions)
+    variant = shared.chosen_variant(arguments)
+    groups = _groups(arguments.positions, variant.shape)
     total = sum(len(sources) for _, sources in groups)
     if total > MAX_DEALS:
         raise InputError(f"those are {total:,} positions, and the most is {MAX_DEALS:,}")
-    job = SolveJob(shared.chosen_variant(arguments), arguments.objective if arguments.hidden else None)
+    job = SolveJob(variant, arguments.objective if arguments.hidden else None)
     jobs = shared.chosen_jobs(arguments, default=usable_cores() if arguments.hidden else 1)
     # A few positions share the cores as threads, one position at a time; many take a process each.
     threads, processes = (jobs, 1) if total < 2 * jobs else (1, jobs)
-    file = shared.results_file(
-        arguments, job.as_job(), arguments.positions, total > (1 if arguments.hidden else _KNOWN_PER_TASK)
-    )
+    file = shared.results_file(arguments, job.as_job(), arguments.positions, total > job.per_task)
     facts = job.variant.as_keywords() | {"sees_stock": not arguments.hidden}
     facts |= {"objective": job.objective} if arguments.hidden else {}
     scores: list[float] = []
@@ -77,7 +76,7 @@ def run(arguments: argparse.Namespace) -> None:
     ):
         within = (lambda share: update((len(scores) + share) / total)) if workers.slots == 1 else None
         items = (job.item(source, threads, within) for _, source in _sources(groups))
-        results = do_job(items, workers, file, 1 if arguments.hidden else _KNOWN_PER_TASK)
+        results = do_job(items, workers, file, job.per_task)
         for result, (name, source) in zip(results, _sources(groups), strict=True):
             scores.append(result["value" if arguments.hidden else "min_strokes"])
             update(len(scores) / total)
@@ -90,7 +89,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         return
     if total == 1:
-        _print_details(job, to_board(source), result)
+        _print_details(job, to_board(source, variant.shape), result)
     else:
         print(f"\n{total:,} positions, with 95% intervals: {_overall(job, np.array(scores))}")
 
@@ -108,7 +107,7 @@ def _verdict(job: SolveJob, result: dict[str, Any]) -> str:
 
 
 def _print_details(job: SolveJob, board: Board, result: dict[str, Any]) -> None:
-    print(f"\n{as_text(board)}")
+    print(f"\n{as_text(board, job.variant.shape)}")
     if job.objective is not None:
         for action, value in enumerate(result["action_values"]):
             if value is not None:
@@ -127,7 +126,7 @@ def _print_details(job: SolveJob, board: Board, result: dict[str, Any]) -> None:
 
 
 def _overall(job: SolveJob, scores: np.ndarray) -> str:
-    mean, low, high = mean_interval(scores, 0, 1 if job.objective == "win" else TABLEAU_CARDS)
+    mean, low, high = mean_interval(scores, 0, 1 if job.objective == "win" else job.variant.shape.cards)
     if job.objective is None:
         rate, rate_low, rate_high = rate_interval(int((scores == 0).sum()), len(scores))
         return (

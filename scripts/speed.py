@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
         ([e.env, f"{e.num_envs:,}", f"{e.steps_per_second:,.0f}", f"{e.times_taxi:,.2f}"] for e in envs),
     )
     batched = {e.env: e.steps_per_second for e in envs if e.num_envs == size}
-    for peer in [name for name in batched if name != timing.GOLF and size > 1]:
+    for peer in [name for name in batched if not name.startswith(timing.GOLF) and size > 1]:
         print(f"The batch is {batched[timing.GOLF] / batched[peer]:.1f} times as fast as {peer}.")
     if absent:
         print(f"Not installed, so not timed: {', '.join(absent)}.")

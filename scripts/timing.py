@@ -18,9 +18,11 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 import psutil
+from gymnasium.vector import AutoresetMode
 
 from golf_agents import solve, solve_hidden
 from golf_agents.jobs.memory import free_memory
+from golf_env.wrappers import MaskInObservation
 
 GOLF = "Golf-v0"
 _SINGLE_STEPS, _BATCH_STEPS, _MIN_TURNS = 10_000, 200, 3
@@ -81,21 +83,37 @@ def _single(name: str) -> Replay:
     return replay
 
 
-def _golf_batch(size: int) -> Replay:
-    envs, rng, actions = gymnasium.make_vec(GOLF, num_envs=size), np.random.default_rng(0), []
-    info = envs.reset(seed=0)[1]
+def _recorded(size: int, mode: AutoresetMode) -> list[np.ndarray]:
+    envs = gymnasium.make_vec(GOLF, num_envs=size, autoreset_mode=mode)
+    info, rng, actions = envs.reset(seed=0)[1], np.random.default_rng(0), []
     for _ in range(_BATCH_STEPS):
         actions.append(_random_legal(info["action_mask"], rng))
         info = envs.step(actions[-1])[4]
+    return actions
 
+
+def _replay_of(envs: Any, reset: Callable[[], object], actions: list[np.ndarray]) -> Replay:
     def replay() -> tuple[int, float]:
-        envs.reset(seed=0)
+        reset()
         began = time.perf_counter()
         for batch in actions:
             envs.step(batch)
-        return size * len(actions), time.perf_counter() - began
+        return envs.num_envs * len(actions), time.perf_counter() - began
 
     return replay
+
+
+def _golf_batch(size: int, mode: AutoresetMode = AutoresetMode.NEXT_STEP, flat: bool = False) -> Replay:
+    envs: Any = gymnasium.make_vec(GOLF, num_envs=size, autoreset_mode=mode)
+    envs = MaskInObservation(envs) if flat else envs
+    return _replay_of(envs, partial(envs.reset, seed=0), _recorded(size, mode))
+
+
+def _golf_for_sb3(size: int) -> Replay:
+    from golf_agents import GolfVecEnv
+
+    envs = GolfVecEnv(size)
+    return _replay_of(envs, lambda: (envs.seed(0), envs.reset()), _recorded(size, AutoresetMode.SAME_STEP))
 
 
 def _pgx(size: int) -> Replay:
@@ -175,6 +193,14 @@ def time_envs(
         (GOLF, 1, "golf_env", partial(_single, GOLF)),
         (GOLF, size, "golf_env", partial(_golf_batch, size)),
         (f"Gymnasium {taxi}", 1, "gymnasium", partial(_single, taxi)),
+        (
+            f"{GOLF}, same-step autoreset",
+            size,
+            "golf_env",
+            partial(_golf_batch, size, AutoresetMode.SAME_STEP),
+        ),
+        (f"{GOLF}, MaskInObservation", size, "golf_env", partial(_golf_batch, size, flat=True)),
+        (f"{GOLF}, SB3's GolfVecEnv", size, "sb3_contrib", partial(_golf_for_sb3, size)),
         ("Pgx Leduc hold'em", size, "pgx", partial(_pgx, size)),
         ("EnvPool Blackjack", size, "envpool", partial(_envpool, size)),
         ("OpenSpiel solitaire", 1, "pyspiel", _open_spiel),

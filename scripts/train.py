@@ -11,6 +11,7 @@ from golf_agents.learning.training import train_runs
 from golf_agents.players.loading.names import NAMES
 from golf_agents.storage.config import CONFIGS, OTHER_POLICIES_DEFAULTS
 from golf_agents.storage.run_folder import History
+from golf_env.cards import FULL
 from golf_env.errors import printable
 from golf_scripts.cli import run_as_script
 from golf_scripts.terminal import progress_bar
@@ -109,6 +110,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise KeyboardInterrupt(f"go on with: golf train {arguments.learner} --resume {which}") from None
     folders, config = " ".join(_quoted(each.folder) for each in runs), runs[0].config
     rules = f"--rules {config.rules}{' --forced-play' if config.forced_play else ''}"
+    rules += "" if config.size == FULL.name else f" --size {config.size}"
     print(f"Judge it with: golf benchmark greedy chain {folders} {rules}")
 
 

@@ -26,8 +26,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     if not 0 < arguments.pace <= 60:
         raise InputError(f"--pace must be above 0 and at most 60 seconds, not {arguments.pace}")
-    name, board = shared.chosen_board(arguments)
     variant = shared.chosen_variant(arguments)
+    name, board = shared.chosen_board(arguments, variant.shape)
     agent = load(arguments.agent, seed=arguments.seed, **variant.as_keywords())
     if arguments.gif:
         check_writable(arguments.gif)
@@ -37,9 +37,9 @@ def run(arguments: argparse.Namespace) -> None:
     boards = list(dict.fromkeys(replay(board, actions, variant)))  # an illegal move changes nothing
     title = f"{arguments.agent} on {name}, {variant}"
     if arguments.gif:
-        shown.write_gif(boards, title, arguments.pace, arguments.gif)
+        shown.write_gif(boards, title, arguments.pace, arguments.gif, variant.shape)
     else:
-        shown.show(window, boards, title, arguments.pace)
+        shown.show(window, boards, title, arguments.pace, variant.shape)
         window.destroy()
     print(f"{printable(title)}: {boards[-1].strokes} strokes in {len(boards) - 1} moves.")
 

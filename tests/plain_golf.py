@@ -10,6 +10,12 @@ from hypothesis import strategies as st
 RULES = ("standard", "microsoft", "wrap")
 LETTERS = "A23456789TJQK"
 CARDS = [letter + suit for letter in LETTERS for suit in "CSHD"]
+# Each smaller size's id, ranks, columns, their depth, and stock.
+SMALLER = {
+    "tiny": ("GolfTiny-v0", 5, 4, 3, 7),
+    "small": ("GolfSmall-v0", 6, 4, 4, 7),
+    "medium": ("GolfMedium-v0", 9, 6, 4, 11),
+}
 DATA = Path(__file__).parent / "data"
 
 

@@ -8,5 +8,5 @@ DATA = Path(__file__).parent
 
 
 def shipped_weights(learner: str, variant: Variant) -> Path:
-    """Each rule set has one network, which was trained with free draws."""
+    """Each rule set has one network, which was trained on the full size with free draws."""
     return DATA / f"{learner}-{Variant(variant.rules).key}.safetensors"

@@ -20,7 +20,7 @@ from golf_env.boards.sources import (
     read_source,
     to_board,
 )
-from golf_env.cards import TABLEAU_CARDS
+from golf_env.cards import Size
 from golf_env.errors import InputError, check_whole
 
 MAX_LISTED = 2_000_000  # deals that are not one range
@@ -33,6 +33,7 @@ class Games:
 
     deals: Sequence[int | Board]
     shuffles: int
+    size: Size
 
     @property
     def per_deal(self) -> int:
@@ -47,13 +48,13 @@ class Games:
         return isinstance(self.deals, range) and abs(self.deals.step) == 1
 
     def rows(self) -> np.ndarray:
-        return np.concatenate([_rows(deal, self.shuffles) for deal in self.deals])
+        return np.concatenate([_rows(deal, self.shuffles, self.size) for deal in self.deals])
 
     def cards(self) -> np.ndarray:
         """How many cards each game begins with in its columns."""
         if isinstance(self.deals, range):
-            return np.broadcast_to(np.int16(TABLEAU_CARDS), len(self))
-        counts = [deal.strokes if isinstance(deal, Board) else TABLEAU_CARDS for deal in self.deals]
+            return np.broadcast_to(np.int16(self.size.cards), len(self))
+        counts = [deal.strokes if isinstance(deal, Board) else self.size.cards for deal in self.deals]
         return np.repeat(np.array(counts, np.int16), self.per_deal)
 
     def digest(self) -> str:
@@ -61,7 +62,7 @@ class Games:
 
 
 def checked_deals(
-    deals: Iterable[Any], check_count: Callable[[int], None] = lambda _: None
+    deals: Iterable[Any], size: Size, check_count: Callable[[int], None] = lambda _: None
 ) -> Sequence[int | Board]:
     """Read a range, or whatever `read_source` does. Numbers that run on by one become a range.
 
@@ -77,14 +78,14 @@ def checked_deals(
     given = [deals] if isinstance(deals, ONE_SOURCE) else list(islice(deals, MAX_LISTED + 1))
     _check_count(len(given), is_range=False)
     check_count(len(given))
-    parts = joined(part for source in given for part in read_source(source))
+    parts = joined(part for source in given for part in read_source(source, size))
     if len(parts) == 1 and isinstance(parts[0], range):
-        return checked_deals(parts[0], check_count)
+        return checked_deals(parts[0], size, check_count)
     _check_count(count_boards(parts), is_range=False)
     check_count(count_boards(parts))
     read = list(each_board(parts))
     has_boards = any(isinstance(part, Board) for part in parts)
-    if len(set(map(to_board, read) if has_boards else read)) < len(read):
+    if len({to_board(deal, size) if has_boards else deal for deal in read}) < len(read):
         raise InputError("a deal is listed twice, which would make the intervals too narrow")
     return read
 
@@ -99,8 +100,8 @@ def _check_count(count: int, is_range: bool) -> None:
 
 
 @functools.lru_cache(maxsize=4096)
-def _rows(deal: int | Board, shuffles: int) -> np.ndarray:
-    board = to_board(deal)
+def _rows(deal: int | Board, shuffles: int, size: Size) -> np.ndarray:
+    board = to_board(deal, size)
     if not shuffles:
         return board.to_row()[None]
     name = board.key_text() if isinstance(deal, Board) else str(deal)

@@ -71,7 +71,7 @@ class Player:
     def memory(self, games: Games) -> int:
         if not isinstance(self.agent, ChainEndAgent):
             return 0
-        return max(self.agent.memory(to_board(deal).observe()) for deal in games.deals)
+        return max(self.agent.memory(to_board(deal, games.size).observe()) for deal in games.deals)
 
     def warnings_after(self, illegal_moves: int) -> tuple[str, ...]:
         return (*self.warnings, f"made {illegal_moves:,} illegal moves") if illegal_moves else self.warnings

@@ -1,6 +1,6 @@
 """`BenchmarkCallback`: the benchmark's figures in the log of anyone's Stable-Baselines3 run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from golf_agents.evaluation.games import checked_deals
 from golf_agents.learning.held_out import judged, logged_figures
 from golf_agents.players.loading.sb3 import from_model
 from golf_agents.players.loading.sb3_training import env_labels
+from golf_env.cards import FULL
 from golf_env.errors import InputError, check_whole
 from golf_env.variant import Variant
 
@@ -20,8 +21,8 @@ class BenchmarkCallback(BaseCallback):
     """Play the model on `deals` once in `every` steps and when it ends, and log `eval/win_rate`,
     `eval/mean_strokes` and `eval/percent_of_optimal`, each with `_low` and `_high` for its 95% interval.
 
-    `rules` and `forced_play` are the training env's unless they are given. `results` keeps each point's
-    `Result`, by its step. Training goes exactly as it would without the callback.
+    `rules`, `forced_play` and `size` are the training env's unless they are given. `results` keeps each
+    point's `Result`, by its step. Training goes exactly as it would without the callback.
     """
 
     def __init__(
@@ -31,14 +32,18 @@ class BenchmarkCallback(BaseCallback):
         deals: Iterable[Any] = range(1, 2001),
         rules: str | None = None,
         forced_play: bool | None = None,
+        size: str | None = None,
         verbose: int = 0,
     ) -> None:
         super().__init__(verbose)
-        self.every, self.deals = check_whole("every", every, 1), checked_deals(deals)
+        self.every = check_whole("every", every, 1)
+        self.deals = list(deals) if isinstance(deals, Iterator) else deals
         self.results: dict[int, Result] = {}
-        given = {"rules": rules, "forced_play": forced_play}
+        given = {"rules": rules, "forced_play": forced_play, "size": size}
         self._given: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         self._variant = Variant(**self._given)
+        if size or isinstance(deals, range):  # boards can be read only once the size is known
+            checked_deals(self.deals, self._variant.shape)
 
     def _on_training_start(self) -> None:
         from_model(self.model)  # refuses now what could not be judged later
@@ -49,10 +54,13 @@ class BenchmarkCallback(BaseCallback):
             if name not in self._given
         }
         self._variant = Variant(**self._given, **of_env)
+        self.deals = checked_deals(self.deals, self._variant.shape)
         self._next = (self.num_timesteps // self.every + 1) * self.every
 
     def _of_env(self, name: str, labels: list[dict[str, Any]]) -> Any:
         found = {getattr(Variant(**label["variant"]), name) for label in labels}
+        if not found and name == "size":  # programs from before the sizes name only the other two
+            return FULL.name
         if not found:
             raise InputError(f"BenchmarkCallback cannot find the env's {name}; give it as a keyword")
         if len(found) > 1:

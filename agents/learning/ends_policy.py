@@ -19,7 +19,7 @@ from golf_agents.networks.end_features import END_SIZE, EndFeatures, could_be_un
 from golf_agents.networks.end_net import head_start, strokes_of
 from golf_agents.solvers.chain_ends import ChainEnds
 from golf_agents.storage.tensor_files import Tensors
-from golf_env.cards import ACTIONS, DEPTH, DRAW
+from golf_env.cards import ACTIONS, DEPTH, DRAW, FULL
 from golf_env.errors import InputError, check_choice
 from golf_env.observations import Observations, position_keys
 from golf_env.rules import REWARDS
@@ -93,7 +93,9 @@ class ChainEndsPolicy(GolfPolicy):
         counts = "unseen" in self.observation_space.keys()  # type: ignore[attr-defined]  # noqa: SIM118
 
         def describe(seen: Observations, ends: ChainEnds) -> np.ndarray:
-            return self._describe(seen if counts else seen._replace(unseen=could_be_unseen(*seen[:3])), ends)
+            return self._describe(
+                seen if counts else seen._replace(unseen=could_be_unseen(seen, self.variant.shape)), ends
+            )
 
         self.network.whiten(describe, self.variant)
         self.log_sharpness = nn.Parameter(torch.tensor(np.log(_FIRST_SHARPNESS), dtype=torch.float32))
@@ -144,7 +146,12 @@ class ChainEndsPolicy(GolfPolicy):
         values = self.value_net(torch.stack([outlook.sigmoid(), free, cards / 10], 1)).flatten()
         _, slope, per_card = _FIRST_CRITICS[self.reward]
         if slope:
-            values = values + slope * outlook + per_card * (cards + torch.as_tensor(strokes).to(cards))
+            scale = FULL.cards / self.variant.shape.cards  # as `golf train` scales these rewards
+            values = (
+                values
+                + scale * slope * outlook
+                + scale * per_card * (cards + torch.as_tensor(strokes).to(cards))
+            )
         weights = odds.detach()
         mean = blank.index_add(0, position, weights * values) / blank.index_add(0, position, weights)
         return (by_action + _MIN_CHANCE).log(), mean[:, None]

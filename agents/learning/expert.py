@@ -21,17 +21,20 @@ from golf_env.batch import Batch
 from golf_env.cards import COLUMNS, DEPTH, RANKS
 from golf_env.errors import InputError
 from golf_env.settings import Settings
+from golf_env.variant import Variant
 
 _SECOND_WIDTH = 32
 _SMALLEST_FUTURES = 1_000_000  # some game of any sixteen shrinks to this
 _BYTES_REMEMBERED = 200  # for each sample, with its copies in a checkpoint
 
 
-def symmetries(adjacency: np.ndarray) -> np.ndarray:
-    """Return int8 (k, 14): the turns and mirror images of the ranks that leave the rules as they are."""
-    plays = adjacency[:, None] >> np.arange(RANKS + 1) & 1
+def symmetries(variant: Variant) -> np.ndarray:
+    """Return int8 (k, 14): the turns and mirror images of the deck's ranks that the rules allow."""
+    plays, count = variant.adjacency[:, None] >> np.arange(RANKS + 1) & 1, variant.shape.ranks
     maps = [
-        np.append(0, (turn + way * np.arange(RANKS)) % RANKS + 1) for way in (1, -1) for turn in range(RANKS)
+        np.array([0, *(turn + way * np.arange(count)) % count + 1, *range(count + 1, RANKS + 1)])
+        for way in (1, -1)
+        for turn in range(count)
     ]
     return np.array([ranks for ranks in maps if (plays[np.ix_(ranks, ranks)] == plays).all()], np.int8)
 
@@ -61,7 +64,7 @@ class ExpertLearner:
         self._optimizer = torch.optim.AdamW(
             self._network.parameters(), weight_decay=config.weight_decay, fused=True
         )
-        self._symmetries = symmetries(self._adjacency)
+        self._symmetries = symmetries(config.variant)
         self._dealer = Batch(config.games, Settings(config.variant))
         self._memory = Samples(
             np.zeros((config.memory, COLUMNS, DEPTH), np.int8),

@@ -12,7 +12,7 @@ from stable_baselines3.common.type_aliases import Schedule
 
 from golf_agents.agent import PolicyWarning
 from golf_agents.storage.tensor_files import Tensors
-from golf_env.cards import COLUMNS, DEPTH
+from golf_env.cards import COLUMNS, DEPTH, Size
 from golf_env.observations import Observations
 from golf_env.variant import Variant
 
@@ -57,10 +57,11 @@ class GolfPolicy(MaskableMultiInputActorCriticPolicy):
         *arguments: Any,
         rules: str | None = None,
         forced_play: bool | None = None,
+        size: str | None = None,
         width: int = 64,
         **keywords: Any,
     ) -> None:
-        given = {"rules": rules, "forced_play": forced_play}
+        given = {"rules": rules, "forced_play": forced_play, "size": size}
         of_env = getattr(action_space, "golf_label", {}).get("variant", {})
         self.variant = Variant(**of_env | {name: value for name, value in given.items() if value is not None})
         self.rules, self.forced_play, self.width = self.variant.rules, self.variant.forced_play, width
@@ -77,7 +78,7 @@ class GolfPolicy(MaskableMultiInputActorCriticPolicy):
             for name, value in super()._get_constructor_parameters().items()
             if name not in _IGNORED
         }
-        return used | {"rules": self.rules, "forced_play": self.forced_play, "width": self.width}
+        return used | self.variant.as_keywords() | {"width": self.width}
 
     def under(self, variant: Variant) -> "GolfPolicy":
         """Return a policy for another game, which shares these weights."""
@@ -105,14 +106,16 @@ class GolfPolicy(MaskableMultiInputActorCriticPolicy):
         parts = {key: tensor.to("cpu", torch.int8).contiguous().numpy() for key, tensor in obs.items()}
         waste, stock = parts["waste"].reshape(-1), parts["stock"].reshape(-1)
         tableau = parts["tableau"].reshape(-1, COLUMNS, DEPTH)
-        unseen = parts["unseen"] if "unseen" in parts else self._uncounted(tableau, waste, stock)
-        logits, values = self._score(Observations(tableau, waste, stock, unseen))
+        seen = Observations(tableau, waste, stock, parts.get("unseen", np.empty(0)))
+        if "unseen" not in parts:
+            seen = seen._replace(unseen=self._uncounted(seen, self.variant.shape))
+        logits, values = self._score(seen)
         if masks is not None:
             logits = logits.where(torch.as_tensor(masks, device=self.device).bool().view_as(logits), NEVER)
         return Choice(logits), values
 
     @staticmethod
-    def _uncounted(tableau: np.ndarray, waste: np.ndarray, stock: np.ndarray) -> np.ndarray:
+    def _uncounted(seen: Observations, size: Size) -> np.ndarray:
         """What stands in for `unseen` when the env has none."""
         raise NotImplementedError
 

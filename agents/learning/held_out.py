@@ -16,7 +16,10 @@ _LOGGED = ("win_rate", "mean_strokes", "percent_of_optimal")
 
 def judged(agent: Any, deals: Iterable[Any], variant: Variant) -> Result:
     settings = Settings(variant, count_cards=True)
-    job = prepare([("the model", agent)], Setup(settings, Games(checked_deals(deals), 0), seed=0))
+    job = prepare(
+        [("the model", agent)],
+        Setup(settings, Games(checked_deals(deals, variant.shape), 0, variant.shape), seed=0),
+    )
     return job.play(Workers(), None).results[0]
 
 

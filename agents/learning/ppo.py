@@ -28,14 +28,20 @@ from golf_agents.learning.vec_env import GolfVecEnv
 from golf_agents.storage.config import PPOConfig
 from golf_agents.storage.files import replacing
 from golf_agents.storage.tensor_files import Tensors
-from golf_env.cards import DRAW
+from golf_env.cards import DRAW, FULL
 from golf_env.errors import InputError
 
-# These bring each reward's returns near 1, so that one set of hyperparameters suits them all.
-_REWARD_SCALES = {"strokes": 1 / 10, "activity": 1 / 150, "win": 1.0, "blend": 1.0}
 _MAX_REDEALS = 10_000
 _BYTES_A_STEP, _BYTES_A_UNIT = 1200, 200  # of the rollout; and for each unit of width, of a step in a batch
 _SB3_SETTINGS = set(inspect.signature(MaskablePPO).parameters) - {"policy", "device"}  # named as ours are
+
+
+def _reward_scale(config: PPOConfig) -> float:
+    """Bring each reward's returns near 1, so that one set of hyperparameters suits every reward and size."""
+    in_cards = {"strokes": 1 / 10, "activity": 1 / 150}
+    if config.reward not in in_cards:
+        return 1.0
+    return in_cards[config.reward] * (FULL.cards / config.variant.shape.cards)
 
 
 class _TrainingEnv(GolfVecEnv):
@@ -50,7 +56,7 @@ class _TrainingEnv(GolfVecEnv):
             reshuffle=config.reshuffle,
             **config.variant.as_keywords(),
         )
-        self._reward, self.golf_label["reward"] = config.reward, f"scaled {config.reward}"
+        self._scale, self.golf_label["reward"] = _reward_scale(config), f"scaled {config.reward}"
         self._draws = np.full(config.n_envs, DRAW)
         self._no_infos: list[dict[str, Any]] = [{} for _ in range(config.n_envs)]
         self.finished: list[int] = []
@@ -58,12 +64,12 @@ class _TrainingEnv(GolfVecEnv):
     def _draw_until_a_choice(self) -> np.ndarray:
         rewards = np.zeros(self.num_envs)
         while (stuck := self.batch.must_draw()).any():
-            rewards += self.batch.move(self._draws, idle=~stuck)
+            rewards += self.batch.move(self._draws, idle=~stuck).rewards
         return rewards
 
     def step_wait(self) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, list[dict[str, Any]]]:
         batch = self.batch
-        rewards = batch.move(self._actions, idle=self._nobody) + self._draw_until_a_choice()
+        rewards = batch.move(self._actions, idle=self._nobody).rewards + self._draw_until_a_choice()
         ended = batch.over()
         for redeals in count():
             if not (over := batch.over()).any():
@@ -73,7 +79,7 @@ class _TrainingEnv(GolfVecEnv):
             self.finished += batch.strokes()[over].tolist()
             batch.deal(over)
             self._draw_until_a_choice()
-        return batch.observe()[0], rewards * _REWARD_SCALES[self._reward], ended, self._no_infos
+        return batch.observe()[0], rewards * self._scale, ended, self._no_infos
 
 
 class PPOLearner:

@@ -14,7 +14,6 @@ from golf_agents.solvers.chain_ends import ChainEnds
 from golf_agents.solvers.hidden.solve import score_ends
 from golf_agents.solvers.position import future_size
 from golf_agents.storage.config import ExpertConfig
-from golf_env.cards import STOCK_CARDS
 from golf_env.observations import Observations
 
 EXACT_LABELS = 4  # the chain ends that one exact solve labels, the best-looking first
@@ -59,8 +58,8 @@ def self_play(
     net: ValueNet, seen: Observations, stocks: np.ndarray, config: ExpertConfig, rng: np.random.Generator
 ) -> tuple[Samples, np.ndarray]:
     """Play out new deals, whose stocks' ranks come last card first. Return the samples and the strokes."""
-    games = np.arange(len(stocks))
-    best, lambdas = np.zeros((STOCK_CARDS + 1, len(games), 2)), np.zeros((STOCK_CARDS, len(games)))
+    games, draws = np.arange(len(stocks)), stocks.shape[1]
+    best, lambdas = np.zeros((draws + 1, len(games), 2)), np.zeros((draws, len(games)))
     solved_at, chosen, samples = np.full(len(games), -1), [], []
     for turn, drawn in enumerate(stocks.T[::-1]):
         ends = ChainEnds.find(seen.tableau, seen.waste, net.variant)

@@ -60,7 +60,8 @@ def train_runs(
     from golf_agents.learning.learner import usable_device
 
     config = runs[0].config
-    if shared := count_shared(start_names(getattr(config, "starts", ())), range(1, config.eval_deals + 1)):
+    starts, judged_on = start_names(getattr(config, "starts", ())), range(1, config.eval_deals + 1)
+    if shared := count_shared(starts, judged_on, config.variant.shape):
         warnings.warn(f"{shared:,} of the deals that judge this run are among its starts", stacklevel=2)
     if len(runs) > 1:  # every folder gets its config now, so that all can be resumed if this is stopped
         usable_device(config.device)

@@ -9,7 +9,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from golf_env.batch import Arrays, Batch, one_observation
+from golf_env.batch import Arrays, Batch, each_observation
 from golf_env.boards.dealer import Opening, Starts, opening_of
 from golf_env.drawing.renderer import Renderer
 from golf_env.env import GolfEnv
@@ -38,7 +38,7 @@ class GolfVecEnv(VecEnv):
         settings = Settings.from_keywords(**keywords)
         self.settings = settings
         self.batch = Batch(num_envs, settings, starts, reshuffle, max_episode_steps)
-        self._renderer = Renderer(settings.render_mode)
+        self._renderer = Renderer(settings.render_mode, settings.variant.shape)
         self._nobody = np.zeros(num_envs, bool)
         self._actions: np.ndarray | None = None
         self.render_mode = settings.render_mode
@@ -61,12 +61,12 @@ class GolfVecEnv(VecEnv):
 
     def _openings(self) -> list[tuple[np.ndarray, Opening | None]]:
         """Read what `set_options` was given, as groups of games that start alike."""
-        options = self._options
+        options, size = self._options, self.settings.variant.shape
         if len(options) != self.num_envs:
             raise InputError(f"expected one dict of options or {self.num_envs} of them, not {len(options)}")
         if all(given is options[0] for given in options):
-            return [(~self._nobody, opening_of(options[0], self.num_envs))]
-        each = [opening_of(given) for given in options]
+            return [(~self._nobody, opening_of(options[0], size, self.num_envs))]
+        each = [opening_of(given, size) for given in options]
         groups: list[tuple[np.ndarray, Opening | None]] = [(np.array([one is None for one in each]), None)]
         for shuffled in (False, True):
             if rows := [one.rows for one in each if one and one.shuffled == shuffled]:
@@ -78,20 +78,21 @@ class GolfVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        rewards = self.batch.move(self._actions, idle=self._nobody)
-        (observations, info), over = self.batch.observe(), self.batch.over()
+        rewards, over, _ = self.batch.move(self._actions, idle=self._nobody)
+        observations, info = self.batch.observe()
         done = over | self.batch.truncated()
         infos = _infos(info, **{"TimeLimit.truncated": False})
         self._show()
         if len(ended := np.flatnonzero(done)):
             self.batch.deal(done)
             fresh, fresh_info = self.batch.observe(ended)
-            for index, reset_info in zip(ended.tolist(), _infos(fresh_info), strict=True):
+            finals = each_observation({key: values[ended] for key, values in observations.items()})
+            for index, final, reset_info in zip(ended.tolist(), finals, _infos(fresh_info), strict=True):
                 if over[index]:
                     infos[index]["is_success"] = infos[index]["strokes"] == 0
                 else:
                     infos[index]["TimeLimit.truncated"] = True
-                infos[index]["terminal_observation"] = one_observation(observations, index)
+                infos[index]["terminal_observation"] = final
                 self.reset_infos[index] = reset_info
             for key, values in observations.items():
                 values[ended] = fresh[key]

@@ -22,8 +22,9 @@ from golf_agents.networks.matching import (
 )
 from golf_agents.networks.summary import COUNTS, HELD_ROW, SLACKS, fill_tally, slack_class, tally_buffer
 from golf_agents.solvers.simd import Quad, lane, load_quad, log2, quad, store_quad
-from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK_CARDS
+from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK_CARDS, SUITS, Size
 from golf_env.compiled import compiled, inlined
+from golf_env.observations import Observations
 
 _BINS, _GAPS = 4, 4
 
@@ -160,8 +161,9 @@ class EndFeatures:
         return rows
 
 
-def could_be_unseen(tableau: np.ndarray, waste: np.ndarray, stock: np.ndarray) -> np.ndarray:
-    """Stand in for `unseen` when a policy does not count cards: all that is not in view now."""
-    in_view = np.column_stack([tableau.reshape(len(waste), COLUMNS * DEPTH), waste])
-    counts = (in_view[:, :, None] == np.arange(1, RANKS + 1, dtype=np.int8)).sum(axis=1)
-    return np.clip(4 - counts, 0, stock[:, None]).astype(np.int8)
+def could_be_unseen(seen: Observations, size: Size) -> np.ndarray:
+    """Stand in for `unseen` when a policy does not count cards: all of the deck that is not in view now."""
+    in_view = np.column_stack([seen.tableau.reshape(-1, COLUMNS * DEPTH), seen.waste])
+    ranks = np.arange(1, RANKS + 1, dtype=np.int8)
+    out_of_view = SUITS * (ranks <= size.ranks) - (in_view[:, :, None] == ranks).sum(axis=1)
+    return np.clip(out_of_view, 0, seen.stock[:, None]).astype(np.int8)

@@ -20,8 +20,9 @@ from golf_agents.solvers.chains import (
     starts_with,
     taken_from,
 )
-from golf_env.cards import COLUMNS, DEPTH, RANKS
+from golf_env.cards import COLUMNS, DEPTH, RANKS, Size
 from golf_env.compiled import compiled, inlined
+from golf_env.observations import Observations
 
 OUTLOOK = 16  # the numbers that `_outlook` gives
 LONGEST_CHAIN = 10  # longer chains count as this long
@@ -204,7 +205,7 @@ def policy_features(
     return position_rows, column_rows, games.copy(), columns.copy()
 
 
-def uncounted(tableau: np.ndarray, waste: np.ndarray, stock: np.ndarray) -> np.ndarray:
+def uncounted(seen: Observations, size: Size) -> np.ndarray:
     """Stand in for `unseen` when a policy does not count cards: the stock, spread evenly over the ranks."""
-    marks = stock[:, None].astype(np.int64) * np.arange(RANKS + 1) // RANKS
+    marks = seen.stock[:, None].astype(np.int64) * np.arange(RANKS + 1).clip(max=size.ranks) // size.ranks
     return np.diff(marks).astype(np.int8)

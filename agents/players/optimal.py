@@ -10,6 +10,7 @@ from golf_agents.jobs.memory import PROCESS_BYTES
 from golf_agents.solvers.chain_ends import ChainEnds, cards_left
 from golf_agents.solvers.hidden.run import memory_bound
 from golf_agents.solvers.hidden.solve import SCORES, TIE, score_ends
+from golf_env.cards import FULL
 from golf_env.observations import Observations, position_keys
 from golf_env.variant import Variant
 
@@ -79,7 +80,9 @@ class ChainEndAgent(BatchAgent):
 class OptimalAgent(ChainEndAgent):
     """Plays for the best win chance, and once no win is possible, for the fewest expected strokes."""
 
-    games_per_task = 1
+    @property
+    def games_per_task(self) -> int:
+        return 1 if self.variant.shape == FULL else 100
 
     def under(self, variant: Variant) -> "OptimalAgent":
         return OptimalAgent(variant)

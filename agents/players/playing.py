@@ -11,7 +11,7 @@ from golf_agents.players.baselines import GreedyAgent
 from golf_env.batch import Batch
 from golf_env.boards.board import Board
 from golf_env.boards.deals import numbered_deal
-from golf_env.cards import DRAW, card_name
+from golf_env.cards import DRAW, FULL, card_name
 from golf_env.settings import Settings
 from golf_env.variant import Variant
 
@@ -55,7 +55,7 @@ def warm_up(agent: Agent) -> None:
     """Compile or load now, so that no game waits for it. Other people's agents get no trial moves."""
     if isinstance(agent, BatchAgent):
         agent.get_ready()
-    play_board(GreedyAgent(), "greedy", numbered_deal(1), Variant())
+    play_board(GreedyAgent(), "greedy", numbered_deal(1, FULL), Variant())
 
 
 def play_board(agent: Agent, name: str, board: Board, variant: Variant) -> list[int]:

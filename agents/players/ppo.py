@@ -46,7 +46,7 @@ class PolicyAgent(BatchAgent):
         return inputs @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
 
     def _score_ends(self, seen: Observations) -> np.ndarray:
-        unseen = seen.unseen if self.needs_unseen else could_be_unseen(*seen[:3])
+        unseen = seen.unseen if self.needs_unseen else could_be_unseen(seen, self.variant.shape)
         ends = ChainEnds.find(seen.tableau, seen.waste, self.variant)
         stocks, starts = seen.stock[ends.position], ends.starts()
         outputs = self._net.outputs(
@@ -62,7 +62,7 @@ class PolicyAgent(BatchAgent):
         return self._layer("action_net", np.tanh(self._layer("mlp_extractor.policy_net.2", hidden)))
 
     def _score_columns(self, seen: Observations) -> np.ndarray:
-        layer, unseen = self._layer, seen.unseen if self.needs_unseen else uncounted(*seen[:3])
+        layer, unseen = self._layer, seen.unseen if self.needs_unseen else uncounted(seen, self.variant.shape)
         rows, playable, games, columns = policy_features(seen.tableau, seen.waste, unseen, self._adjacency)
         position = layer("position_out", layer("position_in", rows).clip(0)).clip(0)
         column = (layer("column_in", playable) + layer("context", position[games])).clip(0)

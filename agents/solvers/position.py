@@ -6,16 +6,18 @@ from typing import Any
 import numpy as np
 
 from golf_env.boards.sources import Source, to_board
-from golf_env.cards import COLUMNS, DEPTH
+from golf_env.cards import COLUMNS, DEPTH, Size
 from golf_env.compiled import inlined
 from golf_env.observations import Observations, batch_shape
 
 
-def to_observations(source: Source | Mapping[str, Any]) -> tuple[Observations, bool]:
+def to_observations(source: Source | Mapping[str, Any], size: Size) -> tuple[Observations, bool]:
     """Return what a player sees as a batch, and whether it came as one."""
     if not isinstance(source, Mapping):
-        return to_board(source).observe().at(None), False
-    return Observations.checked(source), bool(batch_shape(source))
+        return to_board(source, size).observe().at(None), False
+    seen = Observations.checked(source)
+    seen.check_size(size)
+    return seen, bool(batch_shape(source))
 
 
 @inlined

@@ -12,7 +12,10 @@ from golf_agents.solvers.known.solve import solve
 from golf_agents.storage.results_file import digest
 from golf_env.boards.board import Board
 from golf_env.boards.sources import to_board
+from golf_env.cards import FULL
 from golf_env.variant import Variant
+
+_QUICK_PER_TASK = 250
 
 
 def result_key(source: int | Board) -> str:
@@ -27,12 +30,19 @@ class SolveJob:
     variant: Variant
     objective: str | None
 
+    @property
+    def per_task(self) -> int:
+        """Positions that take milliseconds go to a worker many at a time."""
+        return 1 if self.objective and self.variant.shape == FULL else _QUICK_PER_TASK
+
     def as_job(self) -> dict[str, Any]:
         kind = "stock hidden" if self.objective else "stock known"
         return {"solve": kind, **self.variant.as_stored(), "objective": self.objective}
 
     def item(self, source: int | Board, threads: int = 1, progress: OnProgress | None = None) -> Item:
-        memory = PROCESS_BYTES + (memory_bound(to_board(source).observe()) if self.objective else 0)
+        memory = PROCESS_BYTES
+        if self.objective:
+            memory += memory_bound(to_board(source, self.variant.shape).observe())
         return Item(result_key(source), partial(self._answer, source, threads, progress), memory)
 
     def _answer(self, source: int | Board, threads: int, progress: OnProgress | None) -> dict[str, Any]:

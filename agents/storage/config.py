@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from golf_agents.storage.starts import stored_starts
 from golf_env.batch import MAX_ENVS
+from golf_env.cards import SIZES
 from golf_env.errors import InputError, check_choice, check_flag, check_whole
 from golf_env.rules import REWARDS, RULES
 from golf_env.variant import Variant
@@ -30,8 +31,8 @@ def _checked(setting: Field[Any], value: Any) -> Any:
         return check_flag(name, value)
     if setting.type is int:
         return check_whole(name, value, low, min(high, _LARGEST))
-    if setting.type is tuple:
-        return stored_starts(() if value is None else value)
+    if setting.type is tuple:  # the starts, which are read once the size is known
+        return value
     if setting.type is float:
         if not (_is_number(value) and low <= value <= high):
             raise InputError(f"{name} must be a number from {low} to {high}, not {value!r}")
@@ -49,6 +50,7 @@ class Config:
 
     rules: str = _setting("standard", "the rule set", choices=RULES)
     forced_play: bool = _setting(False, "forbid drawing while a card plays")
+    size: str = _setting("full", "the size of the deck and the table", choices=tuple(SIZES))
     seed: int = _setting(0, "seeds the deals and the network", high=2**32 - 1)
     threads: int = _setting(1, "torch's threads; runs repeat exactly only with the same number", 1, 1024)
     device: str = _setting("cpu", "torch's device, such as cpu, cuda or auto")
@@ -58,11 +60,12 @@ class Config:
 
     @property
     def variant(self) -> Variant:
-        return Variant(self.rules, self.forced_play)
+        return Variant(self.rules, self.forced_play, self.size)
 
     def __post_init__(self) -> None:
         for setting in fields(self):
             object.__setattr__(self, setting.name, _checked(setting, getattr(self, setting.name)))
+        _ = self.variant  # refuses rules that the size lacks
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,8 @@ class PPOConfig(Config):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        starts = stored_starts(() if self.starts is None else self.starts, self.variant.shape)
+        object.__setattr__(self, "starts", starts)
         if self.reshuffle and not self.starts:
             raise InputError("reshuffle is only for a run with starts")
         if self.n_envs * self.n_steps > _MAX_ROLLOUT:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from golf_env.cards import COLUMNS, DEPTH, RANKS, card_name, rank_of
+from golf_env.cards import COLUMNS, DEPTH, FULL, RANKS, Size, card_name, rank_of
 from golf_env.kernel import ROW_BYTES, STOCK, STOCK_LEFT, TABLEAU, WASTE
 from golf_env.observations import Observations
 
@@ -44,6 +44,11 @@ class Board:
             row[: len(column)] = [rank_of(card) for card in reversed(column)]
         unseen = np.bincount([rank_of(card) - 1 for card in self.stock], minlength=RANKS).astype(np.int8)
         return Observations(tableau, np.int8(rank_of(self.waste)), np.int8(len(self.stock)), unseen)
+
+    def checked(self, size: Size) -> "Board":
+        if size != FULL:
+            self.observe().at(None).check_size(size)
+        return self
 
     def to_text(self) -> str:
         """Black Hole Solver needs the space in an empty "Talon: ", and an empty line for an empty column."""

@@ -10,16 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from golf_env.boards.board import Board
-from golf_env.cards import (
-    COLUMNS,
-    DEPTH,
-    RANK_LETTERS,
-    STOCK_CARDS,
-    SUIT_LETTERS,
-    TABLEAU_CARDS,
-    card_name,
-    make_card,
-)
+from golf_env.cards import COLUMNS, DEPTH, RANK_LETTERS, STOCK_CARDS, SUIT_LETTERS, Size, card_name, make_card
 from golf_env.errors import InputError
 
 MAX_BYTES = 1_000_000
@@ -40,19 +31,22 @@ class _Pile(NamedTuple):
     words: list[str]
 
 
-def read_board(path: str | os.PathLike[str]) -> Board:
+def read_board(path: str | os.PathLike[str], size: Size) -> Board:
     """Read a board file. An error names the file, and the line and the card where there is one."""
     try:
         with Path(path).open("rb") as file:
-            return parse_board(file.read(MAX_BYTES + 1))
+            return parse_board(file.read(MAX_BYTES + 1), size)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def parse_board(source: str | bytes) -> Board:
-    """Read either format. Of several boards between `[START BOARD]` markers, the first is taken."""
+def parse_board(source: str | bytes, size: Size) -> Board:
+    """Read either format. Of several boards between `[START BOARD]` markers, the first is taken.
+
+    A board of a smaller size may leave out the columns that the size lacks.
+    """
     if not isinstance(source, str | bytes):
         raise InputError(f"a board is text, not {type(source).__name__}")
     if len(source) > MAX_BYTES:
@@ -60,21 +54,21 @@ def parse_board(source: str | bytes) -> Board:
     text = source.decode(json.detect_encoding(source), "replace") if isinstance(source, bytes) else source
     text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS)
     if re.match(r'\s*(\{|\[\s*[\[{"\]])', text):
-        return _parse_json(text)
+        return _parse_json(text, size)
     if '"tableau piles"' in text.lower() and 0 < (start := text.find("{")) < (end := text.rfind("}")):
-        return _parse_json("\n" * text.count("\n", 0, start) + text[start : end + 1])  # under a title
-    return (isinstance(source, str) and _stripped_board(text)) or _parse_text(text)
+        return _parse_json("\n" * text.count("\n", 0, start) + text[start : end + 1], size)  # under a title
+    return (isinstance(source, str) and _stripped_board(text, size)) or _parse_text(text, size)
 
 
-def _stripped_board(text: str) -> Board | None:
+def _stripped_board(text: str, size: Size) -> Board | None:
     """Read `board_text().strip()`, which has lost its last columns if they were empty."""
-    if (lost := COLUMNS + 1 - text.count("\n")) <= 0 or text[-1:].isspace():
+    if (lost := size.columns + 1 - text.count("\n")) <= 0 or text[-1:].isspace():
         return None
     try:
-        board = _parse_text(text + "\n" * (lost + 1))
+        board = _parse_text(text + "\n" * (lost + 1), size)
     except InputError:
         return None
-    is_untouched = len(board.stock) == STOCK_CARDS and board.strokes == DEPTH * (COLUMNS - lost)
+    is_untouched = len(board.stock) == size.stock and board.strokes == size.depth * (size.columns - lost)
     if is_untouched or board.to_text().strip() != text:
         return None
     warnings.warn(
@@ -95,7 +89,7 @@ def _board_lines(text: str) -> Iterator[tuple[str, str]]:
             yield f"line {index + 1}", lines[index] if markers[index] else ""
 
 
-def _parse_text(text: str) -> Board:
+def _parse_text(text: str, size: Size) -> Board:
     headers: dict[str, _Pile] = {}
     columns: list[_Pile] = []
     below: list[_Pile] = []  # the lines after the last header, blank ones too
@@ -124,19 +118,19 @@ def _parse_text(text: str) -> Board:
     if "Talon" not in headers:
         # PySolFC leaves out an empty talon. With no card played, or a stray one, it was more likely lost.
         words = [word for column in columns for word in column.words]
-        if titled_card or len(words) >= TABLEAU_CARDS:
+        if titled_card or len(words) >= size.cards:
             raise InputError("the board has no 'Talon:' line; if the stock is empty, add one with no cards")
         headers["Talon"] = _Pile(headers["Foundations"].place, [])
-    if len(below) == COLUMNS - 1 and not below[-1].words:  # the last empty column has no line break
+    if len(below) in (size.columns - 1, COLUMNS - 1) and not below[-1].words:  # the last has no line break
         below.append(below[-1])
-    if len(columns) < COLUMNS <= len(below) and not marked:
+    if len(columns) < size.columns and len(below) >= COLUMNS and not marked:
         columns = _with_blank_columns(below, spaced)
-    elif len(columns) < len(below) < COLUMNS and not marked:
+    elif len(columns) < len(below) < COLUMNS and len(columns) != size.columns and not marked:
         columns = below
     stock, waste = headers["Talon"], headers["Foundations"]
     if waste.words == ["-"]:
         stock, waste = _Pile(stock.place, stock.words[1:]), _Pile(stock.place, stock.words[:1])
-    return _assemble(stock, waste, columns)
+    return _assemble(stock, waste, columns, size)
 
 
 def _with_blank_columns(lines: list[_Pile], spaced: bool) -> list[_Pile]:
@@ -153,7 +147,7 @@ def _with_blank_columns(lines: list[_Pile], spaced: bool) -> list[_Pile]:
     return lines[:COLUMNS]
 
 
-def _parse_json(text: str) -> Board:
+def _parse_json(text: str, size: Size) -> Board:
     depth = 0
     for bracket in re.findall(r"[\[\]{}]", _JSON_STRING.sub("", text)):
         depth += 1 if bracket in "[{" else -1
@@ -165,7 +159,7 @@ def _parse_json(text: str) -> Board:
         raise InputError(f"line {error.lineno}: the JSON is broken: {error.msg}") from None
     if isinstance(document, dict) and document.keys() == {"tableau piles", "hole"}:
         piles = document["tableau piles"]
-        if isinstance(piles, list) and sum(len(p) for p in piles if isinstance(p, list)) < TABLEAU_CARDS:
+        if isinstance(piles, list) and sum(len(p) for p in piles if isinstance(p, list)) < size.cards:
             document["stock"] = []
     for key, kind in (("tableau piles", list), ("stock", list), ("hole", str)):
         if not isinstance(document, dict) or not isinstance(document.get(key), kind):
@@ -178,7 +172,9 @@ def _parse_json(text: str) -> Board:
 
     columns = [pile(f"tableau pile {n}", cards) for n, cards in enumerate(document["tableau piles"], 1)]
     try:
-        return _assemble(pile("stock", document["stock"][::-1]), pile("hole", [document["hole"]]), columns)
+        return _assemble(
+            pile("stock", document["stock"][::-1]), pile("hole", [document["hole"]]), columns, size
+        )
     except _CardError as error:
         found = [n for n, line in enumerate(text.splitlines(), 1) if f'"{error.word}"' in line]
         raise InputError(f"line {found[-1]}, {error}" if found else str(error)) from None
@@ -202,7 +198,7 @@ class _CardError(InputError):
         return InputError, (str(self),)
 
 
-def _assemble(stock: _Pile, waste: _Pile, columns: list[_Pile]) -> Board:
+def _assemble(stock: _Pile, waste: _Pile, columns: list[_Pile], size: Size) -> Board:
     places: dict[int, str] = {}
 
     def cards(pile: _Pile, holder: str, limit: int) -> tuple[int, ...]:
@@ -228,9 +224,10 @@ def _assemble(stock: _Pile, waste: _Pile, columns: list[_Pile]) -> Board:
     if len(columns) > COLUMNS:
         extra = columns[COLUMNS]
         raise InputError(f"{extra.place}: an eighth column ({' '.join(extra.words) or ':'}); Golf has seven")
-    if len(columns) < COLUMNS:
+    if len(columns) < size.columns:
         after = f"after {columns[-1].place}: " if columns else ""
         raise InputError(
-            f"{after}column {len(columns) + 1} of 7 is missing; write an empty one as ':' (JSON: [])"
+            f"{after}column {len(columns) + 1} of {size.columns} is missing; "
+            "write an empty one as ':' (JSON: [])"
         )
-    return Board(tableau, waste_cards[0], stock_cards)
+    return Board(tableau + ((),) * (COLUMNS - len(tableau)), waste_cards[0], stock_cards).checked(size)

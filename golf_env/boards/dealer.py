@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from golf_env.boards.sources import (
     start_name,
     to_board,
 )
+from golf_env.cards import Size
 from golf_env.errors import InputError, check_choice, check_flag
 from golf_env.observations import Observations, batch_shape
 from golf_env.variant import Variant
@@ -35,7 +37,7 @@ class Opening(NamedTuple):
     shuffled: bool = False  # whether the stock is to be put in a random order
 
 
-def opening_of(options: Mapping[str, Any] | None, games: int | None = None) -> Opening | None:
+def opening_of(options: Mapping[str, Any] | None, size: Size, games: int | None = None) -> Opening | None:
     """Read the options of a batch of that many `games`, or of a single env. None means the usual deal."""
     if options is None:
         return None
@@ -52,8 +54,10 @@ def opening_of(options: Mapping[str, Any] | None, games: int | None = None) -> O
         batch = batch_shape(given)
         if batch:
             _check_count("observation", batch[0], games)
-        return Opening(Observations.checked(given, batch).to_rows(), shuffled=True)
-    read: Any = numbered_deal if key == "deal" else _board_option
+        seen = Observations.checked(given, batch)
+        seen.check_size(size)
+        return Opening(seen.to_rows(), shuffled=True)
+    read: Any = partial(numbered_deal if key == "deal" else _board_option, size=size)
     if isinstance(given, np.ndarray):
         given = given.tolist()
     if isinstance(given, ONE_SOURCE) or not isinstance(given, Sequence):
@@ -62,8 +66,8 @@ def opening_of(options: Mapping[str, Any] | None, games: int | None = None) -> O
     return Opening(_rows(_each_read(read, given, "env {}")))
 
 
-def _board_option(given: Any) -> Board:
-    return to_board(given) if isinstance(given, str | os.PathLike | Board) else parse_board(given)
+def _board_option(given: Any, size: Size) -> Board:
+    return to_board(given, size) if isinstance(given, str | os.PathLike | Board) else parse_board(given, size)
 
 
 def _check_count(what: str, count: int, games: int | None) -> None:
@@ -89,7 +93,7 @@ class Dealer:
     """Starts games in rows (n, ROW_BYTES) where bool (n,) `chosen` is true, each from its own generator."""
 
     def __init__(self, variant: Variant, starts: Starts = None, reshuffle: bool = False) -> None:
-        self._rules = (variant.adjacency, variant.forced_play)
+        self._table, self._size = kernel.table_of(variant), variant.shape
         self._reshuffle = check_flag("reshuffle", reshuffle)
         self.starts: np.ndarray | None = None
         self.start_names: set[str] = set()  # of all that it has ever had, up to MAX_STARTS
@@ -107,11 +111,15 @@ class Dealer:
         if isinstance(starts, Set):  # a set's order differs between processes
             sources.sort(key=str)
         is_too_long = len(sources) > MAX_STARTS
-        parts = [] if is_too_long else joined(chain(*_each_read(read_source, sources, "starts[{}]")))
+        parts = (
+            []
+            if is_too_long
+            else joined(chain(*_each_read(partial(read_source, size=self._size), sources, "starts[{}]")))
+        )
         if not 1 <= count_boards(parts) <= MAX_STARTS:
             raise InputError(f"starts must hold 1 to {MAX_STARTS:,} deals or boards; None deals at random")
-        rows = _rows(map(to_board, each_board(parts)))
-        kernel.begin_batch(rows, np.ones(len(rows), bool), *self._rules)
+        rows = _rows(to_board(start, self._size) for start in each_board(parts))
+        kernel.begin_batch(rows, np.ones(len(rows), bool), self._table)
         if len(over := np.flatnonzero(rows[:, kernel.LEGAL] == 0)):
             raise InputError(f"starts[{over[0]}]: that game is already over")
         self.starts = rows
@@ -119,7 +127,7 @@ class Dealer:
 
     def deal(self, games: np.ndarray, generators: np.ndarray, chosen: np.ndarray) -> None:
         if self.starts is None:
-            kernel.deal_batch(games, generators, chosen, *self._rules)
+            kernel.deal_batch(games, generators, chosen, self._table)
             return
         kernel.pick_batch(games, generators, chosen, self.starts)
         if self._reshuffle:
@@ -130,6 +138,6 @@ class Dealer:
             games[:] = opening.rows
         else:
             games[chosen] = opening.rows[chosen] if len(opening.rows) == len(games) else opening.rows
-        kernel.begin_batch(games, chosen, *self._rules)
+        kernel.begin_batch(games, chosen, self._table)
         if opening.shuffled:
             kernel.shuffle_batch(games, generators, chosen)

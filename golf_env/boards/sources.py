@@ -12,6 +12,7 @@ from itertools import islice
 from golf_env.boards.board import Board
 from golf_env.boards.board_files import parse_board, read_board
 from golf_env.boards.deals import LAST_DEAL, MAX_STARTS, numbered_deal
+from golf_env.cards import Size
 from golf_env.errors import InputError, check_whole
 
 Source = int | str | os.PathLike[str] | Board  # a deal's number, board text, or a board file's path
@@ -25,12 +26,12 @@ _WITH_THOUSANDS = re.compile(f"(?=.*,){_GROUPED}(?:[-–]{_GROUPED})?")
 _AS_FLOAT = re.compile(r"\d{1,20}\.0|\d(\.\d{1,20})?[eE]\+\d\d")  # as pandas and numpy write whole numbers
 
 
-def to_board(source: Source | bytes) -> Board:
+def to_board(source: Source | bytes, size: Size) -> Board:
     if isinstance(source, Board):
-        return source
+        return source.checked(size)
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_file_name(source)):
-        return read_board(source)
-    return parse_board(source) if isinstance(source, str | bytes) else numbered_deal(source)
+        return read_board(source, size)
+    return parse_board(source, size) if isinstance(source, str | bytes) else numbered_deal(source, size)
 
 
 def _is_file_name(text: str) -> bool:
@@ -44,21 +45,21 @@ def _is_file_name(text: str) -> bool:
     return True
 
 
-def read_source(source: object) -> list[range] | list[Board]:
+def read_source(source: object, size: Size) -> list[range] | list[Board]:
     """Read what `to_board` does, and also `1-10,20` and a file that lists deals."""
     if isinstance(source, str) and looks_like_deals(source):
         return deal_ranges(source)
     if isinstance(source, bytes | bytearray | memoryview):
         try:
-            return [parse_board(bytes(source))]
+            return [parse_board(bytes(source), size)]
         except InputError as error:
             raise InputError(
                 f"bytes are read as a board's text, never as deal numbers, and {error}"
             ) from None
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_file_name(source)):
-        return _read_file(source)
+        return _read_file(source, size)
     if isinstance(source, str | Board):
-        return [to_board(source)]
+        return [to_board(source, size)]
     number = check_whole("deal", source, 1, LAST_DEAL)
     return [range(number, number + 1)]
 
@@ -112,7 +113,7 @@ def deal_ranges(text: str, what: str = "deal", first: int = 1, limit: float = MA
     return ranges
 
 
-def _read_file(path: str | os.PathLike[str]) -> list[range] | list[Board]:
+def _read_file(path: str | os.PathLike[str], size: Size) -> list[range] | list[Board]:
     try:
         with open(path, "rb") as file:
             content = file.read(_MAX_LIST_BYTES + 1)
@@ -120,7 +121,7 @@ def _read_file(path: str | os.PathLike[str]) -> list[range] | list[Board]:
         is_list = not re.search(r"foundation|founds?\s*:|talon|\{", text, re.IGNORECASE)
         if is_list and len(content) > _MAX_LIST_BYTES:
             raise InputError(f"a list of deals can be at most {_MAX_LIST_BYTES // 10**6} MB")
-        return _listed_deals(text) if is_list else [parse_board(content)]
+        return _listed_deals(text) if is_list else [parse_board(content, size)]
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except InputError as error:
@@ -168,15 +169,15 @@ def start_name(start: range | Board) -> str:
     return "layout " + hashlib.sha256(repr((start.columns, start.waste)).encode()).hexdigest()[:16]
 
 
-def count_shared(names: Collection[str], deals: Sequence[int | Board]) -> int:
+def count_shared(names: Collection[str], deals: Sequence[int | Board], size: Size) -> int:
     """Count the deals whose layouts are among the starts that have these names."""
     layouts = {name for name in names if not looks_like_deals(name)}
     numbers = set(each_board(deal_ranges(name)[0] for name in names if name not in layouts))
     if isinstance(deals, range) and not layouts:
         return sum(number in deals for number in numbers)
     if any(isinstance(deal, Board) for deal in islice(deals, MAX_STARTS)):
-        layouts |= {start_name(to_board(number)) for number in numbers}
+        layouts |= {start_name(to_board(number, size)) for number in numbers}
     return sum(
-        deal in numbers or (bool(layouts) and start_name(to_board(deal)) in layouts)
+        deal in numbers or (bool(layouts) and start_name(to_board(deal, size)) in layouts)
         for deal in islice(deals, MAX_STARTS)
     )

@@ -9,7 +9,7 @@ import numpy as np
 import pygame
 
 from golf_env.boards.board import Board
-from golf_env.cards import COLUMNS, DEPTH, DRAW
+from golf_env.cards import COLUMNS, DRAW, FULL, Size
 from golf_env.drawing import card_art
 
 CHALK, FAINT_CHALK, HIGHLIGHT = "#f4f7ef", "#b4d3bd", "#ffd54a"
@@ -19,19 +19,19 @@ _FELT_CENTRE, _FELT_EDGE = np.array([33, 125, 76]), np.array([14, 76, 46])
 _TALL = card_art.HEIGHT / card_art.WIDTH
 _PITCH, _MARGIN, _OVERLAP, _GAP = 1.2, 0.3, 0.3, 0.35
 _TABLE_WIDTH = (COLUMNS - 1) * _PITCH + 1 + 2 * _MARGIN
-_TABLE_HEIGHT = 2 * _TALL + (DEPTH - 1) * _OVERLAP + _GAP + 2 * _MARGIN
 
 
 class Layout:
     """The columns along the top of an area, and below them the stock, the waste and a panel for scores."""
 
-    def __init__(self, area: pygame.Rect) -> None:
-        self.area = area
-        self.unit = unit = max(8, int(min(area.width / _TABLE_WIDTH, area.height / _TABLE_HEIGHT)))
+    def __init__(self, area: pygame.Rect, size: Size = FULL) -> None:
+        self.area, self.columns = area, size.columns
+        low = _TALL + (size.depth - 1) * _OVERLAP + _GAP
+        height = low + _TALL + 2 * _MARGIN
+        self.unit = unit = max(8, int(min(area.width / _TABLE_WIDTH, area.height / height)))
         self.card_size = (unit, round(unit * _TALL))
         self._left = area.centerx - unit * (_TABLE_WIDTH / 2 - _MARGIN)
-        self._top = area.centery - unit * (_TABLE_HEIGHT / 2 - _MARGIN)
-        low = _TALL + (DEPTH - 1) * _OVERLAP + _GAP
+        self._top = area.centery - unit * (height / 2 - _MARGIN)
         self.stock, self.waste = self._slot(0, low), self._slot(1, low)
         self.panel = self._slot(2.25, low).union(self._slot(COLUMNS - 1, low))
 
@@ -40,7 +40,7 @@ class Layout:
         return pygame.Rect(corner, self.card_size)
 
     def card(self, column: int, place: int) -> pygame.Rect:
-        return self._slot(column, place * _OVERLAP)
+        return self._slot(column + (COLUMNS - self.columns) / 2, place * _OVERLAP)
 
     def source(self, board: Board, action: int) -> pygame.Rect:
         """Where the card lies that the action would move."""
@@ -112,7 +112,7 @@ def draw_table(
 ) -> None:
     size = layout.card_size
     surface.blit(_felt(layout.area.size), layout.area)
-    for place in (layout.stock, *(layout.card(column, 0) for column in range(COLUMNS))):
+    for place in (layout.stock, *(layout.card(column, 0) for column in range(layout.columns))):
         surface.blit(_shade(size, 45), place)
     for column, cards in enumerate(board.columns):
         for depth, card in enumerate(cards):

@@ -6,6 +6,7 @@ import numpy as np
 import pygame
 
 from golf_env.boards.board import Board
+from golf_env.cards import Size
 from golf_env.drawing.table import Layout, draw_panel, draw_table
 from golf_env.settings import RENDER_FPS
 
@@ -13,8 +14,8 @@ FRAME_SIZE = (768, 480)  # video codecs want multiples of 16
 _showing: "weakref.WeakSet[Viewer]" = weakref.WeakSet()
 
 
-def _draw(surface: pygame.Surface, board: Board) -> None:
-    layout = Layout(surface.get_rect())
+def _draw(surface: pygame.Surface, board: Board, size: Size) -> None:
+    layout = Layout(surface.get_rect(), size)
     draw_table(surface, layout, board)
     draw_panel(surface, layout, {"Strokes": str(board.strokes)})
 
@@ -32,14 +33,15 @@ def _close_windows() -> None:
 
 
 class Viewer:
-    def __init__(self) -> None:
+    def __init__(self, size: Size) -> None:
+        self._size = size
         self._window: pygame.Window | None = None
         self._dismissed = False
         self._clock = pygame.Clock()
 
     def picture(self, board: Board) -> np.ndarray:
         surface = pygame.Surface(FRAME_SIZE, depth=32)
-        _draw(surface, board)
+        _draw(surface, board, self._size)
         return pixels(surface)
 
     def show(self, board: Board) -> None:
@@ -50,7 +52,7 @@ class Viewer:
             _close_windows()
             pygame.display.init()
         if self._window is None:
-            self._window = pygame.Window("Golf-v0", FRAME_SIZE, resizable=True)
+            self._window = pygame.Window(self._size.env_id, FRAME_SIZE, resizable=True)
             _showing.add(self)
             pygame.register_quit(_close_windows)
         window = self._window
@@ -63,7 +65,7 @@ class Viewer:
         if self._dismissed:
             self.close()
         else:
-            _draw(window.get_surface(), board)
+            _draw(window.get_surface(), board, self._size)
             window.flip()
 
     def close(self) -> None:

@@ -39,7 +39,7 @@ class Deal(NamedTuple):
 
     @classmethod
     def numbered(cls, number: int, variant: Variant) -> "Deal":
-        return cls(f"Deal {number}", numbered_deal(number), variant, number)
+        return cls(f"Deal {number}", numbered_deal(number, variant.shape), variant, number)
 
     def caption(self) -> str:
         return f"{self.title}, {self.variant}"
@@ -68,7 +68,7 @@ class Game:
     def _step(self, action: int) -> None:
         if objection := self.objection(action):
             raise InputError(f"move {len(self.actions) + 1} is not allowed: {objection}")
-        self.points += int(self._batch.move([action], idle=np.zeros(1, bool))[0])
+        self.points += int(self._batch.move([action], idle=np.zeros(1, bool)).rewards[0])
         self.actions.append(action)
         self.boards.append(self._batch.board(0))
 

@@ -10,6 +10,7 @@ from PIL import Image
 
 from golf_agents.storage.files import replacing
 from golf_env.boards.board import Board
+from golf_env.cards import Size
 from golf_env.drawing.card_art import DEFAULT_BACK
 from golf_env.drawing.table import Layout, draw_move, draw_panel, draw_table
 from golf_env.drawing.viewer import pixels
@@ -30,9 +31,11 @@ def _caption(
     draw_panel(surface, layout, figures, title)
 
 
-def _frames(boards: list[Board], title: str, seconds_a_move: float) -> Iterator[tuple[Image.Image, int]]:
+def _frames(
+    boards: list[Board], title: str, seconds_a_move: float, size: Size
+) -> Iterator[tuple[Image.Image, int]]:
     surface = pygame.Surface(_GIF_SIZE, depth=32)
-    layout = Layout(surface.get_rect())
+    layout = Layout(surface.get_rect(), size)
     rest = max(round(1000 * seconds_a_move) - _GLIDE_FRAMES * _GLIDE_MILLISECONDS, 20)
 
     def frame(move: int) -> Image.Image:
@@ -49,8 +52,8 @@ def _frames(boards: list[Board], title: str, seconds_a_move: float) -> Iterator[
     yield frame(len(boards) - 1), _LAST_MILLISECONDS
 
 
-def write_gif(boards: list[Board], title: str, seconds_a_move: float, path: Path) -> None:
-    pictures, durations = zip(*_frames(boards, title, seconds_a_move), strict=True)
+def write_gif(boards: list[Board], title: str, seconds_a_move: float, path: Path, size: Size) -> None:
+    pictures, durations = zip(*_frames(boards, title, seconds_a_move, size), strict=True)
     # One palette for all frames, so that the file stores only what moves.
     samples = pictures[:: max(1, len(pictures) // 8)]
     strip = Image.new("RGB", (_GIF_SIZE[0], _GIF_SIZE[1] * len(samples)))
@@ -103,7 +106,7 @@ class Playback:
         _caption(surface, layout, self._boards, self.move, self._title, ahead)
 
 
-def show(window: pygame.Window, boards: list[Board], title: str, seconds_a_move: float) -> None:
+def show(window: pygame.Window, boards: list[Board], title: str, seconds_a_move: float, size: Size) -> None:
     """Play the game through, and wait for Escape."""
     playback, pacer = Playback(boards, title, seconds_a_move), Pacer()
     while True:
@@ -116,6 +119,6 @@ def show(window: pygame.Window, boards: list[Board], title: str, seconds_a_move:
             exposed |= event.type in UNCOVERED
         if stale := playback.tick() or exposed:
             surface = window.get_surface()
-            playback.draw(surface, Layout(surface.get_rect()))
+            playback.draw(surface, Layout(surface.get_rect(), size))
             window.flip()
         pacer.rest(stale)

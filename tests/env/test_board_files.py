@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from plain_golf import PlainGolf, board_text, boards, reference
 
 from golf_env.boards.board_files import parse_board, read_board
+from golf_env.cards import FULL
 from golf_env.errors import InputError
 
 CLEAN = reference("stock_known.jsonl")[0]["board"]
@@ -46,7 +47,7 @@ SPELLINGS = {
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_a_file_as_people_save_it_reads_as_the_clean_one(spelling, tmp_path):
     (tmp_path / "board").write_bytes(SPELLINGS[spelling])
-    assert read_board(tmp_path / "board").to_text() == CLEAN
+    assert read_board(tmp_path / "board", FULL).to_text() == CLEAN
 
 
 @pytest.mark.parametrize(
@@ -64,20 +65,20 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(spelling, tmp_path):
 )
 def test_a_mistake_is_named_with_its_line_and_card(old, new, message):
     with pytest.raises(InputError, match=message):
-        parse_board(CLEAN.replace(old, new))
+        parse_board(CLEAN.replace(old, new), FULL)
 
 
 def test_huge_and_deeply_nested_files_are_refused():
     with pytest.raises(InputError, match="over 1 MB"):
-        parse_board(CLEAN + " " * 10**6)
+        parse_board(CLEAN + " " * 10**6, FULL)
     with pytest.raises(InputError, match="nested too deeply"):
-        parse_board('{"stock": ' + "[" * 100_000)
+        parse_board('{"stock": ' + "[" * 100_000, FULL)
 
 
 @given(boards())
 def test_any_position_survives_being_written_and_read(text):
-    board = parse_board(text)
-    assert parse_board(board.to_text()) == board
+    board = parse_board(text, FULL)
+    assert parse_board(board.to_text(), FULL) == board
     assert board.to_text().replace(":", "").split() == text.replace(":", "").split()
 
 
@@ -87,7 +88,7 @@ def test_any_position_survives_being_written_and_read(text):
 )
 def test_a_garbled_file_reads_or_gets_an_input_error(data, place, cut, noise):
     with contextlib.suppress(InputError):
-        assert len(parse_board(data[:place] + noise + data[place + cut :]).columns) == 7
+        assert len(parse_board(data[:place] + noise + data[place + cut :], FULL).columns) == 7
 
 
 @given(
@@ -99,7 +100,7 @@ def test_a_game_under_way_reads_as_pysolfc_and_kpat_write_it(text, newline, extr
     talon, waste = "Talon: " + " ".join(game.stock), f"Foundations: {game.waste}"
     columns = [" ".join(column) for column in game.columns]
     for headers in ([talon, waste] if game.stock else [waste], [waste, talon]):
-        assert parse_board(newline.join([*headers, *columns, extra])) == parse_board(text)
+        assert parse_board(newline.join([*headers, *columns, extra]), FULL) == parse_board(text, FULL)
 
 
 @pytest.mark.parametrize(
@@ -119,29 +120,29 @@ def test_a_game_under_way_reads_as_pysolfc_and_kpat_write_it(text, newline, extr
 )
 def test_a_board_that_could_mean_two_things_is_refused(text, why):
     with pytest.raises(InputError, match=why):
-        parse_board(text)
+        parse_board(text, FULL)
 
 
 def test_empty_columns_at_the_end_need_no_last_line_break():
     text = "\n".join(["Foundations: 5H", "", "6S", "", "", "8S", "", ""])
-    assert parse_board(text) == parse_board(board_text([], "5H", [[], ["6S"], [], [], ["8S"]]))
+    assert parse_board(text, FULL) == parse_board(board_text([], "5H", [[], ["6S"], [], [], ["8S"]]), FULL)
 
 
 def test_json_may_leave_out_an_empty_stock():
     text = '{"tableau piles": [["6S"], [], [], [], [], [], []], "hole": "5H"}'
-    assert parse_board(text) == parse_board(board_text([], "5H", [["6S"]]))
+    assert parse_board(text, FULL) == parse_board(board_text([], "5H", [["6S"]]), FULL)
 
 
 def test_boards_are_written_for_black_hole_solver_and_keep_their_first_form_as_a_key():
     first_form = "Talon:\nFoundations: 5H\n:\n6S\n:\n5C 4D\n8S\n:\n:\n"
-    board = parse_board(first_form)
+    board = parse_board(first_form, FULL)
     assert board.to_text() == "Talon: \nFoundations: 5H\n\n6S\n\n5C 4D\n8S\n\n\n"
     assert board.key_text() == first_form
 
 
 def test_a_program_that_strips_board_text_still_gets_its_board_back():
-    board = parse_board("Talon: 9C\nFoundations: 5H\n:\n6S\n:\n5C 4D\n:\n:\n:")
+    board = parse_board("Talon: 9C\nFoundations: 5H\n:\n6S\n:\n5C 4D\n:\n:\n:", FULL)
     with pytest.warns(UserWarning, match="taken as empty"):
-        assert parse_board(board.to_text().strip()) == board
+        assert parse_board(board.to_text().strip(), FULL) == board
     with pytest.raises(InputError, match="column 7 of 7 is missing"):
-        parse_board("\n".join([TALON, WASTE, *COLUMNS[:6]]))
+        parse_board("\n".join([TALON, WASTE, *COLUMNS[:6]]), FULL)

@@ -6,6 +6,7 @@ import pytest
 from plain_golf import reference
 
 from golf_env.boards.sources import deal_ranges, each_board, read_source
+from golf_env.cards import FULL
 
 BOARDS = [row["board"] for row in reference("stock_known.jsonl")]
 
@@ -24,7 +25,7 @@ BOARDS = [row["board"] for row in reference("stock_known.jsonl")]
 )
 def test_a_file_can_list_deals_as_people_save_them(content):
     Path("deals.txt").write_bytes(content)
-    assert list(each_board(read_source("deals.txt"))) == [3, 4, 5, 1200]
+    assert list(each_board(read_source("deals.txt", FULL))) == [3, 4, 5, 1200]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def test_a_file_can_list_deals_as_people_save_them(content):
 def test_a_list_that_could_mean_two_things_is_refused(content, cause):
     Path("deals.txt").write_text(content)
     with pytest.raises(ValueError, match=f"deals.txt: {cause}"):
-        read_source("deals.txt")
+        read_source("deals.txt", FULL)
 
 
 @pytest.mark.parametrize("text", ["1-1,024", "1,000", "10,001-20,000"])

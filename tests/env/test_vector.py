@@ -119,3 +119,33 @@ def test_a_time_limit_truncates_on_its_last_step_and_no_step_follows_without_a_r
 def test_a_batch_past_the_limit_is_refused(size):
     with pytest.raises(ValueError, match="num_envs must be a whole number from 1 to 1048576"):
         gymnasium.make_vec("Golf-v0", size)
+
+
+def test_call_get_attr_and_set_attr_do_what_syncs_do():
+    def use(envs):
+        envs.reset(seed=4)
+        envs.step(np.full(3, 7))
+        envs.set_attr("mine", [1, 2, 3])
+        envs.set_attr("ours", "all")
+        done = [envs.call("shuffle_stock", 5), envs.call("set_starts", starts=[2])]
+        names = ("board_text", "action_masks", "render", "render_mode", "np_random_seed", "mine", "ours")
+        done += [envs.get_attr(name) for name in (*names, "observation_space")]
+        with pytest.raises(AttributeError):
+            envs.get_attr("nothing")
+        with pytest.raises(ValueError):
+            envs.set_attr("mine", [1])
+        return plain([*done, envs.reset()])
+
+    ours, theirs = (gymnasium.make_vec("Golf-v0", 3, mode, render_mode="ansi") for mode in (None, "sync"))
+    assert use(ours) == use(theirs)
+    with pytest.raises(AttributeError, match="cannot set render_mode"):
+        ours.set_attr("render_mode", "human")
+
+
+def test_an_observation_outside_its_space_gets_no_one_hot_form():
+    env = gymnasium.make("Golf-v0")
+    shifted = gymnasium.wrappers.TransformObservation(
+        env, lambda obs: obs | {"waste": 14}, env.observation_space
+    )
+    with pytest.raises(ValueError, match="does not lie in its space"):
+        MaskInObservation(shifted).reset()

@@ -16,6 +16,7 @@ from golf_agents.jobs.schedule import open_workers
 from golf_agents.players.loading.names import FAST_AGENTS
 from golf_agents.players.loading.origin import announce
 from golf_agents.storage.results_file import kept_until_done
+from golf_env.cards import Size
 from golf_env.errors import InputError, check_whole
 from golf_env.settings import Settings
 from golf_env.variant import Variant
@@ -31,6 +32,7 @@ def benchmark(
     *,
     rules: str = "standard",
     forced_play: bool = False,
+    size: str = "full",
     count_cards: bool = True,
     deals: Iterable[Any] | None = None,
     seed: int = 0,
@@ -52,21 +54,25 @@ def benchmark(
     200, and each is played under that many orders of its stock. `vs_optimal` compares with their optimum.
     `adjust_luck` adds a win rate with a narrower interval, and `count_cards=False` withholds `unseen`.
     """
-    settings = Settings(Variant(rules, forced_play), count_cards=count_cards)
-    setup = Setup(settings, plan_games(deals, vs_optimal, shuffles), check_whole("seed", seed, 0))
+    settings = Settings(Variant(rules, forced_play, size), count_cards=count_cards)
+    setup = Setup(
+        settings,
+        plan_games(deals, settings.variant.shape, vs_optimal, shuffles),
+        check_whole("seed", seed, 0),
+    )
     asked = {"vs_optimal": vs_optimal, "adjust_luck": adjust_luck, "solve_strokes": solve_strokes}
     job = prepare(named_agents(agents), setup, baseline, **asked)
     with open_workers(jobs, ray) as workers, kept_until_done(job.file_until_done()) as file:
         return job.play(workers, file).results
 
 
-def plan_games(deals: Iterable[Any] | None, vs_optimal: bool, shuffles: int | None) -> Games:
+def plan_games(deals: Iterable[Any] | None, size: Size, vs_optimal: bool, shuffles: int | None) -> Games:
     orders = DEFAULT_SHUFFLES if vs_optimal else 0
     if shuffles is not None:
         orders = check_whole("shuffles", shuffles, 1, _MAX_SHUFFLES)
     if deals is None:
         deals = optimum.DEFAULT_DEALS if orders else DEFAULT_DEALS
-    return Games(checked_deals(deals, lambda count: _check_games(count * max(orders, 1))), orders)
+    return Games(checked_deals(deals, size, lambda count: _check_games(count * max(orders, 1))), orders, size)
 
 
 def _check_games(games: int) -> None:

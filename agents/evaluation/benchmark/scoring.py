@@ -13,7 +13,6 @@ from golf_agents.evaluation.estimates.all_deals import MIN_FAIR_DEALS, mean_open
 from golf_agents.evaluation.estimates.intervals import Estimate, difference_interval, group_interval
 from golf_agents.evaluation.estimates.optimum import Optimum
 from golf_agents.evaluation.games import Games
-from golf_env.cards import TABLEAU_CARDS
 from golf_env.rules import CARD_POINTS, WIN_POINTS
 from golf_env.settings import Settings
 
@@ -28,6 +27,7 @@ class Result:
     agent: str
     rules: str
     forced_play: bool
+    size: str
     deals: int
     games: int
     win_rate: float
@@ -74,7 +74,7 @@ class Result:
         return json.loads(json.dumps(figures | {"runs": [run.as_dict() for run in self.runs]}))
 
 
-def activity(strokes: np.ndarray, cards: Any = TABLEAU_CARDS) -> np.ndarray:
+def activity(strokes: np.ndarray, cards: Any) -> np.ndarray:
     """The points of games that began with that many cards in the columns."""
     return CARD_POINTS * (cards - strokes.astype(np.int16)) + WIN_POINTS * (strokes == 0).astype(np.int16)
 
@@ -102,6 +102,12 @@ def named(name: str, estimate: Estimate | None, scale: float = 1) -> dict[str, A
     return {name: value, f"{name}_interval": (low, high)}
 
 
+def _above_optimal(above: Estimate, optimal: float) -> dict[str, Any]:
+    if above.value >= 0:  # the truth is below zero only for an agent that has seen the stocks
+        above = above._replace(low=max(above.low, 0))
+    return named("strokes_above_optimal", above) | {"optimal_strokes": optimal}
+
+
 @dataclass(frozen=True)
 class Scorer:
     games: Games
@@ -113,7 +119,7 @@ class Scorer:
 
     @cached_property
     def all_deals_optimum(self) -> Estimate | None:
-        """The rule set's optimum, if these games are a fair sample of its deals."""
+        """The variant's optimum, if these games are a fair sample of its deals."""
         is_fair = self.games.are_consecutive and len(self.games.deals) >= MIN_FAIR_DEALS
         return optimum_of(self.settings.variant) if is_fair else None
 
@@ -134,29 +140,34 @@ class Scorer:
         win_rate = (
             intervals.rate_interval(int(wins.sum()), wins.size) if is_binomial else group_interval(wins, 0, 1)
         )
-        return win_rate, group_interval(self._strokes(played), 0, TABLEAU_CARDS)
+        return win_rate, group_interval(self._strokes(played), 0, self.games.size.cards)
 
     def _against(self, played: Played, other: Played, name: str) -> dict[str, Any]:
         wins = difference_interval(self._wins(played), self._wins(other), 1)
-        strokes = difference_interval(self._strokes(played), self._strokes(other), TABLEAU_CARDS)
+        strokes = difference_interval(self._strokes(played), self._strokes(other), self.games.size.cards)
         return named(f"win_rate_vs_{name}", wins) | named(f"strokes_vs_{name}", strokes)
 
-    def _against_optimum(self, played: Played, win_rate: Estimate) -> dict[str, Any]:
+    def _against_all_deals(self, win_rate: Estimate, strokes: Estimate) -> dict[str, Any]:
+        if self.all_deals_optimum is None:
+            return {}
+        share = intervals.share_interval(win_rate, self.all_deals_optimum)
+        figures = named("optimal_win_rate", self.all_deals_optimum) | named("percent_of_optimal", share, 100)
+        if fewest := optimum_of(self.settings.variant, "strokes"):
+            figures |= _above_optimal(intervals.gap_interval(strokes, fewest), fewest.value)
+        return figures
+
+    def _against_optimum(self, played: Played, win_rate: Estimate, strokes: Estimate) -> dict[str, Any]:
         if self.optimum is None:
-            share = self.all_deals_optimum and intervals.share_interval(win_rate, self.all_deals_optimum)
-            return named("optimal_win_rate", self.all_deals_optimum) | named("percent_of_optimal", share, 100)
+            return self._against_all_deals(win_rate, strokes)
         figures = named("optimal_win_rate", intervals.mean_interval(self.optimum.win, 0, 1))
         figures |= named(
             "percent_of_optimal", intervals.ratio_interval(self._wins(played), self.optimum.win), 100
         )
         if self.optimum.strokes is not None:
             above = group_interval(
-                self._strokes(played) - self.optimum.strokes, -TABLEAU_CARDS, TABLEAU_CARDS
+                self._strokes(played) - self.optimum.strokes, -self.games.size.cards, self.games.size.cards
             )
-            if above.value >= 0:  # the truth is below zero only for an agent that has seen the stocks
-                above = above._replace(low=max(above.low, 0))
-            figures |= named("strokes_above_optimal", above)
-            figures["optimal_strokes"] = float(self.optimum.strokes.mean())
+            figures |= _above_optimal(above, float(self.optimum.strokes.mean()))
         return figures
 
     def _less_luck(self, played: Played, with_deal: bool) -> np.ndarray:
@@ -213,7 +224,7 @@ class Scorer:
             **named("mean_strokes", strokes),
             **self._against(played, self.greedy, "greedy"),
             **self._against(played, self.baseline, "baseline"),
-            **self._against_optimum(played, win_rate),
+            **self._against_optimum(played, win_rate, strokes),
             **self._adjusted(played),
             warnings=(_TOO_GOOD,) if self._beats_perfect_play(played, win_rate) else (),
             **facts,

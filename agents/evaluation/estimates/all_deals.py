@@ -1,9 +1,11 @@
-"""What ships about all the deals of a rule set: their optimum, and the mean opening value that luck needs.
+"""What ships about all the deals of a variant: their optimum, and the mean opening value that luck needs.
 
-Exact win chances vary too much between layouts for a mean of 1,000 to be precise. But the expert's network
-predicts most of that variation. So the exact values are fitted to its values two draws ahead, and that fit is
-averaged over many more deals; in turn by a fit to its plain value, which is averaged over a great many. This
-is the *regression estimator*: the network's errors cost precision, and cause no bias.
+A smaller size solves in milliseconds, so its optimum is the plain mean of enough exact values.
+
+On the full size, exact win chances vary too much between layouts for a mean of 1,000 to be precise. But the
+expert's network predicts most of that variation. So the exact values are fitted to its values two draws
+ahead, and that fit is averaged over many more deals; in turn by a fit to its plain value, which is averaged
+over a great many. This is the *regression estimator*: the network's errors cost precision, and cause no bias.
 """
 
 from collections.abc import Callable
@@ -14,12 +16,20 @@ from typing import Any
 import numpy as np
 
 from golf_agents.data import DATA
-from golf_agents.evaluation.estimates.intervals import Estimate, Variance, interval, variance_of_mean
+from golf_agents.evaluation.estimates.intervals import (
+    Estimate,
+    Variance,
+    interval,
+    mean_interval,
+    variance_of_mean,
+)
 from golf_agents.evaluation.estimates.luck import judge, opening_values
+from golf_agents.evaluation.estimates.optimum import Optimum
 from golf_agents.evaluation.games import Games
 from golf_agents.networks.value_net import STROKES_SCORE, WIN
 from golf_agents.storage.tensor_files import read_document
 from golf_env.batch import Batch
+from golf_env.cards import FULL
 from golf_env.errors import InputError
 from golf_env.settings import Settings
 from golf_env.variant import Variant
@@ -28,17 +38,19 @@ MIN_FAIR_DEALS = 1000
 MIN_EXACT_DEALS = 30
 OPENINGS_A_SAMPLE = 50  # a plain value costs a hundredth of a search
 _SEARCHED_AT_ONCE = 50
+_FIELDS = {"win": "optimum", "strokes": "optimal_strokes"}
 
 
 def shipped_path(variant: Variant) -> Path:
     return DATA / f"all-deals-{variant.key}.json"
 
 
-def optimum_of(variant: Variant) -> Estimate | None:
-    """The best win rate that any agent can have over all deals. None ships for forced play."""
-    return (
-        None if variant.forced_play else Estimate(*read_document(shipped_path(variant), "optimum")["optimum"])
-    )
+def optimum_of(variant: Variant, objective: str = "win") -> Estimate | None:
+    """The best win rate, or mean strokes, over all deals; None where it does not ship, as for forced play."""
+    if variant.forced_play:
+        return None
+    figures = read_document(shipped_path(variant), "optimum").get(_FIELDS[objective])
+    return figures and Estimate(*figures)
 
 
 def mean_opening(variant: Variant) -> tuple[float, Variance]:
@@ -47,7 +59,7 @@ def mean_opening(variant: Variant) -> tuple[float, Variance]:
     if shipped["weights_sha256"] != judge(variant)[1]:
         raise InputError(
             f"the expert's weights have changed since {path} was made; "
-            f"remake it with: golf optimum --rules {variant.rules} --out {path}"
+            f"remake it with: golf optimum --rules {variant.rules} --size {variant.size} --out {path}"
         )
     return shipped["mean_opening"], Variance(*shipped["mean_opening_variance"])
 
@@ -84,28 +96,35 @@ def _predictors(rows: np.ndarray, settings: Settings, progress: Callable[[float]
 
 
 def measure(
-    variant: Variant, games: Games, exact: np.ndarray, samples: int, progress: Callable[[float], None]
+    variant: Variant, games: Games, exact: Optimum, samples: int, progress: Callable[[float], None]
 ) -> dict[str, Any]:
-    """Work out a rule set's document from the exact win chances of some games' layouts."""
-    settings, everyone = Settings(variant), np.ones(samples, bool)
-    known = _predictors(games.rows(), settings, lambda share: progress(0.15 * share))
+    """Work out a variant's document from the exact values of some games' layouts."""
+    settings, everyone, is_full = Settings(variant), np.ones(samples, bool), variant.shape == FULL
     batch, openings = Batch(samples, settings), []
     batch.seed(range(2**40, 2**40 + samples), everyone)
     batch.deal(everyone)
-    searched = _predictors(batch.games, settings, lambda share: progress(0.15 + 0.6 * share))
+    if is_full:
+        known = _predictors(games.rows(), settings, lambda share: progress(0.15 * share))
+        searched = _predictors(batch.games, settings, lambda share: progress(0.15 + 0.6 * share))
     for block in range(OPENINGS_A_SAMPLE):
         batch.deal(everyone)
         openings.append(opening_values(batch))
         progress(0.75 + 0.25 * block / OPENINGS_A_SAMPLE)
     plain = np.concatenate(openings)
-    stages = (known, searched), (np.vander(searched[:, -1], 3), np.vander(plain, 3))
-    return {
-        "rules": variant.rules,
-        "optimum": regression_estimate(exact, *stages),
-        "exact_deals": len(exact),
-        "searched_deals": samples,
-        "valued_deals": len(plain),
-        "mean_opening": float(plain.mean()),
-        "mean_opening_variance": variance_of_mean(plain),
-        "weights_sha256": judge(variant)[1],
-    }
+    figures: dict[str, Any] = {"optimum": mean_interval(exact.win, 0, 1), "exact_deals": len(exact.win)}
+    if is_full:
+        stages = (known, searched), (np.vander(searched[:, -1], 3), np.vander(plain, 3))
+        figures |= {"optimum": regression_estimate(exact.win, *stages), "searched_deals": samples}
+    if exact.strokes is not None:
+        figures["optimal_strokes"] = mean_interval(exact.strokes, 0, variant.shape.cards)
+        figures["exact_deals_for_strokes"] = len(exact.strokes)
+    return (
+        variant.as_stored()
+        | figures
+        | {
+            "valued_deals": len(plain),
+            "mean_opening": float(plain.mean()),
+            "mean_opening_variance": variance_of_mean(plain),
+            "weights_sha256": judge(variant)[1],
+        }
+    )

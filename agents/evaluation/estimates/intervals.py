@@ -145,3 +145,11 @@ def share_interval(top: Estimate, bottom: Estimate) -> Estimate:
     down = math.hypot(top.value - top.low, ratio * (bottom.high - bottom.value))
     up = math.hypot(top.high - top.value, ratio * (bottom.value - bottom.low))
     return _share(ratio, ratio - down / bottom.value, ratio + up / bottom.value)
+
+
+def gap_interval(one: Estimate, other: Estimate) -> Estimate:
+    """One estimate less an independent one, likewise."""
+    gap = one.value - other.value
+    down = math.hypot(one.value - one.low, other.high - other.value)
+    up = math.hypot(one.high - one.value, other.value - other.low)
+    return Estimate(gap, gap - down, gap + up)

@@ -60,7 +60,9 @@ class ExactDeals:
         """Yield after each deal."""
         if missing := self.missing():
             for result, deal in zip(
-                do_job(map(self.job.item, missing), workers, self._file), missing, strict=True
+                do_job(map(self.job.item, missing), workers, self._file, self.job.per_task),
+                missing,
+                strict=True,
             ):
                 self._known[result_key(deal)] = result
                 yield None
@@ -105,7 +107,7 @@ def _estimate_seconds(deals: Deals, variant: Variant) -> float:
         position = board.observe()
         return future_size(position.tableau, position.unseen)
 
-    boards = [to_board(deal) for deal in deals[:100]]
+    boards = [to_board(deal, variant.shape) for deal in deals[:100]]
     trials = [Board(board.columns, board.waste, board.stock[:_TRIAL_STOCK]) for board in boards[:3]]
     solve_hidden(Board(boards[0].columns, boards[0].waste, ()))  # loads the compiled code
     began = time.perf_counter()

@@ -10,14 +10,13 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from golf_agents.evaluation.benchmark.job import Standings
 from golf_agents.evaluation.estimates.all_deals import optimum_of
 from golf_agents.evaluation.estimates.intervals import Estimate, mean_interval
 from golf_agents.evaluation.reports.series import Series, curves_of, series_of
 from golf_agents.evaluation.reports.tables import footnotes, marked
-from golf_env.cards import TABLEAU_CARDS
 from golf_env.errors import printable
 
 _GREEN, _GOLD, _INK = "#2e7d55", "#d9a420", "#22292b"
@@ -69,10 +68,12 @@ def picture_bytes(figure: Figure, kind: str = "svg") -> bytes:
 def _perfect_play(standings: Standings) -> Series | None:
     """The optimum of these layouts, or that of all deals if these are a fair sample of them."""
     if optimum := standings.optimum:
-        strokes = None if optimum.strokes is None else mean_interval(optimum.strokes, 0, TABLEAU_CARDS)
+        strokes = (
+            None if optimum.strokes is None else mean_interval(optimum.strokes, 0, standings.games.size.cards)
+        )
         return Series("perfect play", mean_interval(optimum.win, 0, 1), strokes)
     wins = optimum_of(standings.variant) if standings.games.are_consecutive else None
-    return wins and Series("perfect play\n(all deals)", wins, None)
+    return wins and Series("perfect play\n(all deals)", wins, optimum_of(standings.variant, "strokes"))
 
 
 def _bars(axes: Axes, rungs: list[Series], colours: list[str], figure: str, scale: float) -> None:
@@ -118,14 +119,15 @@ def ladder(standings: Standings, title: str | None = None) -> Figure:
 
 @styled
 def histograms(standings: Standings) -> Figure:
-    results = standings.results
+    results, cards = standings.results, standings.games.size.cards
     across = min(3, len(results))
     down = -(-len(results) // across)
     figure = Figure(figsize=(9, 0.4 + 1.8 * down))
     grid = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
     for axes, result in zip(grid, results, strict=False):
-        shares = 100 * np.bincount(result.outcomes["strokes"], minlength=TABLEAU_CARDS + 1) / result.games
-        axes.bar(range(len(shares)), shares, 0.85, color=[_GOLD] + [_GREEN] * TABLEAU_CARDS)
+        shares = 100 * np.bincount(result.outcomes["strokes"], minlength=cards + 1) / result.games
+        axes.bar(range(len(shares)), shares, 0.85, color=[_GOLD] + [_GREEN] * cards)
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=(1, 2, 5, 10)))
         axes.set_title(marked(_short(result.agent), result), fontsize=10)
     for axes in grid[len(results) :]:
         axes.set_visible(False)

@@ -9,13 +9,19 @@ from golf_agents.evaluation.reports.tables import footnotes, marked, with_interv
 from golf_agents.evaluation.review.result import KINDS, Mistake, Review
 from golf_agents.players.playing import describe_move
 from golf_env.boards.board import Board
-from golf_env.cards import DRAW, RANK_LETTERS, card_name, rank_of
+from golf_env.cards import DRAW, RANK_LETTERS, Size, card_name, rank_of
 from golf_env.errors import printable
 
 Table = list[list[str]]  # the headings, and then the rows
 
-_STOCK_BANDS = ((16, 13), (12, 9), (8, 0))
 _LISTED, _PICTURED = 5, 12  # of each agent's costliest moves
+
+
+def _stock_bands(size: Size) -> list[tuple[int, int]]:
+    """The first two quarters of the draws, where most is lost, and the rest."""
+    quarter = round(size.stock / 4)
+    first, second = size.stock - quarter, size.stock - 2 * quarter
+    return [(size.stock, first + 1), (first, second + 1), (second, 0)]
 
 
 def amount(review: Review, value: float) -> str:
@@ -58,12 +64,11 @@ def figures(reviews: Sequence[Review]) -> Table:
 def shares(reviews: Sequence[Review]) -> Table:
     """The share of each agent's loss, by the cards in the stock and by kind."""
     kinds = KINDS if any(review.given_away_by_kind[KINDS[-1]] for review in reviews) else KINDS[:-1]
-    table = [["share of the loss", *(f"stock {high}-{low}" for high, low in _STOCK_BANDS), *kinds]]
+    bands = _stock_bands(reviews[0].variant.shape)
+    table = [["share of the loss", *(f"stock {high}-{low}" for high, low in bands), *kinds]]
     for review in reviews:
         by_stock, by_kind = review.given_away_by_stock, review.given_away_by_kind
-        parts = [sum(by_stock[low : high + 1]) for high, low in _STOCK_BANDS] + [
-            by_kind[kind] for kind in kinds
-        ]
+        parts = [sum(by_stock[low : high + 1]) for high, low in bands] + [by_kind[kind] for kind in kinds]
         cells = [f"{part / sum(by_stock):.0%}" if any(by_stock) else "-" for part in parts]
         table.append([printable(review.agent), *cells])
     return table

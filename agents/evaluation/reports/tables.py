@@ -9,12 +9,11 @@ import numpy as np
 
 from golf_agents.evaluation.benchmark.job import Standings
 from golf_agents.evaluation.benchmark.scoring import Interval, Result, activity
-from golf_agents.evaluation.estimates.all_deals import MIN_FAIR_DEALS
+from golf_agents.evaluation.estimates.all_deals import MIN_FAIR_DEALS, optimum_of
 from golf_agents.evaluation.estimates.intervals import mean_interval
 from golf_agents.evaluation.games import Games
 from golf_agents.storage.files import replacing
 from golf_env.boards.board import Board
-from golf_env.cards import TABLEAU_CARDS
 from golf_env.errors import printable
 
 _CSV_BLOCK = 10_000
@@ -125,8 +124,10 @@ def notes(standings: Standings) -> Iterator[str]:
         wins = with_interval(first.optimal_win_rate, first.optimal_win_rate_interval, ".1f", 100)
         which = "On these" if optimum else "Over all"
         note = f"{which} deals, perfect play with the stock hidden wins {wins} % of games"
+        strokes = None if optimum else optimum_of(standings.variant, "strokes")
         if optimum and optimum.strokes is not None:
-            strokes = mean_interval(optimum.strokes, 0, TABLEAU_CARDS)
+            strokes = mean_interval(optimum.strokes, 0, standings.games.size.cards)
+        if strokes:
             note += f", or averages {with_interval(strokes.value, strokes[1:], '.2f')} strokes"
         yield f"{note}."
     else:

@@ -46,6 +46,7 @@ def review(
     objective: str = "win",
     rules: str = "standard",
     forced_play: bool = False,
+    size: str = "full",
     seed: int = 0,
     jobs: int = 1,
     ray: str | None = None,
@@ -56,7 +57,7 @@ def review(
     a list of them, for the cost of one: each layout is solved once.
     """
     named = named_agents(agent)
-    job = ReviewJob.prepare(named, deals, shuffles, objective, Variant(rules, forced_play), seed)
+    job = ReviewJob.prepare(named, deals, shuffles, objective, Variant(rules, forced_play, size), seed)
     with open_workers(jobs, ray) as workers:
         reviews = job.run(workers)
     return reviews[0] if named[0][1] is agent else reviews
@@ -88,9 +89,8 @@ class ReviewJob:
                 raise InputError(f"that is {games:,} games, and a review can hold at most {_MAX_GAMES:,}")
             check_memory(games * _USUAL_MOVES * _BYTES_A_MOVE, "this review")
 
-        setup = Setup(
-            Settings(variant, count_cards=True), Games(checked_deals(deals, check_count), shuffles), seed
-        )
+        games = Games(checked_deals(deals, variant.shape, check_count), shuffles, variant.shape)
+        setup = Setup(Settings(variant, count_cards=True), games, seed)
         players = [Player.enter(name, given, setup) for name, given in named]
         for player in players:
             announce(player.name, player.warnings)
@@ -161,7 +161,7 @@ class ReviewJob:
             for layout, actions in enumerate(own):
                 if (key := self._key(layout, actions)) not in scores:
                     missing.setdefault(layout, {})[key] = actions
-        starts = {layout: to_board(self.games.deals[layout]).observe() for layout in missing}
+        starts = {layout: to_board(self.games.deals[layout], self.games.size).observe() for layout in missing}
         bounds = {layout: memory_bound(start) for layout, start in starts.items()}
         threads, done = 1, 0
         if isinstance(workers, LocalWorkers) and len(missing) < 2 * workers.cores:

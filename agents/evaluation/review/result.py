@@ -21,7 +21,7 @@ from golf_agents.solvers.hidden.solve import SCORES, TIE, as_value
 from golf_agents.storage.files import replacing
 from golf_env.boards.board import Board
 from golf_env.boards.sources import to_board
-from golf_env.cards import DRAW, STOCK_CARDS, TABLEAU_CARDS
+from golf_env.cards import DRAW, TABLEAU_CARDS
 from golf_env.observations import Observations, position_keys
 from golf_env.variant import Variant
 
@@ -91,6 +91,10 @@ class Review:
     def forced_play(self) -> bool:
         return self.variant.forced_play
 
+    @property
+    def size(self) -> str:
+        return self.variant.size
+
     @cached_property
     def observations(self) -> dict[str, np.ndarray]:
         return self._moves.seen.as_dict()
@@ -147,8 +151,8 @@ class Review:
 
     @property
     def given_away_by_stock(self) -> list[float]:
-        """`mean_given_away`, split by the cards that were in the stock, from 0 to 16."""
-        return self._split(self._moves.seen.stock, STOCK_CARDS + 1)
+        """`mean_given_away`, split by the cards that were in the stock, from 0 to the most."""
+        return self._split(self._moves.seen.stock, self.variant.shape.stock + 1)
 
     @property
     def given_away_by_kind(self) -> dict[str, float]:
@@ -183,7 +187,7 @@ class Review:
             layout, shuffle = divmod(int(self.games[row]), self.shuffles)
             deal = self.deals[layout]
             earlier = self.actions[np.searchsorted(self.games, self.games[row]) : row]
-            start = Board.from_row(Games([deal], self.shuffles).rows()[shuffle])
+            start = Board.from_row(Games([deal], self.shuffles, self.variant.shape).rows()[shuffle])
             *_, board = replay(start, earlier.tolist(), self.variant)
             choices = (int(self.actions[row]), int(np.nanargmax(self._scores[row])))
             values, loss = self.action_values[row].tolist(), float(self.given_away[row])
@@ -205,7 +209,7 @@ class Review:
     @cached_property
     def _worst_scores(self) -> np.ndarray:
         """Of each layout, if no card is played."""
-        return SCORES[self.objective][[to_board(deal).strokes for deal in self.deals]]
+        return SCORES[self.objective][[to_board(deal, self.variant.shape).strokes for deal in self.deals]]
 
     @cached_property
     def _best_score(self) -> float:

@@ -120,9 +120,10 @@ class Factory:
         return keyword in parameters or any(each.kind is each.VAR_KEYWORD for each in parameters.values())
 
     def __call__(self, **more: Any) -> Any:
+        # The full size goes unsaid, so that a factory's own parameter `size` keeps its meaning there.
         keywords = {
             keyword: value
-            for keyword, value in (self._variant.as_keywords() | more).items()
+            for keyword, value in (self._variant.as_stored() | more).items()
             if self.takes(keyword)
         }
         with self.running(), foreign_code(self._name):

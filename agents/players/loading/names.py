@@ -75,15 +75,17 @@ def load(
     seed: int = 0,
     *,
     forced_play: bool = False,
+    size: str = "full",
     budget: int | None = None,
 ) -> Agent:
     """Return an agent for games under those rules.
 
     `agent` is a built-in name, a run's folder, a `.safetensors` file with its `.json`, a Stable-Baselines3
     `.zip` (a pickle: load only your own), or `module:factory`. A factory is called with whichever of `rules`,
-    `seed` and `forced_play` it takes. `budget`, also written `expert@200`, is how hard an expert thinks.
+    `seed` and `forced_play` it takes, and likewise `size` unless that is full. `budget`, also written
+    `expert@200`, is how hard an expert thinks.
     """
-    variant, seed = Variant(rules, forced_play), check_whole("seed", seed, 0)
+    variant, seed = Variant(rules, forced_play, size), check_whole("seed", seed, 0)
     if not isinstance(agent, str | os.PathLike):
         raise InputError(f"an agent is named by a string or a path, not {type(agent).__name__}")
     recipe = resolve(agent, variant, budget)
@@ -93,7 +95,7 @@ def load(
     if isinstance(recipe.make, Factory):
         with recipe.running() as files:
             origin = replace(origin, checksum=with_files(origin.checksum, files))
-        if recipe.make.takes("rules") and not isinstance(
+        if any(map(recipe.make.takes, ("rules", "size"))) and not isinstance(
             loaded, BatchAgent
         ):  # it cannot be made anew for others
             origin = replace(origin, variants=origin.variants or frozenset([variant]))

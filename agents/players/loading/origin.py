@@ -36,11 +36,13 @@ class Origin:
         """What would mislead about its figures in these games. Each reads on from the agent's name."""
         found = list(self.doubts)
         if self.variants and variant not in self.variants:
-            own = " and ".join(sorted(map(str, self.variants)))
+            nearest = [each for each in self.variants if each.size == variant.size] or self.variants
+            own = " or ".join(sorted(map(str, nearest)))
             found.append(
                 f"was {'trained under' if self.weights else 'made for'} {own}, and is playing under {variant}"
             )
-        if shared := count_shared(self.starts, deals):
+        is_same_size = any(own.size == variant.size for own in self.variants)
+        if is_same_size and (shared := count_shared(self.starts, deals, variant.shape)):
             found.append(f"trained on {shared:,} of these {len(deals):,} deals, which flatters it")
         if self.share_done < 1:
             found.append(f"has done only {math.floor(round(100 * self.share_done, 6))}% of its training")
@@ -66,7 +68,9 @@ def from_metadata(metadata: dict[str, Any], weights: Tensors, checksum: str) -> 
     config, actual = metadata["config"], checksum_of_tensors(weights)
     doubt = "has other weights than its JSON describes, as when a run is killed while it saves; resume it"
     return Origin(
-        variants=frozenset([config.variant]),
+        variants=frozenset(
+            replace(config.variant, size=size) for size in metadata.get("sizes", [config.size])
+        ),
         starts=start_names(getattr(config, "starts", ())),
         seed=config.seed,
         share_done=share_done(metadata),

@@ -37,6 +37,7 @@ def solve_hidden(
     *,
     rules: str = ...,
     forced_play: bool = ...,
+    size: str = ...,
     objective: str = ...,
     jobs: int = ...,
     max_memory: int | None = ...,
@@ -48,6 +49,7 @@ def solve_hidden(
     *,
     rules: str = ...,
     forced_play: bool = ...,
+    size: str = ...,
     objective: str = ...,
     jobs: int = ...,
     max_memory: int | None = ...,
@@ -58,6 +60,7 @@ def solve_hidden(
     *,
     rules: str = "standard",
     forced_play: bool = False,
+    size: str = "full",
     objective: str = "win",
     jobs: int = 1,
     max_memory: int | None = None,
@@ -69,10 +72,10 @@ def solve_hidden(
     `jobs` threads share the work. If that needs more than `max_memory` bytes (by default, what is free),
     a `MemoryError` says so, and no more is taken. `progress` hears the share that is done.
     """
-    variant = Variant(rules, forced_play)
+    variant = Variant(rules, forced_play, size)
     check_choice("objective", objective, OBJECTIVES)
     check_whole("jobs", jobs, 1)
-    batch, is_batch = to_observations(position)
+    batch, is_batch = to_observations(position, variant.shape)
     solutions: list[HiddenSolution] = []
     within = progress and (lambda share: progress((len(solutions) + share) / len(batch.waste)))
     for index in range(len(batch.waste)):

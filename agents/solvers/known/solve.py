@@ -22,9 +22,12 @@ class Solution:
     actions: tuple[int, ...]  # a whole game, which ends with `min_strokes`
 
 
-def solve(position: Source, *, rules: str = "standard", forced_play: bool = False) -> Solution:
+def solve(
+    position: Source, *, rules: str = "standard", forced_play: bool = False, size: str = "full"
+) -> Solution:
     """Solve a deal's number, board text or a board file's `Path`, seeing the stock."""
-    variant, board = Variant(rules, forced_play), to_board(position)
+    variant = Variant(rules, forced_play, size)
+    board = to_board(position, variant.shape)
     ranks = np.zeros((COLUMNS + 1, BASE + 1), np.uint8)  # the exposed rank at each height
     for row, column in zip(ranks, (*board.columns, (board.waste,)), strict=True):
         row[1 : len(column) + 1] = [rank_of(card) for card in column]
@@ -35,10 +38,14 @@ def solve(position: Source, *, rules: str = "standard", forced_play: bool = Fals
 
 
 def winnable_deals(
-    deals: Iterable[int] | None = None, *, rules: str = "standard", forced_play: bool = False
+    deals: Iterable[int] | None = None,
+    *,
+    rules: str = "standard",
+    forced_play: bool = False,
+    size: str = "full",
 ) -> Iterator[int]:
     """Yield those of the deals (by default 1, 2, 3, ...) that a player who sees the stock can win."""
     if isinstance(deals, str | bytes | bytearray):
         raise InputError(f"deals must be deal numbers, such as range(1, 1001), not {type(deals).__name__}")
-    numbers = count(1) if deals is None else deals
-    return (deal for deal in numbers if solve(deal, rules=rules, forced_play=forced_play).winnable)
+    numbers, game = count(1) if deals is None else deals, Variant(rules, forced_play, size).as_keywords()
+    return (deal for deal in numbers if solve(deal, **game).winnable)

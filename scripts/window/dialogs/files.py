@@ -14,6 +14,7 @@ from pygame_gui.windows import UIFileDialog
 from golf_agents.storage.files import write_atomically
 from golf_env.boards.board import Board
 from golf_env.boards.board_files import read_board
+from golf_env.cards import FULL
 from golf_env.errors import InputError
 from golf_scripts.window.dialogs.manager import Dialogs
 from golf_scripts.window.dialogs.sheet import CONTROL, GAP, Sheet
@@ -91,7 +92,7 @@ class FileDialogs:
         self.browser: Browser | None = None
 
     def open_file(self, path: Path) -> None:
-        deal = Deal(path.name, read_board(path), self._session.variant)
+        deal = Deal(path.name, read_board(path, FULL), self._session.variant)
         self._dialogs.leave_for(partial(self._session.start, deal))
 
     def ask_to_open(self) -> None:

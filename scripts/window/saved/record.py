@@ -20,6 +20,7 @@ import platformdirs
 
 from golf_env.boards.board import Board
 from golf_env.boards.board_files import parse_board
+from golf_env.cards import FULL
 from golf_env.drawing.card_art import BACKS, DEFAULT_BACK
 from golf_env.errors import InputError
 from golf_env.rules import RULES
@@ -120,7 +121,7 @@ class Score(NamedTuple):
         try:
             number = None if self.deal is None else int(self.deal)
             deal = Deal(
-                self.title, parse_board(self.board), Variant(self.rules, bool(self.forced_play)), number
+                self.title, parse_board(self.board, FULL), Variant(self.rules, bool(self.forced_play)), number
             )
             game = Game(deal, self.player, map(int, self.actions), self.seconds)
         except ValueError as error:

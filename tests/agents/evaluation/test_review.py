@@ -17,6 +17,7 @@ from golf_agents.evaluation.review import moves as review_moves
 from golf_agents.evaluation.review.one_game import review_game
 from golf_env.boards.board import Board
 from golf_env.boards.board_files import parse_board
+from golf_env.cards import FULL
 from golf_env.variant import Variant
 
 TRAP = board_text(["9C", "7D", "KD"], "5H", [["6S"], ["5C", "4D"], ["8S"]])
@@ -35,10 +36,10 @@ def test_review_charges_each_move_what_it_gave_away(golf):
 
 def test_a_game_may_be_unfinished_or_unstarted_and_hold_illegal_moves():
     value, after = PlainGolf(TRAP).solve("strokes", sees_stock=False)
-    illegal, draw = review_game(parse_board(TRAP), [2, 7], Variant(), "strokes")
+    illegal, draw = review_game(parse_board(TRAP, FULL), [2, 7], Variant(), "strokes")
     assert (illegal.legal, illegal.given_away, illegal.best_action) == (False, 0, after.index(value))
     assert [draw.value, draw.given_away] == pytest.approx([value, after[7] - value], abs=1e-4)
-    assert review_game(parse_board(TRAP), [], Variant()) == []
+    assert review_game(parse_board(TRAP, FULL), [], Variant()) == []
 
 
 class Scripted:
@@ -84,7 +85,7 @@ def test_every_row_matches_plain_recursion(rules, forced_play, objective, board,
     assert rows.optimum == pytest.approx(
         PlainGolf(board, rules, forced_play).solve(objective, False)[0], abs=1e-4
     )
-    for game, start in enumerate(Games([parse_board(board)], 2).rows()):
+    for game, start in enumerate(Games([parse_board(board, FULL)], 2, FULL).rows()):
         twin = PlainGolf(Board.from_row(start).to_text(), rules, forced_play)
         for row in np.flatnonzero(rows.games == game):
             value, after = twin.solve(objective, sees_stock=False)
@@ -130,7 +131,7 @@ def test_a_loss_is_put_down_to_its_kind_and_the_cards_in_the_stock(
     assert rows.given_away_by_stock == [strokes * (cards == len(stock)) for cards in range(17)]
     (mistake,) = rows.mistakes()
     assert (mistake.action, mistake.times, mistake.given_away) == (favourites[0], 3, strokes)
-    assert mistake.board.columns == parse_board(board_text(stock, waste, columns)).columns
+    assert mistake.board.columns == parse_board(board_text(stock, waste, columns), FULL).columns
 
 
 def test_a_perfect_agent_gives_nothing_away_and_its_interval_still_has_width():
@@ -264,13 +265,15 @@ def test_deals_given_twice_are_all_reviewed(golf, files):
 
 
 def test_one_games_review_charges_a_forfeit_too():
-    verdicts = review_game(parse_board(board_text(["KD"], "5H", [["6S"]])), [3] * 100, Variant())
+    verdicts = review_game(parse_board(board_text(["KD"], "5H", [["6S"]]), FULL), [3] * 100, Variant())
     assert [verdict.given_away for verdict in verdicts] == [0] * 99 + [1]
 
 
 @pytest.mark.parametrize(("behind", "charged"), [(1e-6, 0), (1e-5, 1e-5)])
 def test_only_a_gap_in_the_last_digit_is_a_tie(behind, charged):
-    moves = review_moves.Moves.replayed(parse_board(TRAP).to_row()[None], np.array([[0]], np.int8), Variant())
+    moves = review_moves.Moves.replayed(
+        parse_board(TRAP, FULL).to_row()[None], np.array([[0]], np.int8), Variant()
+    )
     scores = np.array([[1 - behind, 1, *[np.nan] * 5, 0]])
     assert moves.given_away(scores, "win") == pytest.approx([charged], abs=1e-9)
 

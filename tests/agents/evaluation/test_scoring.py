@@ -12,6 +12,7 @@ from golf_agents.evaluation.estimates.luck import LUCK
 from golf_agents.evaluation.estimates.optimum import Optimum
 from golf_agents.evaluation.games import Games
 from golf_agents.players.playing import OUTCOME
+from golf_env.cards import FULL
 from golf_env.settings import Settings
 from golf_env.variant import Variant
 
@@ -21,7 +22,9 @@ SETTINGS = Settings(Variant("wrap"), count_cards=True)
 
 @pytest.fixture(autouse=True)
 def made_up_shipped_figures(monkeypatch):
-    monkeypatch.setattr(scoring, "optimum_of", lambda variant: OPTIMUM)
+    monkeypatch.setattr(
+        scoring, "optimum_of", lambda _, objective="win": OPTIMUM if objective == "win" else None
+    )
     monkeypatch.setattr(scoring, "mean_opening", lambda _: (MEAN_OPENING, Variance(OPENING_ERROR**2, 10**6)))
 
 
@@ -71,6 +74,7 @@ def plain_figures(own, greedy, baseline):
         "agent": "mine",
         "rules": "wrap",
         "forced_play": False,
+        "size": "full",
         "count_cards": True,
         "version": golf_env.__version__,
         "baseline": "other",
@@ -92,7 +96,7 @@ def plain_figures(own, greedy, baseline):
 def test_every_field_on_consecutive_deals_with_luck():
     own, baseline = (made_up(seed, np.full(DEALS, rate), True) for seed, rate in ((0, 0.4), (1, 0.3)))
     greedy = made_up(2, np.full(DEALS, 0.1))
-    scorer = Scorer(Games(range(1, DEALS + 1), 0), SETTINGS, None, greedy, baseline, "other")
+    scorer = Scorer(Games(range(1, DEALS + 1), 0, FULL), SETTINGS, None, greedy, baseline, "other")
     own_less_luck, baseline_less_luck = (
         by_deal(each)[0] - each.luck["draws"][0] - (each.luck["opening"][0] - MEAN_OPENING)
         for each in (own, baseline)
@@ -118,7 +122,7 @@ def test_every_field_against_the_layouts_own_optimum():
         for seed, share in enumerate((0.8, 0.5, 0.1))
     )
     picked = list(range(1, 2 * DEALS, 2))
-    result = Scorer(Games(picked, 3), SETTINGS, optimum, greedy, baseline, "other").score(own, "mine")
+    result = Scorer(Games(picked, 3, FULL), SETTINGS, optimum, greedy, baseline, "other").score(own, "mine")
     wins, strokes = by_deal(own)
     less_luck = wins - own.luck["draws"].reshape(DEALS, 3).mean(axis=1)  # picked deals keep their own luck
     expected = plain_figures(own, greedy, baseline) | student("optimal_win_rate", optimum.win)
@@ -133,7 +137,9 @@ def test_every_field_against_the_layouts_own_optimum():
 def test_a_groups_intervals_are_those_of_its_runs_when_they_differ_far_more_than_deals():
     group = made_up(0, np.repeat([[0.2], [0.3], [0.35], [0.5]], DEALS, axis=1))
     greedy = made_up(1, np.zeros(DEALS))
-    result = Scorer(Games(range(1, DEALS + 1), 0), SETTINGS, None, greedy, greedy, "greedy").score(group, "A")
+    result = Scorer(Games(range(1, DEALS + 1), 0, FULL), SETTINGS, None, greedy, greedy, "greedy").score(
+        group, "A"
+    )
     strokes = group.outcomes["strokes"]
     expected = student("win_rate", (strokes == 0).mean(axis=1)) | student(
         "mean_strokes", strokes.mean(axis=1)

@@ -43,7 +43,7 @@ def test_exact_labels_are_the_solvers_under_every_symmetry(rules):
 
 @pytest.mark.parametrize(("rules", "count"), list(zip(RULES, (2, 1, 26), strict=True)))
 def test_the_symmetries_are_those_of_the_rules(rules, count):
-    maps = symmetries(Variant(rules).adjacency).tolist()
+    maps = symmetries(Variant(rules)).tolist()
     assert (len(maps), list(range(14)) in maps, [0, *range(13, 0, -1)] in maps) == (count, True, count > 1)
 
 

@@ -17,12 +17,13 @@ from golf_agents.learning.ends_policy import ChainEndsPolicy
 from golf_agents.networks import end_features
 from golf_agents.solvers.chain_ends import ChainEnds
 from golf_env.boards.board_files import parse_board
+from golf_env.cards import FULL
 from golf_env.observations import Observations
 from golf_env.variant import Variant
 
 
 def batch_of(*texts):
-    return Observations.concatenate(parse_board(text).observe().at(None) for text in texts)
+    return Observations.concatenate(parse_board(text, FULL).observe().at(None) for text in texts)
 
 
 def plain_ends(twin, first=7):

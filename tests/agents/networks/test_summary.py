@@ -5,11 +5,12 @@ from plain_golf import RULES, PlainGolf, board_text, boards
 
 from golf_agents.networks.summary import HELD_ROW, SLACK_ROW, fill_tally, tally_buffer
 from golf_env.boards.board_files import parse_board
+from golf_env.cards import FULL
 from golf_env.variant import Variant
 
 
 def shortfall_and_slack(text, rules):
-    seen, tally = parse_board(text).observe(), tally_buffer()
+    seen, tally = parse_board(text, FULL).observe(), tally_buffer()
     shortfall = fill_tally(seen.tableau, 0, seen.unseen, Variant(rules).adjacency, tally)
     return shortfall, np.min(tally[SLACK_ROW, 1:][tally[HELD_ROW, 1:] > 0], initial=9)
 

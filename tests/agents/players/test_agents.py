@@ -17,6 +17,7 @@ from golf_agents.data import DATA
 from golf_agents.players.playing import play_board
 from golf_env import GolfEnv
 from golf_env.boards.board_files import parse_board
+from golf_env.cards import FULL
 from golf_env.variant import Variant
 
 FAST = ["random", "greedy", "chain", "ppo", "expert@5"]
@@ -113,7 +114,7 @@ def test_no_move_depends_on_the_order_of_cards_not_yet_drawn(name):
     for row, shared in zip(reference("stock_known.jsonl"), (0, 3, 6, 9, 12), strict=False):
         twin, games = PlainGolf(row["board"]), []
         for rest in (twin.stock[shared:], twin.stock[shared:][::-1]):
-            board = parse_board(board_text(twin.stock[:shared] + rest, twin.waste, twin.columns))
+            board = parse_board(board_text(twin.stock[:shared] + rest, twin.waste, twin.columns), FULL)
             actions = play_board(golf_agents.load(name), name, board, Variant())
             games.append(actions[: np.flatnonzero(np.equal(actions, 7))[shared] + 1])
         assert games[0] == games[1]
@@ -127,7 +128,7 @@ def test_an_agent_is_given_the_same_input_whatever_the_stocks_order():
 
     twin, spies = PlainGolf(reference("stock_known.jsonl")[1]["board"]), (Spy(), Spy())
     for spy, stock in zip(spies, (twin.stock, twin.stock[:8] + twin.stock[:7:-1]), strict=True):
-        play_board(spy, "spy", parse_board(board_text(stock, twin.waste, twin.columns)), Variant())
+        play_board(spy, "spy", parse_board(board_text(stock, twin.waste, twin.columns), FULL), Variant())
     early = [[seen for seen in spy if seen[0]["stock"][0] >= 8] for spy in spies]
     assert (early[0] == early[1], spies[0] == spies[1]) == (True, False)
 

@@ -9,6 +9,7 @@ from plain_golf import RULES, PlainGolf, boards, plays, rank, reference
 from golf_agents.solvers.chains import TAKEN_BITS
 from golf_agents.solvers.relaxed import relaxed_chances
 from golf_env.boards.board_files import parse_board
+from golf_env.cards import FULL
 from golf_env.variant import Variant
 
 
@@ -37,7 +38,7 @@ def check_against_recursion(board, rules, forced):
         draw(tuple(c[: len(c) - gone] for c, gone in zip(columns, row, strict=True))) for row in taken
     ]
     ends = (taken << TAKEN_BITS * np.arange(7)).sum(axis=1)
-    found = relaxed_chances(parse_board(board).observe(), Variant(rules, forced), ends)
+    found = relaxed_chances(parse_board(board, FULL).observe(), Variant(rules, forced), ends)
     assert found == pytest.approx(expected, rel=1e-4, abs=0)
     return found
 

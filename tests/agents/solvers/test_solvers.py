@@ -15,6 +15,7 @@ from golf_agents.players.playing import play
 from golf_agents.solvers.hidden.solve import SCORES, score_actions
 from golf_env import GolfEnv
 from golf_env.boards.board_files import parse_board
+from golf_env.cards import FULL
 from golf_env.observations import Observations
 from golf_env.settings import Settings
 from golf_env.variant import Variant
@@ -115,7 +116,7 @@ def test_optimal_wins_exactly_its_value_over_every_order_of_the_stock():
     assert chosen
     for twin, value in chosen:
         orders = [board_text(order, twin.waste, twin.columns) for order in permutations(twin.stock)]
-        rows = np.stack([parse_board(text).to_row() for text in orders])
+        rows = np.stack([parse_board(text, FULL).to_row() for text in orders])
         outcomes, _ = play(
             golf_agents.load("optimal"), "optimal", rows, Settings(Variant(), count_cards=True)
         )
@@ -163,9 +164,9 @@ def test_one_sweep_scores_later_positions_even_if_no_line_leads_to_them(
     for _ in range(3):
         columns = [column[: rng.randint(0, len(column))] for column in whole.columns]
         text = board_text([card for card in whole.stock if rng.random() < 0.7], whole.waste, columns)
-        later.append(parse_board(text).observe().at(None))
+        later.append(parse_board(text, FULL).observe().at(None))
         expected.append(np.array(PlainGolf(text, rules, forced_play).solve(objective, False)[1], float))
-    start, variant = parse_board(board).observe(), Variant(rules, forced_play)
+    start, variant = parse_board(board, FULL).observe(), Variant(rules, forced_play)
     scores = score_actions(start, variant, SCORES[objective], Observations.concatenate(later), jobs=2)
     values = np.where(scores < 0, np.nan, scores if objective == "win" else 35 - scores)
     assert values == pytest.approx(np.array(expected), abs=1e-4, nan_ok=True)
@@ -173,8 +174,8 @@ def test_one_sweep_scores_later_positions_even_if_no_line_leads_to_them(
 
 @pytest.mark.parametrize(("stock", "column"), [(["KD"], ["7S", "6S"]), (["KD", "KS"], ["6S"])])
 def test_a_sweep_refuses_a_position_with_cards_that_its_start_lacks(stock, column):
-    start = parse_board(board_text(["KD"], "5H", [["6S"]])).observe()
-    later = parse_board(board_text(stock, "5H", [column])).observe().at(None)
+    start = parse_board(board_text(["KD"], "5H", [["6S"]]), FULL).observe()
+    later = parse_board(board_text(stock, "5H", [column]), FULL).observe().at(None)
     with pytest.raises(ValueError, match="only cards that the start holds"):
         score_actions(start, Variant(), SCORES["win"], later)
 
