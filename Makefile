@@ -1,9 +1,10 @@
 PYTHON ?= python3
+JOBS ?= 2
 RUN := runs/ppo-$(shell date +%Y%m%d-%H%M%S)
 BIN := $(CURDIR)/.venv/bin
 INTEGRATIONS := .venv-integrations/bin/python
 
-.PHONY: run test test-integrations lint ladder
+.PHONY: run test test-integrations lint ladder references
 
 run: .venv/installed
 	"$(BIN)/golf" train ppo --minutes 2 --out $(RUN)
@@ -27,6 +28,10 @@ lint: .venv/installed
 
 ladder: .venv/installed
 	"$(BIN)/golf" benchmark --deals 1-2000 --ladder docs/ladder.png
+
+# Hours of CPU. It skips the runs that already ship, so delete those in agents/data/references to make them again.
+references: .venv/installed
+	OMP_NUM_THREADS=1 "$(BIN)/python" references/make.py --jobs $(JOBS)
 
 .venv/installed: requirements/dev.txt pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,14 +1,18 @@
 """Agents, exact solvers and the benchmark for Golf-v0. Each name loads its module when it is first used."""
 
 import importlib
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from golf_env.errors import require_extra
 
 if TYPE_CHECKING:
     from golf_agents.agent import Agent as Agent
-    from golf_agents.evaluation.benchmark.request import benchmark as benchmark
-    from golf_agents.evaluation.review.job import review as review
+    from golf_agents.evaluation.curve import Curve as Curve
+    from golf_agents.evaluation.curve import references as references
+    from golf_agents.evaluation.judging import benchmark as benchmark
+    from golf_agents.evaluation.judging import plot_curves as plot_curves
+    from golf_agents.evaluation.judging import review as review
     from golf_agents.learning.callback import BenchmarkCallback as BenchmarkCallback
     from golf_agents.learning.ends_policy import ChainEndsPolicy as ChainEndsPolicy
     from golf_agents.learning.training import train as train
@@ -22,13 +26,16 @@ _HOMES = {
     "Agent": "agent",
     "BenchmarkCallback": "learning.callback",
     "ChainEndsPolicy": "learning.ends_policy",
-    "train": "learning.training",
+    "Curve": "evaluation.curve",
     "GolfVecEnv": "learning.vec_env",
-    "benchmark": "evaluation.benchmark.request",
+    "benchmark": "evaluation.judging",
     "load": "players.loading.names",
-    "review": "evaluation.review.job",
+    "plot_curves": "evaluation.judging",
+    "references": "evaluation.curve",
+    "review": "evaluation.judging",
     "solve": "solvers.known.solve",
     "solve_hidden": "solvers.hidden.solve",
+    "train": "learning.training",
     "winnable_deals": "solvers.known.solve",
 }
 _NEED_TORCH = ("BenchmarkCallback", "ChainEndsPolicy", "GolfVecEnv")
@@ -44,4 +51,5 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    """`help` gets each of these, so those that need torch are listed only if it is there."""
+    return sorted(_HOMES if find_spec("sb3_contrib") else __all__)

@@ -17,10 +17,19 @@ from golf_env.variant import Variant
 
 @runtime_checkable
 class Agent(Protocol):
+    """Anything with `act` is an agent; there is no need to inherit from this.
+
+    golf_agents.benchmark(Leftmost())
+    """
+
     def act(self, obs: Mapping[str, Any], mask: Any) -> Any:
         """Return an int for one observation and its mask, or an array for a batch of them.
 
         An `act` that has a parameter `games` is also given an id for each row, which lasts for one game.
+
+            class Leftmost:
+                def act(self, obs, mask):
+                    return mask.argmax(axis=-1)
         """
 
 

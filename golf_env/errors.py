@@ -11,6 +11,7 @@ _EXTRAS = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
     "play": ("pygame", "pygame_gui", "PIL"),
     "report": ("matplotlib",),
+    "frames": ("pandas",),
     "ray": ("ray",),
 }
 # Controls, line separators, marks that reorder or hide text, lone surrogates, and the two that XML bars.

@@ -1,5 +1,6 @@
-"""`MaskInObservation`: a flat observation with the action mask beside it, for single and batched envs."""
+"""The flat form of an observation, and `MaskInObservation`, which gives it beside the action mask."""
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -14,6 +15,7 @@ from numpy.typing import DTypeLike
 from golf_env.cards import ACTIONS
 from golf_env.compiled import inlined
 from golf_env.errors import InputError
+from golf_env.settings import observation_space
 
 _BLOCK = 64  # rows cleared at once: enough for the processor's fast way, and few enough to stay in its cache
 
@@ -52,6 +54,27 @@ class OneHot:
         if values.shape[1] != len(self._starts) - 1 or not _fill_one_hot(values, self._starts, flat):
             raise InputError("the observation does not lie in its space, so it has no one-hot form")
         return flat.reshape(*batch, self.size)
+
+
+@functools.cache
+def _golfs_one_hot(count_cards: bool) -> OneHot:
+    return OneHot(observation_space(count_cards))
+
+
+def flatten(obs: Mapping[str, Any]) -> np.ndarray:
+    """Return what `MaskInObservation` makes of one observation or a batch: one-hot float32 rows.
+
+    They have 521 numbers, or 586 with `unseen`. An `act` uses this to see what its network saw in training:
+
+        logits = network(torch.as_tensor(golf_env.flatten(obs)))
+    """
+    if not isinstance(obs, Mapping) or set(obs) - {"unseen"} != {"tableau", "waste", "stock"}:
+        found = f"the keys {list(obs)}" if isinstance(obs, Mapping) else type(obs).__name__
+        raise InputError(f"flatten takes Golf-v0's own observation, a dict with 'tableau', not {found}")
+    try:
+        return _golfs_one_hot("unseen" in obs)(obs)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"that is not Golf-v0's observation, or a batch of them: {error}") from None
 
 
 def _suits_one_hot(space: spaces.Space[Any]) -> bool:

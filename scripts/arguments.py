@@ -1,19 +1,22 @@
 """The flags that several subcommands share, and how their values are read."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 from typing import Any
 
 from golf_agents.evaluation.games import DEFAULT_SHUFFLES
 from golf_agents.jobs.workers import MAX_JOBS
+from golf_agents.players.loading.names import names_a_file
 from golf_agents.storage.files import check_writable
 from golf_agents.storage.results_file import ResultsFile
+from golf_agents.storage.run_folder import CURVE
 from golf_env.boards.board import Board
 from golf_env.boards.board_files import MAX_BYTES, parse_board, read_board
 from golf_env.boards.deals import numbered_deal
 from golf_env.cards import SIZES, Size
-from golf_env.errors import InputError, check_whole
+from golf_env.errors import InputError, check_whole, require_extra
 from golf_env.rules import RULES
 from golf_env.variant import Variant
 
@@ -81,6 +84,34 @@ def check_outputs(*given: Path | None) -> None:
         check_writable(path)
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("two outputs have the same file name")
+
+
+def check_picture(path: Path) -> None:
+    require_extra("report", "Drawing a figure")
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"a figure is written as .png, .svg or .pdf, not {path.name}")
+
+
+def add_groups(parser: argparse.ArgumentParser, member: str, about: str) -> None:
+    parser.add_argument(
+        "--group",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("NAME", member),
+        help=f"{about}; may be repeated",
+    )
+
+
+def chosen_groups(given: list[list[str]]) -> list[tuple[str, list[str]]]:
+    if len({name for name, *_ in given}) < len(given):
+        raise InputError("two groups have the same name")
+    for name, *members in given:
+        if (names_a_file(name) or os.path.isfile(Path(name, CURVE))) and name not in members:
+            raise InputError(
+                f"--group takes a name first, and {name} is a member; write --group NAME {name} ..."
+            )
+    return [(name, members) for name, *members in given]
 
 
 def board_named(name: str, size: Size) -> Board:

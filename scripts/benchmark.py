@@ -11,7 +11,7 @@ from golf_agents.evaluation.player import Setup, named_agents
 from golf_agents.evaluation.reports.tables import caption, checksums, notes, tables, write_csv
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.jobs.workers import usable_cores
-from golf_agents.players.loading.names import BASELINES, FAST_AGENTS, names_a_file
+from golf_agents.players.loading.names import BASELINES, FAST_AGENTS
 from golf_agents.storage.results_file import ResultsFile, kept_until_done
 from golf_env.errors import InputError, check_whole, require_extra
 from golf_env.settings import Settings
@@ -26,14 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "agents", nargs="*", metavar="AGENT", help=f"{shared.AGENT_HELP} (default: the fast ones)"
     )
-    parser.add_argument(
-        "--group",
-        nargs="+",
-        action="append",
-        default=[],
-        metavar=("NAME", "AGENT"),
-        help="judge several runs as one, with intervals that count their seeds; may be repeated",
-    )
+    shared.add_groups(parser, "AGENT", "judge several runs as one, with intervals that count their seeds")
     parser.add_argument(
         "--baseline", metavar="NAME", help="the group or agent to compare with (default: greedy)"
     )
@@ -63,35 +56,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _check_outputs(arguments: argparse.Namespace) -> None:
     pictures = [path for path in (arguments.ladder, arguments.curves) if path]
     shared.check_outputs(arguments.report, *pictures, arguments.csv, arguments.results)
-    if arguments.report or pictures:
+    if arguments.report:
         require_extra("report", "Drawing the report")
     for path in pictures:
-        if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise InputError(f"--ladder and --curves write .png, .svg or .pdf, not {path.name}")
-
-
-def _groups(given: list[list[str]]) -> list[tuple[str, list[str]]]:
-    if len({name for name, *_ in given}) < len(given):
-        raise InputError("two groups have the same name")
-    for name, *members in given:
-        if names_a_file(name) and name not in members:
-            raise InputError(
-                f"--group takes a name first, and {name} is an agent; write --group NAME {name} ..."
-            )
-    return [(name, members) for name, *members in given]
+        shared.check_picture(path)
 
 
 def _prepare(arguments: argparse.Namespace) -> BenchmarkJob:
     settings = Settings(shared.chosen_variant(arguments), count_cards=arguments.count_cards)
     deals = arguments.deals and shared.chosen_deals(arguments.deals, settings.variant.shape)
     games = plan_games(deals, settings.variant.shape, arguments.vs_optimal, arguments.shuffles)
-    agents = [*named_agents(arguments.agents), *_groups(arguments.group)]
+    agents = [*named_agents(arguments.agents), *shared.chosen_groups(arguments.group)]
     usual = named_agents(FAST_AGENTS if arguments.count_cards else BASELINES)
     asked = {name: getattr(arguments, name) for name in ("vs_optimal", "adjust_luck", "solve_strokes")}
     setup = Setup(settings, games, check_whole("seed", arguments.seed, 0))
     job = prepare(agents or usual, setup, arguments.baseline, **asked)
-    if arguments.curves and not any(player.origin.run for player in job.players()):
-        raise InputError("--curves needs a run among the agents")
+    if arguments.curves and not any(player.origin.curve for player in job.players()):
+        raise InputError("--curves needs a run among the agents, or a model that has a curve in its folder")
     return job
 
 
@@ -118,12 +99,12 @@ def _write(standings: Standings, arguments: argparse.Namespace) -> None:
     if arguments.csv:
         write_csv(standings, arguments.csv)
     if arguments.report or arguments.ladder or arguments.curves:
-        from golf_agents.evaluation.reports.benchmark_report import write_curves, write_ladder, write_report
+        from golf_agents.evaluation.reports.benchmark_report import titled_ladder, write_curves, write_report
 
         if arguments.report:
             write_report(standings, arguments.report, arguments.command)
         if arguments.ladder:
-            write_ladder(standings, arguments.ladder)
+            titled_ladder(standings).write(arguments.ladder)
         if arguments.curves:
             write_curves(standings, arguments.curves)
 

@@ -16,6 +16,7 @@ from golf_env.errors import InputError, MissingExtraError, printable
 SUBCOMMANDS = {
     "benchmark": "compare agents on the same numbered deals",
     "train": "train an agent",
+    "curves": "draw learning curves, beside those of standard learners",
     "solve": "solve deals or board files exactly",
     "review": "find what an agent's moves gave away, in one game or in many",
     "optimum": "estimate how often perfect play wins under a rule set or on a size",

@@ -11,7 +11,7 @@ from golf_agents.evaluation.reports import review_report
 from golf_agents.evaluation.reports.tables import footnotes
 from golf_agents.evaluation.review.job import ReviewJob
 from golf_agents.evaluation.review.one_game import Verdict, review_game
-from golf_agents.evaluation.review.result import Review, save_rows
+from golf_agents.evaluation.review.result import ReviewRows, save_rows
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.jobs.workers import usable_cores
 from golf_agents.players.loading.origin import announce
@@ -96,7 +96,7 @@ def _review_many(arguments: argparse.Namespace, jobs: int) -> None:
             save_rows(reviews, arguments.out)
 
 
-def _print_many(reviews: list[Review], as_json: bool) -> None:
+def _print_many(reviews: list[ReviewRows], as_json: bool) -> None:
     if as_json:
         for review in reviews:
             print(json.dumps(review.as_dict()))

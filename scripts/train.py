@@ -9,7 +9,7 @@ from typing import Any
 from golf_agents.learning.planning import DEFAULT_MINUTES, plan_runs
 from golf_agents.learning.training import train_runs
 from golf_agents.players.loading.names import NAMES
-from golf_agents.storage.config import CONFIGS, OTHER_POLICIES_DEFAULTS
+from golf_agents.storage.config import CONFIGS, OTHER_POLICIES_DEFAULTS, SMALLER_MLP_DEFAULTS
 from golf_agents.storage.run_folder import History
 from golf_env.cards import FULL
 from golf_env.errors import printable
@@ -17,6 +17,7 @@ from golf_scripts.cli import run_as_script
 from golf_scripts.terminal import progress_bar
 
 _ABOUT = {"ppo": "MaskablePPO on Golf-v0's eight actions", "expert": "the values of chain ends, by self-play"}
+_OTHER_DEFAULTS = {"columns and mlp": OTHER_POLICIES_DEFAULTS, "mlp on a smaller size": SMALLER_MLP_DEFAULTS}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,11 +49,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                 bool: {"action": argparse.BooleanOptionalAction},
                 tuple: {"nargs": "+", "action": "extend", "metavar": "DEALS|FILE"},
             }
-            other = OTHER_POLICIES_DEFAULTS.get(setting.name) if name == "ppo" else None
-            default = f"{setting.default}; {other} for columns and mlp" if other else setting.default
+            default = "random deals" if setting.default == () else str(setting.default)
+            for where, others in _OTHER_DEFAULTS.items() if name == "ppo" else ():
+                default += f"; {others[setting.name]} for {where}" if setting.name in others else ""
             learner.add_argument(
                 f"--{setting.name.replace('_', '-')}",
-                help=f"{setting.metadata['about']} (default: {'random deals' if default == () else default})",
+                help=f"{setting.metadata['about']} (default: {default})",
                 **kinds.get(setting.type, {"type": setting.type, "choices": setting.metadata["choices"]}),
             )
 

@@ -1,15 +1,14 @@
 """`BenchmarkCallback`: the benchmark's figures in the log of anyone's Stable-Baselines3 run."""
 
+import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from golf_agents.agent import Agent
 from golf_agents.evaluation.benchmark.scoring import Result
+from golf_agents.evaluation.curve import DEFAULT_DEALS, Curve, point_of
 from golf_agents.evaluation.games import checked_deals
-from golf_agents.learning.held_out import judged, logged_figures
 from golf_agents.players.loading.sb3 import from_model
 from golf_agents.players.loading.sb3_training import env_labels
 from golf_env.cards import FULL
@@ -23,21 +22,26 @@ class BenchmarkCallback(BaseCallback):
 
     `rules`, `forced_play` and `size` are the training env's unless they are given. `results` keeps each
     point's `Result`, by its step. Training goes exactly as it would without the callback.
+    The points also make a `Curve`, `curve`, which is kept in the folder `out` if that is given.
+
+        model.learn(1_000_000, callback=golf_agents.BenchmarkCallback(every=50_000, out="runs/mine-1"))
     """
 
     def __init__(
         self,
         every: int = 50_000,
         *,
-        deals: Iterable[Any] = range(1, 2001),
+        deals: Iterable[Any] = DEFAULT_DEALS,
         rules: str | None = None,
         forced_play: bool | None = None,
         size: str | None = None,
+        out: str | os.PathLike[str] | None = None,
         verbose: int = 0,
     ) -> None:
         super().__init__(verbose)
         self.every = check_whole("every", every, 1)
         self.deals = list(deals) if isinstance(deals, Iterator) else deals
+        self._out = out
         self.results: dict[int, Result] = {}
         given = {"rules": rules, "forced_play": forced_play, "size": size}
         self._given: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
@@ -55,6 +59,7 @@ class BenchmarkCallback(BaseCallback):
         }
         self._variant = Variant(**self._given, **of_env)
         self.deals = checked_deals(self.deals, self._variant.shape)
+        self.curve = Curve(self._out, deals=self.deals, **self._variant.as_keywords())
         self._next = (self.num_timesteps // self.every + 1) * self.every
 
     def _of_env(self, name: str, labels: list[dict[str, Any]]) -> Any:
@@ -70,16 +75,14 @@ class BenchmarkCallback(BaseCallback):
     def _on_step(self) -> bool:
         if self.num_timesteps >= self._next:
             self._next = (self.num_timesteps // self.every + 1) * self.every
-            agent = from_model(self.model)
-            agent.origin = replace(agent.origin, share_done=1)  # that training goes on is no news here
-            self._judge(agent)
+            self._judge(self.model)
         return True
 
     def _on_training_end(self) -> None:
         self._judge(from_model(self.model))  # the last update comes after the last step
 
-    def _judge(self, agent: Agent) -> None:
-        result = self.results[self.num_timesteps] = judged(agent, self.deals, self._variant)
-        for name, value in logged_figures(result).items():
+    def _judge(self, agent: Any) -> None:
+        result = self.results[self.num_timesteps] = self.curve.add(self.num_timesteps, agent)
+        for name, value in point_of(result).items():
             self.logger.record(f"eval/{name}", value)
         self.logger.dump(self.num_timesteps)

@@ -65,7 +65,10 @@ class _Rollout:
 
 
 class ChainEndsPolicy(GolfPolicy):
-    """A policy for MaskablePPO, made for the `blend` reward. It takes its rules from the env."""
+    """A policy for MaskablePPO, made for the `blend` reward. It takes its rules from the env.
+
+    model = MaskablePPO(golf_agents.ChainEndsPolicy, golf_agents.GolfVecEnv(256, reward="blend"))
+    """
 
     _uncounted = staticmethod(could_be_unseen)
 

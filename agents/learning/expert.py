@@ -9,7 +9,7 @@ from torch import nn
 
 from golf_agents.jobs.memory import check_memory
 from golf_agents.learning.end_network import EndNetwork
-from golf_agents.learning.learner import restore_torch_state, torch_state, usable_device
+from golf_agents.learning.learner import Progress, restore_torch_state, torch_state, usable_device
 from golf_agents.learning.self_play import Samples, self_play
 from golf_agents.networks.end_features import END_SIZE, EndFeatures
 from golf_agents.networks.end_net import head_start, strokes_of
@@ -77,12 +77,12 @@ class ExpertLearner:
         exact_size = min(self._config.exact_size, 1) * _SMALLEST_FUTURES
         ExpertLearner(replace(self._config, games=16, memory=100, exact_size=exact_size)).advance(0, 0.0)
 
-    def advance(self, seed: int, share_left: float) -> tuple[int, np.ndarray, dict[str, float]]:
+    def advance(self, seed: int, share_left: float) -> Progress:
         config, rng = self._config, np.random.default_rng(seed)
         self._dealer.generators[:] = rng.integers(2**64, size=config.games, dtype=np.uint64)
         self._dealer.deal(np.ones(config.games, bool))
         net = ValueNet(self.weights(), config, config.variant)
-        samples, strokes = self_play(net, self._dealer.seen(), self._dealer.stock_ranks(), config, rng)
+        samples, strokes, moves = self_play(net, self._dealer.seen(), self._dealer.stock_ranks(), config, rng)
         unfinished = samples.tableau.any(axis=(1, 2))
         steps = int(unfinished.sum())
         rows = (self._remembered + np.arange(steps)) % config.memory
@@ -93,7 +93,7 @@ class ExpertLearner:
             group["lr"] = config.learning_rate * share_left
         batches = max(1, round(config.replays * steps / config.batch_size))
         losses = [self._fit(self._recall(rng)) for _ in range(batches)]
-        return steps, strokes, {"train/loss": float(np.mean(losses))}
+        return Progress(steps, moves, strokes, {"train/loss": float(np.mean(losses))})
 
     def _recall(self, rng: np.random.Generator) -> Samples:
         """Pick a minibatch, with each position's ranks relabelled by one of the rules' symmetries."""

@@ -1,7 +1,7 @@
 """What the training loop asks of a learner, and the torch housekeeping that both learners share."""
 
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -12,9 +12,16 @@ from golf_env.errors import InputError
 _LARGEST_WEIGHT = 1e6
 
 
+class Progress(NamedTuple):
+    steps: int  # decisions
+    env_steps: int  # every move, forced ones too
+    strokes: np.ndarray  # of the games that ended
+    losses: dict[str, float]
+
+
 class Learner(Protocol):
-    def advance(self, seed: int, share_left: float) -> tuple[int, np.ndarray, dict[str, float]]:
-        """Play and learn for one round. Return its steps, its finished games' strokes, and any losses.
+    def advance(self, seed: int, share_left: float) -> Progress:
+        """Play and learn for one round.
 
         All of the round's randomness comes from `seed` and `state()`, so a resumed run repeats exactly.
         """

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+from golf_agents.evaluation.curve import Curve, point_of
 from golf_agents.jobs.stopping import Stop
 from golf_agents.learning.expert import ExpertLearner
-from golf_agents.learning.held_out import judged, logged_figures
 from golf_agents.learning.learner import Learner, has_diverged
 from golf_agents.learning.ppo import PPOLearner
 from golf_agents.players.loading.names import maker
@@ -76,7 +76,7 @@ def _advance(
     """Train for one round. Only this counts toward the run's minutes."""
     began, cpu_began = time.perf_counter(), time.process_time()
     seed = int(np.random.SeedSequence([run.config.seed, history.steps]).generate_state(1)[0])
-    steps, strokes, losses = learner.advance(seed, share_left)
+    steps, env_steps, strokes, losses = learner.advance(seed, share_left)
     if has_diverged(learner.weights()):
         kept = "its last good checkpoint is kept" if (run.folder / WEIGHTS).exists() else "it has no weights"
         raise InputError(
@@ -84,6 +84,8 @@ def _advance(
             "try a lower learning_rate"
         )
     history.steps += steps
+    if history.env_steps is not None:
+        history.env_steps += env_steps
     history.games += len(strokes)
     history.seconds += time.perf_counter() - began
     history.cpu_seconds += time.process_time() - cpu_began
@@ -94,10 +96,9 @@ def _judge(run: Run, learner: Learner, history: History, log: TensorBoardLog) ->
     """An expert plays by its network alone, which is quick and is all that training changes."""
     config = run.config
     agent = maker(learner.weights(), config, config.variant, budget=0)()
-    figures = logged_figures(judged(agent, range(1, config.eval_deals + 1), config.variant))
-    history.held_out.append(
-        {"steps": history.steps} | {name: round(value, 5) for name, value in figures.items()}
-    )
+    curve = Curve(**config.variant.as_keywords(), deals=range(1, config.eval_deals + 1))
+    figures = point_of(curve.add(history.steps, agent))
+    history.held_out.append(history.where() | {name: round(value, 5) for name, value in figures.items()})
     log.add(history.steps, {f"eval/{name}": value for name, value in figures.items()})
 
 
@@ -109,7 +110,7 @@ def _chart(history: History, strokes: np.ndarray, losses: dict[str, float], log:
         "mean_strokes": round(float(strokes.mean()), 4),
     }
     history.curve.append(
-        {"steps": history.steps, "seconds": round(history.seconds, 1), "games": len(strokes)} | rates
+        history.where() | {"seconds": round(history.seconds, 1), "games": len(strokes)} | rates
     )
     log.add(history.steps, {f"golf/{name}": rate for name, rate in rates.items()} | losses)
 

@@ -18,6 +18,7 @@ from golf_agents.learning.columns_policy import ColumnsPolicy
 from golf_agents.learning.ends_policy import ChainEndsPolicy
 from golf_agents.learning.golf_policy import GolfPolicy
 from golf_agents.learning.learner import (
+    Progress,
     has_diverged,
     module_tensors,
     restore_torch_state,
@@ -31,6 +32,7 @@ from golf_agents.storage.tensor_files import Tensors
 from golf_env.cards import DRAW, FULL
 from golf_env.errors import InputError
 
+_ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
 _MAX_REDEALS = 10_000
 _BYTES_A_STEP, _BYTES_A_UNIT = 1200, 200  # of the rollout; and for each unit of width, of a step in a batch
 _SB3_SETTINGS = set(inspect.signature(MaskablePPO).parameters) - {"policy", "device"}  # named as ours are
@@ -60,11 +62,13 @@ class _TrainingEnv(GolfVecEnv):
         self._draws = np.full(config.n_envs, DRAW)
         self._no_infos: list[dict[str, Any]] = [{} for _ in range(config.n_envs)]
         self.finished: list[int] = []
+        self.forced_draws = 0
 
     def _draw_until_a_choice(self) -> np.ndarray:
         rewards = np.zeros(self.num_envs)
         while (stuck := self.batch.must_draw()).any():
             rewards += self.batch.move(self._draws, idle=~stuck).rewards
+            self.forced_draws += int(stuck.sum())
         return rewards
 
     def step_wait(self) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, list[dict[str, Any]]]:
@@ -95,7 +99,10 @@ class PPOLearner:
         policy, network = {
             "ends": (ChainEndsPolicy, own | {"reward": config.reward}),
             "columns": (ColumnsPolicy, own),
-            "mlp": (MaskableMultiInputActorCriticPolicy, {"net_arch": [config.width] * 2}),
+            "mlp": (
+                MaskableMultiInputActorCriticPolicy,
+                {"net_arch": [config.width] * 2, "activation_fn": _ACTIVATIONS[config.activation]},
+            ),
         }[config.policy]
         self._model = MaskablePPO(
             policy,
@@ -111,21 +118,21 @@ class PPOLearner:
     def warm_up(self) -> None:
         PPOLearner(replace(self._config, n_envs=16, n_steps=32, batch_size=512, n_epochs=1)).advance(0, 0.0)
 
-    def advance(self, seed: int, share_left: float) -> tuple[int, np.ndarray, dict[str, float]]:
+    def advance(self, seed: int, share_left: float) -> Progress:
         torch.manual_seed(seed)
         np.random.seed(seed)  # SB3 shuffles its minibatches with the global generator
         self._model.lr_schedule = ConstantSchedule(self._config.learning_rate * share_left)
-        self._env.finished = []
+        self._env.finished, self._env.forced_draws = [], 0
         steps = self._config.n_envs * self._config.n_steps
         try:
             # A round has one rollout, so SB3 never reaches this interval, and never empties its logger.
             self._model.learn(steps, reset_num_timesteps=False, log_interval=2)
         except (ValueError, RuntimeError):  # what torch makes of outputs that are not numbers
             if has_diverged(self.weights()):
-                return steps, np.array([]), {}
+                return Progress(steps, steps, np.array([]), {})
             raise
         losses = {name: float(value) for name, value in self._model.logger.name_to_value.items()}
-        return steps, np.array(self._env.finished), losses
+        return Progress(steps, steps + self._env.forced_draws, np.array(self._env.finished), losses)
 
     def weights(self) -> Tensors:
         policy = self._model.policy

@@ -56,8 +56,8 @@ def _label_exactly(
 
 def self_play(
     net: ValueNet, seen: Observations, stocks: np.ndarray, config: ExpertConfig, rng: np.random.Generator
-) -> tuple[Samples, np.ndarray]:
-    """Play out new deals, whose stocks' ranks come last card first. Return the samples and the strokes."""
+) -> tuple[Samples, np.ndarray, int]:
+    """Play out new deals, whose stocks come last rank first. Return the samples, strokes and move count."""
     games, draws = np.arange(len(stocks)), stocks.shape[1]
     best, lambdas = np.zeros((draws + 1, len(games), 2)), np.zeros((draws, len(games)))
     solved_at, chosen, samples = np.full(len(games), -1), [], []
@@ -81,4 +81,5 @@ def self_play(
     best[-1] = net.final[strokes]
     for turn, (cards, labels) in enumerate(zip(chosen, returns(best, lambdas), strict=True)):
         samples.append(Samples(*(part[solved_at != turn] for part in (*cards, labels))))
-    return Samples.concatenate(samples), strokes
+    turned = sum(np.count_nonzero(tableaus.any(axis=(1, 2))) for tableaus, _ in chosen)
+    return Samples.concatenate(samples), strokes, int(turned + (config.variant.shape.cards - strokes).sum())

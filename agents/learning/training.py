@@ -31,6 +31,8 @@ def train(
     """Do what `golf train LEARNER` does, with its flags as keywords, and return the run's folder as a `Path`.
 
     With `seeds`, return a list of folders, `OUT-SEED` for each, of which `jobs` train at once.
+
+        folder = golf_agents.train("ppo", size="small", steps=200_000, out="runs/mine")
     """
     flags = {"out": out, "resume": resume, "config": config, "seeds": seeds, "jobs": jobs} | settings
     shown = [repr(learner), *(f"{name}={value!r:.200}" for name, value in flags.items() if value is not None)]

@@ -24,6 +24,8 @@ class GolfVecEnv(VecEnv):
 
     A game that ends is dealt again in the same step, and `action_masks()` then belongs to the new game.
     The "human" window shows the first game.
+
+        model = MaskablePPO("MultiInputPolicy", golf_agents.GolfVecEnv(256, size="small", reward="blend"))
     """
 
     def __init__(

@@ -58,8 +58,11 @@ class PolicyAgent(BatchAgent):
         return np.add.reduceat(odds[:, None] * ends.first_moves(), starts)
 
     def _score_mlp(self, seen: Observations) -> np.ndarray:
-        hidden = np.tanh(self._layer("mlp_extractor.policy_net.0", self._one_hot(seen.as_dict())))
-        return self._layer("action_net", np.tanh(self._layer("mlp_extractor.policy_net.2", hidden)))
+        hidden = self._one_hot(seen.as_dict())
+        for name in ("mlp_extractor.policy_net.0", "mlp_extractor.policy_net.2"):
+            sums = self._layer(name, hidden)
+            hidden = np.tanh(sums) if self._config.activation == "tanh" else sums.clip(0)
+        return self._layer("action_net", hidden)
 
     def _score_columns(self, seen: Observations) -> np.ndarray:
         layer, unseen = self._layer, seen.unseen if self.needs_unseen else uncounted(seen, self.variant.shape)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from golf_agents.storage.starts import stored_starts
 from golf_env.batch import MAX_ENVS
-from golf_env.cards import SIZES
+from golf_env.cards import FULL, SIZES
 from golf_env.errors import InputError, check_choice, check_flag, check_whole
 from golf_env.rules import REWARDS, RULES
 from golf_env.variant import Variant
@@ -78,6 +78,7 @@ class PPOConfig(Config):
     )
     count_cards: bool = _setting(True, "show the policy how many of each rank the stock holds")
     width: int = _setting(64, "units in the widest hidden layer", low=2, high=8192)
+    activation: str = _setting("tanh", "of the mlp policy", choices=("tanh", "relu"))
     n_envs: int = _setting(256, "games played at once", 1, MAX_ENVS)
     n_steps: int = _setting(16, "steps of each game between updates", low=2)
     batch_size: int = _setting(512, "steps in a minibatch", low=2)
@@ -135,6 +136,16 @@ OTHER_POLICIES_DEFAULTS = {
     "ent_coef": 0.005,
     "vf_coef": 4.0,
 }
+# The best of four settings tried on the small size, judged on deals from 1,000,001.
+SMALLER_MLP_DEFAULTS = {
+    "width": 128,
+    "activation": "relu",
+    "n_envs": 512,
+    "n_epochs": 2,
+    "learning_rate": 4e-3,
+    "gae_lambda": 0.7,
+    "ent_coef": 0.02,
+}
 CONFIGS: dict[str, type[Config]] = {config.learner: config for config in (PPOConfig, ExpertConfig)}
 
 
@@ -150,6 +161,8 @@ def checked_settings(learner: str, settings: dict[str, Any]) -> dict[str, Any]:
 def config_from(learner: str, settings: dict[str, Any]) -> Config:
     settings = checked_settings(learner, settings)
     defaults: dict[str, Any] = OTHER_POLICIES_DEFAULTS if settings.get("policy") in ("columns", "mlp") else {}
+    if settings.get("policy") == "mlp" and settings.get("size", FULL.name) != FULL.name:
+        defaults = defaults | SMALLER_MLP_DEFAULTS
     return CONFIGS[learner](**defaults | settings)
 
 

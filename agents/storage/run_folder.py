@@ -23,6 +23,7 @@ from golf_agents.storage.tensor_files import (
 from golf_env.errors import InputError
 
 WEIGHTS = "weights.safetensors"
+CURVE = "curve.json"  # in the folder of anyone else's learner
 _CONFIG = "config.json"
 _CHECKPOINT = "checkpoint.safetensors"
 _LOCK = ".lock"
@@ -35,9 +36,14 @@ class History:
     games: int = 0
     seconds: float = 0.0
     cpu_seconds: float = 0.0
+    env_steps: int | None = 0  # None for a run that began before these were counted
     # Each point has steps, seconds, and the games since the last point with their win_rate and mean_strokes.
     curve: list[dict[str, float]] = field(default_factory=list)
     held_out: list[dict[str, float]] = field(default_factory=list)  # likewise, on numbered deals
+
+    def where(self) -> dict[str, float]:
+        """The start of a point of either curve."""
+        return {"steps": self.steps} | ({} if self.env_steps is None else {"env_steps": self.env_steps})
 
 
 @dataclass
@@ -98,6 +104,7 @@ class Run:
         if not (self.folder / _CHECKPOINT).exists() and not (self.folder / WEIGHTS).exists():
             return None
         state, notes = read_tensors(self.folder / _CHECKPOINT)
+        notes.setdefault("env_steps", None)
         return state, History(**notes)
 
 
@@ -115,7 +122,7 @@ def _earlier(document: dict[str, Any]) -> list[Duration]:
     return [Duration(**each) for each in document.get("earlier_budgets", ())]
 
 
-def _check_numbers(place: str, entry: Any, *names: str) -> None:
+def check_numbers(place: str, entry: Any, *names: str) -> None:
     for name in names:
         if not (
             isinstance(entry, dict) and isinstance(entry.get(name), int | float) and 0 <= entry[name] < 1e18
@@ -131,9 +138,9 @@ def read_metadata(weights: Path) -> dict[str, Any]:
     )
     try:
         Duration(**metadata["budget"])
-        _check_numbers("it", metadata, "steps", "seconds")
+        check_numbers("it", metadata, "steps", "seconds")
         for point in (*metadata["curve"], *metadata["held_out"]):
-            _check_numbers("a point of its curve", point, "steps", "win_rate", "mean_strokes")
+            check_numbers("a point of its curve", point, "steps", "win_rate", "mean_strokes")
         checked = {"config": stored_config(metadata), "versions": {**metadata["versions"]}}
         return metadata | checked | {"earlier_budgets": _earlier(metadata)}
     except (InputError, TypeError) as error:

@@ -16,7 +16,7 @@ from golf_agents.evaluation.player import Player, Setup
 from golf_agents.evaluation.tasks import Span, decoded, gather, spans, task_item
 from golf_agents.jobs.schedule import Item, OnStage, do_job
 from golf_agents.jobs.workers import Workers
-from golf_agents.players.loading.origin import announce
+from golf_agents.players.loading.origin import Origin, announce
 from golf_agents.players.playing import OUTCOME
 from golf_agents.storage.results_file import ResultsFile
 from golf_env.variant import Variant
@@ -28,7 +28,7 @@ class Standings:
     variant: Variant
     games: Games
     optimum: Optimum | None
-    metadata: list[list[dict[str, Any] | None]]  # for each result, that of each member that is a run
+    origins: list[list[Origin]]  # for each result, of each member
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,8 @@ class BenchmarkJob:
             for place in places:
                 across = summary | named("win_rate", win_rate) | named("mean_strokes", strokes)
                 results[place] = replace(results[place], across_seeds=across)
-        metadata = [[member.origin.run for member in entry.members] for entry in self.entries]
-        return Standings(results, settings.variant, games, optimum, metadata)
+        origins = [[member.origin for member in entry.members] for entry in self.entries]
+        return Standings(results, settings.variant, games, optimum, origins)
 
     def _scored(self, entry: Entry, played: dict[int, Played], scorer: Scorer) -> Result:
         runs = []

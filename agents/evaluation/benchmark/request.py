@@ -1,4 +1,4 @@
-"""The benchmark: every agent plays the same deals. This checks what is asked, and `job` plays it."""
+"""Check what a benchmark is asked to do, and make the job that does it."""
 
 import os
 from collections.abc import Iterable
@@ -6,64 +6,19 @@ from typing import Any
 
 from golf_agents.evaluation.benchmark.entries import Entry
 from golf_agents.evaluation.benchmark.job import BenchmarkJob
-from golf_agents.evaluation.benchmark.scoring import Result
 from golf_agents.evaluation.estimates import optimum
 from golf_agents.evaluation.estimates.all_deals import mean_opening
 from golf_agents.evaluation.games import DEFAULT_SHUFFLES, Games, checked_deals
-from golf_agents.evaluation.player import Setup, name_of, named_agents
+from golf_agents.evaluation.player import Setup, name_of
 from golf_agents.jobs.memory import check_memory
-from golf_agents.jobs.schedule import open_workers
-from golf_agents.players.loading.names import FAST_AGENTS
 from golf_agents.players.loading.origin import announce
-from golf_agents.storage.results_file import kept_until_done
 from golf_env.cards import Size
 from golf_env.errors import InputError, check_whole
-from golf_env.settings import Settings
-from golf_env.variant import Variant
 
 DEFAULT_DEALS = range(1, 10_001)
 _MAX_GAMES = 100_000_000  # of all agents together
 _MAX_SHUFFLES = 100_000
 _BYTES_A_GAME, _BYTES_A_DEAL = 16, 48  # for each agent's outcomes; and for scoring one of them
-
-
-def benchmark(
-    agents: Any = FAST_AGENTS,
-    *,
-    rules: str = "standard",
-    forced_play: bool = False,
-    size: str = "full",
-    count_cards: bool = True,
-    deals: Iterable[Any] | None = None,
-    seed: int = 0,
-    baseline: Any = None,
-    vs_optimal: bool = False,
-    shuffles: int | None = None,
-    solve_strokes: bool = False,
-    adjust_luck: bool = False,
-    jobs: int = 1,
-    ray: str | None = None,
-) -> list[Result]:
-    """Play the agents on the same deals, and return their figures in order.
-
-    An agent is anything that `load` takes, an object with `act`, or a Stable-Baselines3 model. A mapping
-    gives them names, and a list in it is a group, whose intervals also count how its members differ.
-    `baseline`, which all are compared with, is one of those names or another agent; by default, `greedy`.
-
-    `deals` holds numbers, board texts or paths, and is 1 to 10,000 by default. With `shuffles` it is 1 to
-    200, and each is played under that many orders of its stock. `vs_optimal` compares with their optimum.
-    `adjust_luck` adds a win rate with a narrower interval, and `count_cards=False` withholds `unseen`.
-    """
-    settings = Settings(Variant(rules, forced_play, size), count_cards=count_cards)
-    setup = Setup(
-        settings,
-        plan_games(deals, settings.variant.shape, vs_optimal, shuffles),
-        check_whole("seed", seed, 0),
-    )
-    asked = {"vs_optimal": vs_optimal, "adjust_luck": adjust_luck, "solve_strokes": solve_strokes}
-    job = prepare(named_agents(agents), setup, baseline, **asked)
-    with open_workers(jobs, ray) as workers, kept_until_done(job.file_until_done()) as file:
-        return job.play(workers, file).results
 
 
 def plan_games(deals: Iterable[Any] | None, size: Size, vs_optimal: bool, shuffles: int | None) -> Games:

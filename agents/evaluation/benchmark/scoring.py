@@ -49,7 +49,7 @@ class Result:
     strokes_vs_baseline_interval: Interval
     count_cards: bool
     version: str
-    outcomes: np.ndarray = field(repr=False, compare=False)  # each game's strokes, draws and illegal_moves
+    outcomes: np.ndarray = field(compare=False)  # each game's strokes, draws and illegal_moves
     checksum: str | None = None
     optimal_win_rate: float | None = None
     optimal_win_rate_interval: Interval | None = None
@@ -66,7 +66,14 @@ class Result:
     adjusted_win_rate_vs_baseline_interval: Interval | None = None
     warnings: tuple[str, ...] = ()  # each reads on from the agent's name
     across_seeds: dict[str, Any] | None = None
-    runs: "list[Result]" = field(default_factory=list, repr=False)  # a group's members
+    runs: "list[Result]" = field(default_factory=list)  # a group's members
+
+    def __repr__(self) -> str:
+        low, high = self.win_rate_interval
+        percent = "" if self.percent_of_optimal is None else f", {self.percent_of_optimal:.1f}% of optimal"
+        warned = ", with warnings" if self.warnings else ""
+        wins = f"wins {self.win_rate:.2%} ({low:.2%}, {high:.2%}) of {self.games:,} games"
+        return f"<Result of {self.agent!r}: {wins}{percent}{warned}>"
 
     def as_dict(self) -> dict[str, Any]:
         """Every figure, ready for JSON."""

@@ -4,20 +4,19 @@ from pathlib import Path
 
 import numpy as np
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
 from golf_agents.evaluation.benchmark.job import Standings
 from golf_agents.evaluation.reports import charts
+from golf_agents.evaluation.reports.figure import Chart
 from golf_agents.evaluation.reports.pages import write_page
 from golf_agents.evaluation.reports.tables import caption, checksums, notes, tables
-from golf_agents.storage.files import write_atomically
 from golf_env.errors import InputError, printable
 
 
-def _inline(figure: Figure | None) -> Markup | None:
+def _inline(figure: Chart | None) -> Markup | None:
     if figure is None:
         return None
-    svg = charts.picture_bytes(figure).decode()  # matplotlib has escaped the text in it
+    svg = figure.to_bytes().decode()  # matplotlib has escaped the text in it
     return Markup(svg[svg.index("<svg") :])
 
 
@@ -51,12 +50,11 @@ def write_report(standings: Standings, path: Path, command: str) -> None:
     )
 
 
-def write_ladder(standings: Standings, path: Path) -> None:
-    title = caption(standings).replace("in brackets", "as whiskers")
-    write_atomically(path, charts.picture_bytes(charts.ladder(standings, title), path.suffix[1:].lower()))
+def titled_ladder(standings: Standings) -> Chart:
+    return charts.ladder(standings, caption(standings).replace("in brackets", "as whiskers"))
 
 
 def write_curves(standings: Standings, path: Path) -> None:
     if (figure := charts.learning_curves(standings)) is None:
         raise InputError(f"cannot draw {path}: no agent is a run with a learning curve")
-    write_atomically(path, charts.picture_bytes(figure, path.suffix[1:].lower()))
+    figure.write(path)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from golf_agents.evaluation.reports.pages import write_page
 from golf_agents.evaluation.reports.tables import footnotes, marked, with_interval
-from golf_agents.evaluation.review.result import KINDS, Mistake, Review
+from golf_agents.evaluation.review.result import KINDS, Mistake, ReviewRows
 from golf_agents.players.playing import describe_move
 from golf_env.boards.board import Board
 from golf_env.cards import DRAW, RANK_LETTERS, Size, card_name, rank_of
@@ -15,6 +15,7 @@ from golf_env.errors import printable
 Table = list[list[str]]  # the headings, and then the rows
 
 _LISTED, _PICTURED = 5, 12  # of each agent's costliest moves
+_SEARCHED = 2000  # for those that differ
 
 
 def _stock_bands(size: Size) -> list[tuple[int, int]]:
@@ -24,17 +25,24 @@ def _stock_bands(size: Size) -> list[tuple[int, int]]:
     return [(size.stock, first + 1), (first, second + 1), (second, 0)]
 
 
-def amount(review: Review, value: float) -> str:
+def amount(review: ReviewRows, value: float) -> str:
     return f"{value:.2%}" if review.objective == "win" else f"{value:.3f}"
 
 
-def caption(review: Review) -> str:
+def _brief_amount(review: ReviewRows, value: float) -> str:
+    """Narrow enough to stand under a card."""
+    if review.objective != "win":
+        return f"{value:.2f}"
+    return "<0.1%" if 0 < value < 0.0005 else f"{value:.1%}".replace(".0%", "%")
+
+
+def caption(review: ReviewRows) -> str:
     layouts = f"{len(review.deals):,} layout{'s' if len(review.deals) > 1 else ''}"
     orders = f"{review.shuffles:,} stock order{'s' if review.shuffles > 1 else ''}"
     return f"{layouts} x {orders}, {review.variant}; 95% intervals in brackets"
 
 
-def note(review: Review) -> str:
+def note(review: ReviewRows) -> str:
     if review.objective == "win" and not review.optimum:
         return "No order of the stock lets any of these layouts be won; try --objective strokes."
     best = amount(review, review.optimum)
@@ -46,7 +54,7 @@ def note(review: Review) -> str:
     )
 
 
-def figures(reviews: Sequence[Review]) -> Table:
+def figures(reviews: Sequence[ReviewRows]) -> Table:
     wins, has_percent = reviews[0].objective == "win", reviews[0].percent_of_optimal is not None
     loss = "given away a game, points" if wins else "given away a game, strokes"
     table = [["agent", *(["% of optimal"] if has_percent else []), loss, "mistakes a game", "ms/game"]]
@@ -61,7 +69,7 @@ def figures(reviews: Sequence[Review]) -> Table:
     return table
 
 
-def shares(reviews: Sequence[Review]) -> Table:
+def shares(reviews: Sequence[ReviewRows]) -> Table:
     """The share of each agent's loss, by the cards in the stock and by kind."""
     kinds = KINDS if any(review.given_away_by_kind[KINDS[-1]] for review in reviews) else KINDS[:-1]
     bands = _stock_bands(reviews[0].variant.shape)
@@ -74,16 +82,27 @@ def shares(reviews: Sequence[Review]) -> Table:
     return table
 
 
-def _place(review: Review, mistake: Mistake) -> str:
+def _place(review: ReviewRows, mistake: Mistake) -> str:
     if isinstance(mistake.deal, Board):
         return f"board {review.deals.index(mistake.deal) + 1}"
     return f"deal {mistake.deal}"
 
 
-def costliest(reviews: Sequence[Review]) -> Table:
+def _different_mistakes(review: ReviewRows, count: int) -> list[Mistake]:
+    """One blunder recurs in many of a layout's games, with other cards left to draw. It is shown once."""
+    found: dict[tuple[object, ...], Mistake] = {}
+    for mistake in islice(review.mistakes(), _SEARCHED):
+        choices = (describe_move(mistake.board, action) for action in (mistake.action, mistake.best_action))
+        found.setdefault((mistake.deal, *choices), mistake)
+        if len(found) == count:
+            break
+    return list(found.values())
+
+
+def costliest(reviews: Sequence[ReviewRows]) -> Table:
     table = [["costliest moves", "layout", "waste", "move", "better", "stock", "times", "given away"]]
     for review in reviews:
-        for mistake in islice(review.mistakes(), _LISTED):
+        for mistake in _different_mistakes(review, _LISTED):
             board, choices = mistake.board, (mistake.action, mistake.best_action)
             words = [_place(review, mistake), card_name(board.waste)]
             words += [describe_move(board, action) for action in choices]
@@ -96,7 +115,7 @@ def _unseen(board: Board) -> str:
     return " ".join(RANK_LETTERS[rank - 1] for rank in sorted(map(rank_of, board.stock))).replace("T", "10")
 
 
-def write_report(reviews: Sequence[Review], path: Path, command: str) -> None:
+def write_report(reviews: Sequence[ReviewRows], path: Path, command: str) -> None:
     write_page(
         path,
         "review.html",
@@ -106,9 +125,10 @@ def write_report(reviews: Sequence[Review], path: Path, command: str) -> None:
         note=note(reviews[0]),
         footnotes=footnotes(reviews),
         tables=[figures(reviews), shares(reviews)],
-        sections=[(review, list(islice(review.mistakes(), _PICTURED))) for review in reviews],
+        sections=[(review, _different_mistakes(review, _PICTURED)) for review in reviews],
         DRAW=DRAW,
         amount=amount,
+        brief_amount=_brief_amount,
         card_name=card_name,
         describe_move=describe_move,
         place=_place,

@@ -128,7 +128,7 @@ def notes(standings: Standings) -> Iterator[str]:
         if optimum and optimum.strokes is not None:
             strokes = mean_interval(optimum.strokes, 0, standings.games.size.cards)
         if strokes:
-            note += f", or averages {with_interval(strokes.value, strokes[1:], '.2f')} strokes"
+            note += f", or averages {with_interval(strokes.value, strokes[1:], '.3f')} strokes"
         yield f"{note}."
     else:
         deals = "" if first.forced_play else f", or {MIN_FAIR_DEALS:,} consecutive deals"

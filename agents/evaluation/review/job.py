@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from golf_agents.evaluation.games import DEFAULT_SHUFFLES, Games, checked_deals
-from golf_agents.evaluation.player import Player, Setup, named_agents
+from golf_agents.evaluation.games import Games, checked_deals
+from golf_agents.evaluation.player import Player, Setup
 from golf_agents.evaluation.review.moves import Moves, read_scores, score_moves
-from golf_agents.evaluation.review.result import Review
+from golf_agents.evaluation.review.result import ReviewRows
 from golf_agents.evaluation.tasks import decoded, gather, spans, task_item
 from golf_agents.jobs.memory import PROCESS_BYTES, check_memory
-from golf_agents.jobs.schedule import Item, OnStage, do_job, open_workers
+from golf_agents.jobs.schedule import Item, OnStage, do_job
 from golf_agents.jobs.workers import LocalWorkers, Workers
 from golf_agents.players.loading.origin import announce
 from golf_agents.players.playing import OVER
@@ -30,37 +30,11 @@ from golf_env.errors import InputError, check_choice, check_whole
 from golf_env.settings import Settings
 from golf_env.variant import Variant
 
-DEFAULT_DEALS = range(1, 21)
 _MAX_GAMES = 200_000  # of all agents together
 _USUAL_MOVES, _BYTES_A_MOVE = 45, 320  # at the peak, saving included
 _MAX_SHUFFLES = 10_000
 _SMALL_BYTES = 30_000_000  # layouts whose memory bound is below this take milliseconds,
 _SMALL_PER_TASK = 100  # and go to the workers this many at a time
-
-
-def review(
-    agent: Any,
-    deals: Iterable[Any] = DEFAULT_DEALS,
-    *,
-    shuffles: int = DEFAULT_SHUFFLES,
-    objective: str = "win",
-    rules: str = "standard",
-    forced_play: bool = False,
-    size: str = "full",
-    seed: int = 0,
-    jobs: int = 1,
-    ray: str | None = None,
-) -> Any:
-    """Play each deal or board under `shuffles` orders of its stock, and find the exact value of every move.
-
-    `agent` is anything that `benchmark` takes as one, and gets a `Review`. A list or a mapping of agents gets
-    a list of them, for the cost of one: each layout is solved once.
-    """
-    named = named_agents(agent)
-    job = ReviewJob.prepare(named, deals, shuffles, objective, Variant(rules, forced_play, size), seed)
-    with open_workers(jobs, ray) as workers:
-        reviews = job.run(workers)
-    return reviews[0] if named[0][1] is agent else reviews
 
 
 @dataclass(frozen=True)
@@ -110,7 +84,7 @@ class ReviewJob:
 
     def run(
         self, workers: Workers, file: ResultsFile | None = None, progress: OnStage = lambda share, note: None
-    ) -> list[Review]:
+    ) -> list[ReviewRows]:
         played, seconds = self._play(workers, progress)
         moves = sum(
             int((actions != OVER).sum()) for own in played for actions in own
@@ -188,7 +162,7 @@ class ReviewJob:
 
     def _gather(
         self, player: Player, played: list[np.ndarray], scores: dict[str, str], seconds: float
-    ) -> Review:
+    ) -> ReviewRows:
         parts, values = [], []
         for layout, actions in enumerate(played):
             moves = Moves.replayed(self._rows(layout), actions, self.variant)
@@ -197,7 +171,7 @@ class ReviewJob:
         terms = (self.variant, self.objective, self.setup.seed, self.games.deals, self.games.shuffles)
         moves = Moves.concatenate(parts)
         facts = (seconds / len(self.games), player.checksum, player.warnings_after(moves.count_illegal()))
-        return Review(player.name, *terms, *facts, _moves=moves, _scores=np.concatenate(values))
+        return ReviewRows(player.name, *terms, *facts, _moves=moves, _scores=np.concatenate(values))
 
 
 def _padded(games: list[np.ndarray]) -> np.ndarray:

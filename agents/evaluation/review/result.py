@@ -60,7 +60,7 @@ class Mistake(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Review:
+class ReviewRows:
     """A row for each move played. A value is a win chance, or expected strokes, as `objective` says."""
 
     agent: str
@@ -242,7 +242,7 @@ class Review:
         return (np.bincount(groups, self.given_away, count) / self._game_count).tolist()
 
 
-def save_rows(reviews: Sequence[Review], path: Path) -> None:
+def save_rows(reviews: Sequence[ReviewRows], path: Path) -> None:
     """Write the rows of agents that played the same games, one agent after another."""
     first = reviews[0]
     metadata = first.variant.as_stored() | {

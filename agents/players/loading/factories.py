@@ -67,7 +67,7 @@ class Factory:
     def __init__(self, name: str, variant: Variant) -> None:
         self._name, self._variant = name, variant
         self._place, _, self.attributes = name.rpartition(":")
-        self._path = Path(self._place).absolute() if self._place.endswith(".py") else None
+        self.path = Path(self._place).absolute() if self._place.endswith(".py") else None
         self._token, self.source = uuid.uuid4().hex, b""
         self._find()
 
@@ -75,8 +75,8 @@ class Factory:
     def running(self) -> Iterator[Files]:
         """Its code runs in here. This yields the files that it has read in this process, the block's too."""
         kept = _memory_of(self._token)
-        if self._path:
-            _neighbours.turn_to(self._path.resolve().parent, kept["modules"])
+        if self.path:
+            _neighbours.turn_to(self.path.resolve().parent, kept["modules"])
         with watching(kept["files"], self._name):
             yield kept["files"]
 
@@ -97,14 +97,14 @@ class Factory:
 
     def _module(self) -> ModuleType:
         importlib.invalidate_caches()
-        if self._path is None:
+        if self.path is None:
             with self.running():
                 module = importlib.import_module(self._place)
             self.source = Path(module.__file__).read_bytes() if module.__file__ else b""
             return module
-        self.source = self.source or self._path.read_bytes()
-        module = ModuleType(self._path.stem)
-        module.__file__ = str(self._path.resolve())
+        self.source = self.source or self.path.read_bytes()
+        module = ModuleType(self.path.stem)
+        module.__file__ = str(self.path.resolve())
         with self.running():
             if getattr(sys.modules.get(module.__name__, module), "__file__", None) == module.__file__:
                 sys.modules[module.__name__] = module

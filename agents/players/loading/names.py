@@ -29,7 +29,7 @@ from golf_agents.players.optimal import OptimalAgent
 from golf_agents.players.ppo import PolicyAgent
 from golf_agents.storage.config import ExpertConfig, PPOConfig
 from golf_agents.storage.results_file import digest
-from golf_agents.storage.run_folder import WEIGHTS, Run, read_metadata
+from golf_agents.storage.run_folder import CURVE, WEIGHTS, Run, read_metadata
 from golf_agents.storage.tensor_files import Tensors, read_weights
 from golf_env.errors import InputError, check_whole, require_extra
 from golf_env.variant import Variant
@@ -61,7 +61,8 @@ class Recipe:
             checksum = sha256(
                 self.make.source, self.make.attributes.encode(), (origin.checksum or "").encode()
             )
-            return replace(origin, checksum=checksum)
+            beside = self.make.path and _curve_beside(self.make.path)
+            return replace(origin, checksum=checksum, curve=origin.curve or beside)
         return origin
 
     def running(self) -> AbstractContextManager[Files]:
@@ -84,6 +85,8 @@ def load(
     `.zip` (a pickle: load only your own), or `module:factory`. A factory is called with whichever of `rules`,
     `seed` and `forced_play` it takes, and likewise `size` unless that is full. `budget`, also written
     `expert@200`, is how hard an expert thinks.
+
+        action = golf_agents.load("ppo", size="small").act(obs, info["action_mask"])
     """
     variant, seed = Variant(rules, forced_play, size), check_whole("seed", seed, 0)
     if not isinstance(agent, str | os.PathLike):
@@ -132,7 +135,9 @@ def resolve(given: Given, variant: Variant, budget: int | None = None) -> Recipe
         from golf_agents.players.loading.sb3 import from_zip
 
         model, statistics = from_zip(archive, content := archive.read_bytes())
-        model.origin = replace(model.origin, checksum=sha256(content, statistics))
+        model.origin = replace(
+            model.origin, checksum=sha256(content, statistics), curve=_curve_beside(archive)
+        )
         ready = adapted(model, variant)
         return Recipe(f"{name} {digest(content + statistics)}", lambda: ready, is_ours=False)
     if FACTORY_NAME.fullmatch(name):
@@ -159,6 +164,11 @@ def _weights_file(name: str, variant: Variant) -> Path | None:
     return Path(name) if name.endswith(".safetensors") else None
 
 
+def _curve_beside(file: Path) -> Path | None:
+    folder = file.absolute().parent
+    return folder if (folder / CURVE).is_file() or (folder / WEIGHTS).is_file() else None
+
+
 def _zip_file(name: str) -> Path | None:
     """Stable-Baselines3 adds `.zip` when it saves, so people often leave it off."""
     return next((Path(path) for path in (name, f"{name}.zip") if os.path.isfile(path)), None)
@@ -180,8 +190,7 @@ def _from_weights(name: str, path: Path, variant: Variant, budget: int | None) -
         raise InputError(f"only an expert takes a budget, and {name} is not one")
     make = maker(weights, config, variant, budget)
     origin = from_metadata(metadata, weights, checksum)
-    if name.partition("@")[0] in NAMES:
-        origin = replace(origin, run=None)
+    origin = replace(origin, run=None) if name.partition("@")[0] in NAMES else replace(origin, curve=path)
     identity = f"{name} {checksum[:16]}"
     if isinstance(config, ExpertConfig):  # games stored by another search must not pass for this one's
         relaxes = config.reward == "win" and budget != 0

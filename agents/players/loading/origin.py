@@ -7,6 +7,7 @@ import warnings
 import weakref
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from golf_agents.agent import Agent, BatchAgent
@@ -31,6 +32,7 @@ class Origin:
     weights: str | None = None  # the same for a run, its zip and its live model
     doubts: tuple[str, ...] = ()  # about its files or its wrappers
     run: dict[str, Any] | None = None  # its metadata, if it is the user's own run
+    curve: Path | None = None  # where its learning curve can be read
 
     def warnings(self, variant: Variant, deals: Sequence[int | Board] = ()) -> tuple[str, ...]:
         """What would mislead about its figures in these games. Each reads on from the agent's name."""

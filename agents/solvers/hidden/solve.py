@@ -71,6 +71,8 @@ def solve_hidden(
     The stock's order is ignored. A batch of observations gets a list of solutions.
     `jobs` threads share the work. If that needs more than `max_memory` bytes (by default, what is free),
     a `MemoryError` says so, and no more is taken. `progress` hears the share that is done.
+
+        golf_agents.solve_hidden(1, size="small").action_values
     """
     variant = Variant(rules, forced_play, size)
     check_choice("objective", objective, OBJECTIVES)

@@ -25,7 +25,10 @@ class Solution:
 def solve(
     position: Source, *, rules: str = "standard", forced_play: bool = False, size: str = "full"
 ) -> Solution:
-    """Solve a deal's number, board text or a board file's `Path`, seeing the stock."""
+    """Solve a deal's number, board text or a board file's `Path`, seeing the stock.
+
+    golf_agents.solve(2).winnable
+    """
     variant = Variant(rules, forced_play, size)
     board = to_board(position, variant.shape)
     ranks = np.zeros((COLUMNS + 1, BASE + 1), np.uint8)  # the exposed rank at each height
@@ -44,7 +47,10 @@ def winnable_deals(
     forced_play: bool = False,
     size: str = "full",
 ) -> Iterator[int]:
-    """Yield those of the deals (by default 1, 2, 3, ...) that a player who sees the stock can win."""
+    """Yield those of the deals (by default 1, 2, 3, ...) that a player who sees the stock can win.
+
+    list(golf_agents.winnable_deals(range(1, 21)))
+    """
     if isinstance(deals, str | bytes | bytearray):
         raise InputError(f"deals must be deal numbers, such as range(1, 1001), not {type(deals).__name__}")
     numbers, game = count(1) if deals is None else deals, Variant(rules, forced_play, size).as_keywords()

@@ -228,7 +228,7 @@ def test_the_report_pictures_the_costliest_move_without_the_stocks_order(golf, m
     assert "<b>" not in page
     figure = ElementTree.fromstring(page[page.index("<figure>") : page.index("</figure>")] + "</figure>")
     texts = [text.text for text in figure.iter("text")]
-    assert texts == ["6♠", "3", "In the stock, in some order:", "2 9 K", "5♥", "100.00%", "0.00%"]
+    assert texts == ["0", "6♠", *"123456", "3", "In the stock, in some order:", "2 9 K", "5♥", "100%", "0%"]
     assert "100.00% given away: stopped too soon" in "".join(figure.itertext())
 
 

@@ -88,7 +88,15 @@ def test_a_runs_folder_tells_how_it_was_made_and_is_never_overwritten(golf, lear
 
 
 @pytest.mark.parametrize(
-    "flags", ["", "--no-count-cards", "--policy columns", "--policy columns --no-count-cards", "--policy mlp"]
+    "flags",
+    [
+        "",
+        "--no-count-cards",
+        "--policy columns",
+        "--policy columns --no-count-cards",
+        "--policy mlp",
+        "--policy mlp --activation relu",
+    ],
 )
 def test_a_runs_weights_play_as_its_sb3_model_does(golf, flags):
     golf(f"{TINY['ppo']} {flags} --out run")

@@ -1,0 +1,136 @@
+"""The public calls that judge agents: `benchmark`, `review` and `plot_curves`."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from golf_agents.evaluation import curve
+from golf_agents.evaluation.benchmark.request import plan_games, prepare
+from golf_agents.evaluation.curve import Curve
+from golf_agents.evaluation.games import DEFAULT_SHUFFLES
+from golf_agents.evaluation.player import Setup, is_name, named_agents
+from golf_agents.evaluation.reports.notebook import Results, Review, Reviews
+from golf_agents.evaluation.review.job import ReviewJob
+from golf_agents.jobs.schedule import open_workers
+from golf_agents.players.loading.names import FAST_AGENTS
+from golf_agents.storage.results_file import kept_until_done
+from golf_env.errors import InputError, check_whole, require_extra
+from golf_env.settings import Settings
+from golf_env.variant import Variant
+
+
+def benchmark(
+    agents: Any = FAST_AGENTS,
+    *,
+    rules: str = "standard",
+    forced_play: bool = False,
+    size: str = "full",
+    count_cards: bool = True,
+    deals: Iterable[Any] | None = None,
+    seed: int = 0,
+    baseline: Any = None,
+    vs_optimal: bool = False,
+    shuffles: int | None = None,
+    solve_strokes: bool = False,
+    adjust_luck: bool = False,
+    jobs: int = 1,
+    ray: str | None = None,
+) -> Results:
+    """Play the agents on the same deals, and return their figures in order.
+
+    An agent is anything that `load` takes, an object with `act`, or a Stable-Baselines3 model. A mapping
+    gives them names, and a list in it is a group, whose intervals also count how its members differ.
+    `baseline`, which all are compared with, is one of those names or another agent; by default, `greedy`.
+
+    `deals` holds numbers, board texts or paths, and is 1 to 10,000 by default. With `shuffles` it is 1 to
+    200, and each is played under that many orders of its stock. `vs_optimal` compares with their optimum.
+    `adjust_luck` adds a win rate with a narrower interval, and `count_cards=False` withholds `unseen`.
+
+        golf_agents.benchmark({"Mine": agent, "chain": "chain"}, size="small").to_frame()
+    """
+    settings = Settings(Variant(rules, forced_play, size), count_cards=count_cards)
+    setup = Setup(
+        settings,
+        plan_games(deals, settings.variant.shape, vs_optimal, shuffles),
+        check_whole("seed", seed, 0),
+    )
+    asked = {"vs_optimal": vs_optimal, "adjust_luck": adjust_luck, "solve_strokes": solve_strokes}
+    job = prepare(named_agents(agents), setup, baseline, **asked)
+    with open_workers(jobs, ray) as workers, kept_until_done(job.file_until_done()) as file:
+        return Results(job.play(workers, file))
+
+
+def review(
+    agent: Any,
+    deals: Iterable[Any] = range(1, 21),
+    *,
+    shuffles: int = DEFAULT_SHUFFLES,
+    objective: str = "win",
+    rules: str = "standard",
+    forced_play: bool = False,
+    size: str = "full",
+    seed: int = 0,
+    jobs: int = 1,
+    ray: str | None = None,
+) -> Any:
+    """Play each deal or board under `shuffles` orders of its stock, and find the exact value of every move.
+
+    `agent` is anything that `benchmark` takes as one, and gets a `Review`. A list or a mapping of agents gets
+    a list of them, for the cost of one: each layout is solved once.
+
+        golf_agents.review("chain", range(1, 101), size="tiny").given_away_by_kind
+    """
+    named = named_agents(agent)
+    job = ReviewJob.prepare(named, deals, shuffles, objective, Variant(rules, forced_play, size), seed)
+    with open_workers(jobs, ray) as workers:
+        reviews = Reviews(map(Review.from_rows, job.run(workers)))
+    return reviews[0] if named[0][1] is agent else reviews
+
+
+def plot_curves(curves: Any = (), references: bool = False, *, size: str | None = None) -> Any:
+    """Return a matplotlib `Figure` of the percent of optimal against env steps, with `greedy` as a level.
+
+        golf_agents.plot_curves({"Mine": ["runs/dqn-1", "runs/dqn-2"]}, references=True).savefig("curves.pdf")
+
+    A curve is a `Curve`, or a folder that `Curve.read` opens. A mapping names them, and a list in it is one
+    learner's seeds, drawn as their mean in a band. `references` adds the shipped curves of the same size;
+    with no curve of your own, `size` says which.
+    """
+    require_extra("report", "Drawing curves")
+    from golf_agents.evaluation.reports.curves import draw_curves
+
+    if not isinstance(curves, Mapping):
+        given = _listed(curves)
+        curves = {_name_of(each, number): each for number, each in enumerate(given, 1)}
+    groups = {str(name): _read_group(str(name), given) for name, given in curves.items()}
+    first = next((each for group in groups.values() for each in group), None)
+    if first is None and not references:
+        raise InputError("there are no curves to draw")
+    variant = first._settings.variant if first else Variant(size=size or "full")
+    if size not in (None, variant.size):
+        raise InputError(f"these curves are of the {variant.size} size, not {size!r}")
+    if references and variant != Variant(size=variant.size):
+        raise InputError(f"the references are for standard rules with free draws, not {variant}")
+    shipped = curve.references(variant.size) if references else {}
+    greedy = benchmark(
+        "greedy", deals=(first and first._deals) or curve.DEFAULT_DEALS, **variant.as_keywords()
+    )
+    return draw_curves(groups, {"greedy": greedy}, shipped)
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not is_name(given) else [given]
+
+
+def _name_of(given: Any, number: int) -> str:
+    return str(given.folder or f"curve {number}") if isinstance(given, Curve) else str(given)
+
+
+def _read_group(name: str, given: Any) -> list[Curve]:
+    members = _listed(given)
+    if wrong := [each for each in members if not (is_name(each) or isinstance(each, Curve))]:
+        raise InputError(f"a curve is a Curve or a folder, not {type(wrong[0]).__name__}")
+    places = [each.folder or id(each) if isinstance(each, Curve) else Path(each) for each in members]
+    if len({place.resolve() if isinstance(place, Path) else place for place in places}) < len(places):
+        raise InputError(f"the group {name} holds a curve twice")
+    return [each if isinstance(each, Curve) else Curve.read(each) for each in members]

@@ -1,0 +1,66 @@
+"""What every chart shares: its style, names and footnotes, and the files that it is saved as."""
+
+import io
+import textwrap
+import warnings
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from golf_agents.storage.files import write_atomically
+from golf_env.errors import printable
+
+GREEN, GOLD, INK = "#2e7d55", "#d9a420", "#22292b"
+_STYLE: Any = {
+    "text.parse_math": False,  # an agent's name may hold dollar signs
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,  # TrueType, since publishers refuse Type 3
+    "svg.hashsalt": "golf",
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#9aa3a0",
+    "figure.constrained_layout.use": True,
+}
+_LONGEST_NAME = 32
+_NOTE_LETTERS, _NOTE_INCHES = 14, 0.16  # letters in an inch, and inches for a line
+
+styled = matplotlib.rc_context(_STYLE)
+
+
+class Chart(Figure):
+    """A figure that a notebook shows without pyplot, and that is saved with fonts that publishers take."""
+
+    @styled
+    def savefig(self, *arguments: Any, **keywords: Any) -> None:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")  # a browser draws the SVG's text with its own fonts
+            super().savefig(*arguments, **keywords)
+
+    def to_bytes(self, kind: str = "svg", dpi: int = 160) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None)
+        return picture.getvalue()
+
+    def write(self, path: Path) -> None:
+        write_atomically(path, self.to_bytes(path.suffix[1:].lower()))
+
+    def _repr_png_(self) -> bytes:
+        return self.to_bytes("png", dpi=100)
+
+    def add_footnotes(self, notes: list[str]) -> None:
+        """They go under the title, where no legend lies."""
+        letters = int(_NOTE_LETTERS * self.get_figwidth())
+        if lines := [
+            line for note in notes for line in textwrap.wrap(note, letters, subsequent_indent="   ")
+        ]:
+            title = self.get_suptitle()
+            self.set_figheight(self.get_figheight() + _NOTE_INCHES * len(lines))
+            self.suptitle("\n".join([title, *lines] if title else lines), x=0.01, ha="left", fontsize=9)
+
+
+def short_name(name: str) -> str:
+    name = printable(name)
+    return name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]

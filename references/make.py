@@ -1,0 +1,159 @@
+"""Train the reference learners, and put their curves where they ship: `make references`.
+
+A run that already ships is skipped, so a stopped command loses only the runs that were under way.
+"""
+
+import argparse
+import dataclasses
+import importlib.metadata
+import platform
+import runpy
+import shutil
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import VecEnvWrapper
+
+import golf_agents
+import golf_env
+
+ROOT = Path(__file__).parents[1]
+SHIPPED = ROOT / "agents/data/references"
+BUDGETS = {"tiny": 1_000_000, "small": 1_000_000, "medium": 3_000_000, "full": 10_000_000}
+ENDS_BUDGET = 1_000_000
+SEEDS = range(1, 6)
+POINTS = 20
+LIBRARIES = ("golf-solitaire-env", "gymnasium", "numpy", "torch", "stable-baselines3", "sb3-contrib")
+
+
+class Flat(VecEnvWrapper):
+    """SB3 makes the same one-hot rows from the env's own observation, but more slowly."""
+
+    def __init__(self, envs: golf_agents.GolfVecEnv) -> None:
+        size = gymnasium.spaces.flatdim(envs.observation_space)
+        super().__init__(envs, gymnasium.spaces.Box(0, 1, (size,), np.float32))
+
+    def reset(self) -> np.ndarray:
+        return golf_env.flatten(self.venv.reset())
+
+    def step_wait(self) -> tuple:
+        obs, *rest = self.venv.step_wait()
+        return golf_env.flatten(obs), *rest
+
+
+class SharedLayers(BaseFeaturesExtractor):
+    def __init__(self, space: gymnasium.Space, width: int) -> None:
+        super().__init__(space, width // 2)
+        first, second = torch.nn.Linear(space.shape[0], width), torch.nn.Linear(width, width // 2)
+        self.layers = torch.nn.Sequential(first, torch.nn.ReLU(), second, torch.nn.ReLU())
+
+    def forward(self, flat: torch.Tensor) -> torch.Tensor:
+        return self.layers(flat)
+
+
+def example(name: str) -> dict:
+    return runpy.run_path(str(ROOT / f"docs/examples/single_file_{name}.py"))
+
+
+def learn(
+    policy: object, envs: object, settings: dict, steps: int, seed: int, folder: str, **network: object
+) -> dict:
+    rate, optimizer = settings["learning_rate"], {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+    falling = {"learning_rate": lambda share_left: rate * max(share_left, 0)}
+    model = MaskablePPO(
+        policy, envs, **settings | falling, gamma=1, policy_kwargs=network | optimizer, seed=seed
+    )
+    envs.seed(seed * envs.num_envs)  # game i gets seed + i, so keep runs apart
+    model.learn(steps, golf_agents.BenchmarkCallback(every=steps // POINTS, out=folder))
+    return settings | {"n_envs": envs.num_envs, "gamma": 1, "steps": steps, "seed": seed, "reward": "blend"}
+
+
+def ppo_mlp(size: str, seed: int, folder: str, count_cards: bool = True) -> dict:
+    """It has the network and the settings of the single-file PPO."""
+    own = example("ppo")["Config"]()
+    settings = {
+        "n_steps": own.rollout,
+        "batch_size": own.minibatch,
+        "n_epochs": own.epochs,
+        "learning_rate": own.learning_rate,
+        "gae_lambda": own.gae_lambda,
+        "clip_range": own.clip,
+        "ent_coef": own.entropy_weight,
+        "vf_coef": own.value_weight,
+    }
+    envs = Flat(golf_agents.GolfVecEnv(own.envs, size=size, reward="blend", count_cards=count_cards))
+    network = {"features_extractor_class": SharedLayers, "features_extractor_kwargs": {"width": own.width}}
+    config = learn("MlpPolicy", envs, settings, BUDGETS[size], seed, folder, net_arch=[], **network)
+    return config | {"width": own.width, "count_cards": count_cards}
+
+
+def ppo_mlp_blind(size: str, seed: int, folder: str) -> dict:
+    return ppo_mlp(size, seed, folder, count_cards=False)
+
+
+def dqn_mlp(size: str, seed: int, folder: str) -> dict:
+    dqn = example("dqn")
+    config = dqn["Config"](size=size, steps=BUDGETS[size], seed=seed, out=folder, points=POINTS)
+    dqn["train"](config)
+    return dataclasses.asdict(config) | {"out": ""}
+
+
+def ppo_ends(size: str, seed: int, folder: str) -> dict:
+    """With the settings of `golf train ppo`, but on the env as it is, forced draws included."""
+    settings = {
+        "n_steps": 16,
+        "batch_size": 512,
+        "n_epochs": 1,
+        "learning_rate": 3e-3,
+        "gae_lambda": 0.6,
+        "vf_coef": 20,
+    }
+    envs = golf_agents.GolfVecEnv(256, size=size, reward="blend", count_cards=True)
+    return learn(golf_agents.ChainEndsPolicy, envs, settings, ENDS_BUDGET, seed, folder)
+
+
+LEARNERS = {"ppo-mlp": ppo_mlp, "ppo-mlp-blind": ppo_mlp_blind, "dqn-mlp": dqn_mlp, "ppo-ends": ppo_ends}
+
+
+def make(size: str, name: str, seed: int) -> str:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    with tempfile.TemporaryDirectory() as folder:
+        began = time.process_time()
+        config = LEARNERS[name](size, seed, folder)
+        about = {
+            "config": config,
+            "cpu_seconds": round(time.process_time() - began),  # with the judging
+            "machine": f"{platform.system()} {platform.machine()}",
+            "versions": {library: importlib.metadata.version(library) for library in LIBRARIES},
+        }
+        curve = golf_agents.Curve(folder, size=size, about=about)
+        (SHIPPED / size).mkdir(parents=True, exist_ok=True)
+        scratch = shutil.copy(Path(folder, "curve.json"), SHIPPED / size / f".{name}-{seed}.part")
+        Path(scratch).replace(SHIPPED / size / f"{name}-{seed}.json")
+    return f"{size} {name} {seed}: {curve.percent_of_optimal[-1]:.1f}% of optimal in {about['cpu_seconds']} s"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", nargs="+", choices=BUDGETS, default=list(BUDGETS))
+    parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
+    parser.add_argument("--jobs", type=int, default=1)
+    asked = parser.parse_args()
+    runs = [(size, name, seed) for size in asked.sizes for name in asked.learners for seed in SEEDS]
+    missing = [run for run in runs if not (SHIPPED / "{}/{}-{}.json".format(*run)).exists()]
+    with ProcessPoolExecutor(asked.jobs, get_context("spawn")) as pool:
+        for done in [pool.submit(make, *run) for run in missing]:
+            print(done.result(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

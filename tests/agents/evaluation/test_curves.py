@@ -1,0 +1,164 @@
+import json
+import shutil
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from plain_golf import DATA
+from sb3_contrib import MaskablePPO
+
+import golf_agents
+import golf_env
+from golf_agents import Curve
+
+TINY = {"size": "tiny", "deals": range(1, 1001)}
+
+
+def made(folder, *agents, **games):
+    curve = Curve(folder, **TINY | games)
+    for place, agent in enumerate(agents, 1):
+        curve.add(100 * place, agent)
+    return curve
+
+
+def lines(figure, panel=0):
+    return {line.get_label().strip(): line for line in figure.axes[panel].lines}
+
+
+def test_a_curve_holds_the_benchmarks_figures_and_goes_on_from_its_folder():
+    made("a", "random", "greedy")
+    Curve("a", **TINY).add(300, golf_agents.load("chain"))
+    Curve.read("a").add(400, "chain")
+    curve, results = Curve.read("a"), golf_agents.benchmark(["random", "greedy", "chain", "chain"], **TINY)
+    assert curve.steps.tolist() == [100, 200, 300, 400]
+    for name in ("percent_of_optimal", "win_rate", "mean_strokes"):
+        assert getattr(curve, name).tolist() == [getattr(result, name) for result in results]
+
+
+@pytest.mark.parametrize(
+    "other", [{"size": "small"}, {"forced_play": True}, {"count_cards": False}, {"deals": range(1, 9)}]
+)
+def test_a_curve_mixes_no_games(other):
+    made("a", "greedy")
+    before = Path("a/curve.json").read_bytes()
+    with pytest.raises(ValueError, match="give this curve another folder"):
+        Curve("a", **TINY | other)
+    assert Path("a/curve.json").read_bytes() == before
+
+
+def test_going_back_to_an_earlier_step_loses_nothing_and_says_so():
+    curve = made("a", "random", "random", "random")
+    with pytest.warns(UserWarning, match="had reached 300 steps, and goes back to 200"):
+        curve.add(200, "chain")
+    (earlier,) = Path("a").glob("curve-earlier-*")
+    assert (Curve.read("a").steps.tolist(), Curve.read(earlier).steps.tolist()) == (
+        [100, 200],
+        [100, 200, 300],
+    )
+
+
+def test_the_saved_sample_opens_and_a_newer_or_damaged_curve_is_refused():
+    shutil.copytree(DATA / "curve-1", "a")
+    assert (Curve.read("a").steps.tolist(), Curve.read("a").about) == ([100, 200], {"lr": 0.1})
+    stored = json.loads(Path("a/curve.json").read_text())
+    for change, cause in (
+        ({"format": 2}, "upgrade"),
+        ({"points": [{}]}, "damaged"),
+        ({"variant": 3}, "damaged"),
+    ):
+        Path("a/curve.json").write_text(json.dumps(stored | change))
+        with pytest.raises(ValueError, match=cause):
+            Curve.read("a")
+
+
+@pytest.mark.parametrize("learner", ["ppo", "expert"])
+def test_a_run_counts_every_move_as_an_env_step(learner):
+    """PPO's one start has a single choice, and at least one forced draw before it."""
+    if learner == "ppo":
+        board = "Talon: 4C 2C AC\nFoundations: AH\n5S\n:\n:\n:"
+        golf_agents.train(
+            "ppo", size="tiny", starts=[board], steps=256, n_envs=16, width=8, eval_deals=5, out="run"
+        )
+    else:
+        golf_agents.train(
+            "expert", size="tiny", steps=1, games=50, width=8, memory=500, eval_deals=5, out="run"
+        )
+    run, curve = json.loads(Path("run/weights.json").read_text()), Curve.read("run")
+    cleared = 50 * (12 - run["curve"][0]["mean_strokes"])
+    assert (curve.unit, curve.steps.tolist()) == ("env steps", [run["env_steps"]])
+    if learner == "ppo":
+        assert run["env_steps"] > 1.9 * run["steps"]
+    else:
+        assert cleared + 50 * 3 < run["env_steps"] <= cleared + 50 * 7
+    with pytest.raises(ValueError, match="golf train keeps it"):
+        curve.add(10**6, "greedy")
+
+
+def test_older_runs_plot_and_are_marked_as_counting_decisions():
+    figure = golf_agents.plot_curves({name: DATA / name / "ppo" for name in ("format-1", "format-2")})
+    labels = list(lines(figure))
+    assert (labels[0], "counting decisions" in labels[1]) == (
+        "format-1 (counting decisions, training games)",
+        True,
+    )
+
+
+def test_the_callbacks_curve_is_what_the_benchmark_draws_for_its_model(golf):
+    model = MaskablePPO("MultiInputPolicy", golf_agents.GolfVecEnv(4, size="tiny"), n_steps=16, n_epochs=1)
+    callback = golf_agents.BenchmarkCallback(every=64, deals=range(1, 21), out="mine")
+    model.learn(128, callback).save("mine/model")
+    assert Curve.read("mine").win_rate.tolist() == [callback.results[step].win_rate for step in (64, 128)]
+    assert golf("benchmark mine/model.zip chain --size tiny --deals 1-9 --curves c.svg").status == 0
+    assert "Env steps" in Path("c.svg").read_text()
+
+
+def test_the_figure_has_the_mean_of_the_seeds_in_their_band_and_greedy_as_a_level(golf, monkeypatch):
+    one, two = made("a-1", "random", "chain"), made("a-2", "greedy", "greedy")
+    Path("references/tiny").mkdir(parents=True)
+    shutil.copy("a-1/curve.json", "references/tiny/dqn-mlp-1.json")
+    monkeypatch.setattr("golf_agents.evaluation.curve.DATA", Path())
+    figure = golf_agents.plot_curves({"Mine": ["a-1", two]}, references=True)
+    drawn = lines(figure)
+    assert list(drawn) == ["Mine (2 seeds)", "dqn-mlp", "greedy"]
+    assert drawn["Mine (2 seeds)"].get_ydata() == pytest.approx(
+        (one.percent_of_optimal + two.percent_of_optimal) / 2
+    )
+    assert drawn["greedy"].get_ydata()[0] == pytest.approx(two.percent_of_optimal[0])
+    band = figure.axes[0].collections[0].get_paths()[0].vertices[:, 1]
+    assert [band.min(), band.max()] == one.percent_of_optimal.tolist()
+    assert golf("curves --group Mine a-1 a-2 --references --out c.pdf").status == 0
+    assert (b"/Type3" in Path("c.pdf").read_bytes(), b"/FontFile2" in Path("c.pdf").read_bytes()) == (
+        False,
+        True,
+    )
+
+
+def test_curves_that_do_not_belong_together_are_refused(golf):
+    made("a", "greedy"), made("b", "greedy", size="small"), made("c", "greedy", deals=range(1, 9)), made("d")
+    for words, cause in (
+        ("a b", "cannot hold curves of"),
+        ("--group A a c", "differ in their deals"),
+        ("--group A a ./a", "twice"),
+        ("--group a c", "takes a name first"),
+        ("d", "no points"),
+        ("nowhere", "holds no curve"),
+    ):
+        assert cause in golf(f"curves {words} --out c.png").complaint
+
+
+@pytest.mark.parametrize("count_cards", [False, True])
+def test_flatten_gives_what_the_wrapper_and_gymnasium_give(count_cards):
+    env, envs = (
+        gymnasium.make("Golf-v0", count_cards=count_cards),
+        gymnasium.make_vec("Golf-v0", 3, count_cards=count_cards),
+    )
+    obs = env.reset(seed=0)[0]
+    assert golf_env.flatten(obs).tolist() == gymnasium.spaces.flatten(env.observation_space, obs).tolist()
+    wrapped = golf_env.MaskInObservation(envs).reset(seed=0)[0]
+    np.testing.assert_array_equal(
+        golf_env.flatten(envs.reset(seed=0)[0]), wrapped["observation"], strict=True
+    )
+    for wrong in (wrapped, obs | {"tableau": obs["tableau"][:5]}, obs | {"waste": 1.5}):
+        with pytest.raises(ValueError, match="Golf-v0's"):
+            golf_env.flatten(wrong)
