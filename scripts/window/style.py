@@ -43,32 +43,23 @@ class Style:
         return _words(text, colour, int(size * self.scale), bold, wrap)
 
     def theme(self) -> dict[str, Any]:
-        """For pygame_gui. The folders' bold font is also the one that Help needs loaded."""
+        """For pygame_gui."""
         font = {"name": "noto_sans", "size": str(int(TEXT_SIZE * self.scale))}
         flat = {"shape": "rectangle", "shadow_width": "0", "border_width": "0"}
         edged = flat | {"border_width": str(self.px(1))}
         rounded = edged | {"shape": "rounded_rectangle", "shape_corner_radius": str(self.px(4))}
         button = {"font": font, "misc": rounded | {"text_vert_alignment": "center"}}
-        white = {"dark_bg": "#ffffff"}
-        item = {"misc": flat | {"text_horiz_alignment_padding": str(self.px(8))}}
         return {
             "defaults": {"colours": _COLOURS},
             "button": button,
             "text_entry_line": {
                 "font": font,
                 "misc": rounded | {"padding": f"{self.px(6)},{self.px(4)}"},
-                "colours": white,
+                "colours": {"dark_bg": "#ffffff"},
             },
             "text_box": {"font": font, "misc": flat | {"padding": "0,0", "line_spacing": "1.0"}},
             "vertical_scroll_bar": {"misc": flat | {"enable_arrow_buttons": "0"}},
             "vertical_scroll_bar.#sliding_button": {"colours": {"normal_bg": RULE}},
-            "window": {"misc": flat | {"enable_title_bar": "0"}},
-            "selection_list": {"misc": edged | {"list_item_height": str(self.px(24))}, "colours": white},
-            "file_dialog.#home_icon_button": button,
-            "file_dialog.#parent_icon_button": button,
-            "file_dialog.#file_display_list.#file_list_item": item | {"colours": {"normal_bg": "#ffffff"}},
-            "file_dialog.#file_display_list.#directory_list_item": item
-            | {"font": font | {"bold": "1"}, "colours": {"normal_text": ACCENT}},
         }
 
 

@@ -68,3 +68,8 @@ def chance(value: float, digits: int) -> str:
     if 0 < value < step / 2:
         return f"under {step:.{digits}%}"
     return f"over {1 - step:.{digits}%}" if 1 - step / 2 < value < 1 - 1e-6 else f"{value:.{digits}%}"
+
+
+def cause_of(error: Exception) -> str:
+    """The system's reason, without its error number."""
+    return error.strerror.lower() if isinstance(error, OSError) and error.strerror else str(error)

@@ -11,6 +11,7 @@ from golf_scripts.window.dialogs.panels import Panel
 from golf_scripts.window.dialogs.sheet import Controls, Sheet
 from golf_scripts.window.menus import key_name
 from golf_scripts.window.style import TEXT_SIZE
+from golf_scripts.window.wording import cause_of
 
 Action = Callable[[], object]
 Picture = Callable[[float], pygame.Surface]  # draws itself at a scale
@@ -28,6 +29,7 @@ class Dialog:
         self._parts: list[Callable[[Sheet], object]] = []
         self._texts: list[str | Panel] = []
         self._actions: dict[str, Action] = {}
+        self._panel_names: dict[Panel, str] = {}
         self._lit: set[str] = set()
         self._choices: list[str] = []
         self._grip: tuple[Panel, pygame.Rect, tuple[int, int]] | None = None
@@ -62,9 +64,11 @@ class Dialog:
         self._texts.append(html)
         self.add(lambda sheet: sheet.page(html, height))
 
-    def panel(self, panel: Panel) -> None:
+    def panel(self, panel: Panel, name: str = "") -> None:
+        """One with a name takes its turn in the keyboard's focus."""
         self._texts.append(panel)
-        self.add(lambda sheet: sheet.panel(panel))
+        self._panel_names[panel] = name
+        self.add(lambda sheet: sheet.panel(panel, name))
 
     def entry(self, name: str) -> Callable[[], str]:
         """Return a function that reads it."""
@@ -125,7 +129,7 @@ class Dialog:
         self.focus, entry = name, self.sheet.entries.get(name)
         if not (entry and entry.is_focused):  # focusing it again would move its caret
             self.sheet.manager.set_focus_set(entry)
-            if entry:
+            if entry and entry.select_range[0] == entry.select_range[1]:
                 entry.edit_position = len(entry.get_text())
 
     def handle(self, event: pygame.Event) -> None:
@@ -136,39 +140,63 @@ class Dialog:
             elif not (event.type == pygame.KEYDOWN and self._press(key_name(event), event.mod)):
                 self._pass_on(event)
         except (InputError, OSError) as error:
-            self.error = str(error)
+            self.error = cause_of(error)
 
     def activate(self, name: str = "") -> None:
         self.error = ""
         self._actions[name or self._default]()
 
     def _pass_on(self, event: pygame.Event) -> None:
-        if event.type == pygame.MOUSEBUTTONUP:
+        entries = self.sheet.entries
+        if event.type == pygame.MOUSEBUTTONDOWN:
+            self.sheet.catch_up()  # or a rest before this click would be counted after it, and spoil a double
+            if event.button == pygame.BUTTON_LEFT:
+                self._click_panels(event.pos)
+        elif event.type == pygame.MOUSEBUTTONUP:
             self._grip = None
+        elif event.type == pygame.MOUSEMOTION and self._grip:
+            panel, place, start = self._grip
+            panel.point(start, (event.pos[0] - place.left, event.pos[1] - place.top))
+        elif event.type == pygame.MOUSEWHEEL:
+            for panel, _ in self.sheet.panels:
+                panel.scroll(event.y)
+        elif event.type == pygame.TEXTINPUT and entries and event.text.strip():
+            self.set_focus(self.focus if self.focus in entries else next(iter(entries)))
         elif event.type in (pygame.KEYDOWN, pygame.TEXTINPUT):
             self.set_focus(self.focus)  # a click elsewhere takes pygame_gui's focus from an entry
-        for panel, place in self.sheet.panels:
-            if event.type == pygame.MOUSEWHEEL:
-                panel.scroll(event.y)
-            elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
-                on_screen = place.move(self.sheet.rect.topleft)
-                self._grip = (
-                    (panel, on_screen, event.pos) if on_screen.collidepoint(event.pos) else self._grip
-                )
-        if self._grip and event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEMOTION):
-            panel, place, start = self._grip
-            panel.point(*((x - place.left, y - place.top) for x, y in (start, event.pos)))
         self.sheet.manager.process_events(event)
-        for name, entry in self.sheet.entries.items():
+        for name, entry in entries.items():
             if entry.is_focused:
                 self.focus = name
         self.overhear(event)
 
+    def _click_panels(self, point: tuple[int, int]) -> None:
+        for panel, on_sheet in self.sheet.panels:
+            place = on_sheet.move(self.sheet.rect.topleft)
+            if place.collidepoint(point):
+                start = (point[0] - place.left, point[1] - place.top)
+                self.set_focus(self._panel_names[panel] or self.focus)
+                panel.point(start, start)
+                if panel.is_double_click(start):
+                    self.activate()
+                else:
+                    self._grip = (panel, place, start)
+
+    def _press_panels(self, key: str) -> bool:
+        if self.focus in self.sheet.entries and key in ("Home", "End"):
+            return False
+        for panel, name in self._panel_names.items():
+            if panel.press(key):
+                self.set_focus(name or self.focus)
+                return True
+        return False
+
     def _press(self, key: str, held: int) -> bool:
         typing, names = self.focus in self.sheet.entries, list(self.sheet.controls)
+        on_button = self.focus in self.sheet.buttons
         steps = {"Tab": -1 if held & pygame.KMOD_SHIFT else 1, "Down": 1, "Up": -1}
         steps |= {} if typing else {"Right": 1, "Left": -1}
-        if any(panel.press(key) for panel, _ in self.sheet.panels):
+        if self._press_panels(key):
             pass
         elif key == "Escape":
             self.close()
@@ -180,8 +208,8 @@ class Dialog:
             if self.focus in self._choices and key != "Tab":
                 self.activate(self.focus)
         elif key == "Enter":
-            self.activate("" if typing or self.focus in self._choices else self.focus)
-        elif key == "Space" and not typing:
+            self.activate(self.focus if on_button and self.focus not in self._choices else "")
+        elif key == "Space" and on_button:
             if self._steered:  # or one Space too many at the end of a game would dismiss its result
                 self.activate(self.focus)
         else:

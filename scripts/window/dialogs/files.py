@@ -1,95 +1,92 @@
-"""The dialogs that open and save a board file, around pygame_gui's file dialog."""
+"""The dialogs that open and save a board file: a folder's list, and a line for the file's name."""
 
-import locale
 import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from unittest import mock
 
 import pygame
-from pygame_gui import UI_SELECTION_LIST_DOUBLE_CLICKED_SELECTION
-from pygame_gui.windows import UIFileDialog
+from pygame_gui import UI_TEXT_ENTRY_CHANGED
 
 from golf_agents.storage.files import write_atomically
 from golf_env.boards.board import Board
 from golf_env.boards.board_files import read_board
 from golf_env.cards import FULL
 from golf_env.errors import InputError
+from golf_scripts.window.dialogs.dialog import Dialog
 from golf_scripts.window.dialogs.manager import Dialogs
-from golf_scripts.window.dialogs.sheet import CONTROL, GAP, Sheet
+from golf_scripts.window.dialogs.panels import Listing
 from golf_scripts.window.game import Deal
 from golf_scripts.window.session import Session
+from golf_scripts.window.wording import brief, cause_of
 
-_HEIGHT, _BUTTON = 340, 70
+_ROWS, _LONGEST_NAME = 12, 80
 
 
-class Browser(UIFileDialog):
-    """pygame_gui's file dialog as a part of ours: at the window's scale, and unable to delete a file."""
+class Browser:
+    """The parts of a dialog that choose a file. Typing goes to its name, and the arrows to the list."""
 
-    def __init__(self, sheet: Sheet, path: Path, saving: bool) -> None:
-        px = sheet.style.px
-        place = sheet.take(max(px(_HEIGHT), 300))  # the least that it accepts
-        # It would set the whole process's locale, and fail where LANG names one that is not installed.
-        with mock.patch.object(locale, "setlocale"):
-            super().__init__(place, sheet.manager, initial_file_path=str(path))
-        self.resizable, self._saving = False, saving
-        for button in (self.ok_button, self.cancel_button, self.delete_button, self.refresh_button):
-            button.hide()
-        step, high, below = px(_BUTTON + GAP), px(CONTROL), px(CONTROL + GAP)
-        for element, rect in (
-            (self.parent_directory_button, (0, 0, px(_BUTTON), high)),
-            (self.home_button, (step, 0, px(_BUTTON), high)),
-            (self.file_path_text_line, (2 * step, 0, place.width - 2 * step, high)),
-            (self.file_selection_list, (0, below, place.width, place.height - below)),
-        ):
-            element.set_relative_position(rect[:2])
-            element.set_dimensions(rect[2:])
-        self.parent_directory_button.set_text("Up")
-        self.home_button.set_text("Home")
-        self.file_selection_list.scroll_bar_width = px(14)
-        self.file_selection_list.set_item_list([])
-        self.file_selection_list.set_item_list(self.current_file_list)
-        self._highlight_file_name_for_editing()
-        sheet.entry("path", self.file_path_text_line)
+    def __init__(self, dialog: Dialog, folder: Path, suggested: str) -> None:
+        self.folder = folder
+        self._dialog, self._suggested = dialog, suggested
+        self._paths: list[Path] = []
+        self._listing = Listing([""], [], left=1, room=_ROWS, on_choice=self._take_name)
+        dialog.row({"Up": lambda: self.enter(self.folder.parent), "Home": lambda: self.enter(Path.home())}, 6)
+        dialog.panel(self._listing, "files")
+        dialog.text("File name:")
+        self._typed = dialog.entry("name")
+        dialog.overhear = self._overhear
+        self._offer(suggested)
 
-    def update_current_file_list(self, should_try_again: bool = True) -> None:
-        super().update_current_file_list(should_try_again)
-        self.current_file_list = [
-            item for item in self.current_file_list if item[0].isprintable() and item[0][0] != "."
-        ]
+    def _offer(self, name: str) -> None:
+        """Its stem is selected, so that typing replaces it."""
+        entry, end = self._dialog.sheet.entries["name"], len(Path(name).stem)
+        entry.set_text(name)
+        entry.select_range, entry.edit_position = [0, end], end
 
-    def _highlight_file_name_for_editing(self) -> None:
-        """Select the name at the path's end: pygame_gui would find "board" in a folder called "boards"."""
-        super()._highlight_file_name_for_editing()
-        if path := self.current_file_path:
-            line, start = self.file_path_text_line, len(str(path)) - len(path.name)
-            line.select_range, line.edit_position = [start, start + len(path.stem)], start + len(path.stem)
+    def _take_name(self) -> None:
+        path = self._paths[self._listing.chosen]
+        if not os.path.isdir(path):
+            self._offer(path.name)
 
-    def _process_file_path_entry_events(self, event: pygame.Event) -> None:
-        """What is typed is read only by `chosen`, so that half a name never becomes the folder."""
+    def _overhear(self, event: pygame.Event) -> None:
+        if event.type == UI_TEXT_ENTRY_CHANGED:
+            self._listing.chosen = -1
 
-    def _change_directory_path(self, new_directory_path: Path) -> None:
-        if not self._saving and new_directory_path.is_dir():
-            self.current_file_path = None
-        super()._change_directory_path(new_directory_path)
+    def enter(self, folder: Path) -> None:
+        try:
+            paths = [path for path in folder.iterdir() if path.name.isprintable() and path.name[0] != "."]
+        except OSError as error:
+            raise InputError(f"The folder {folder} cannot be opened: {cause_of(error)}.") from None
+        folders = set(filter(os.path.isdir, paths))
+        self.folder = folder.resolve()
+        paths.sort(key=lambda path: (path not in folders, path.name.casefold()))
+        self._paths = [self.folder / path.name for path in paths]
+        names = [path.name + os.sep if path in folders else path.name for path in paths]
+        self._listing.fill(
+            [brief(str(self.folder), _LONGEST_NAME)], [[brief(name, _LONGEST_NAME)] for name in names]
+        )
+        if not self._suggested:  # a name to save under goes along from folder to folder
+            self._offer("")
 
     def chosen(self) -> Path | None:
-        """The file that is named. If it is a folder, go there instead."""
-        text = self.file_path_text_line.get_text().strip()
-        path = Path(self.current_directory_path, os.path.expanduser(text))
-        if "\0" in text or path == Path(self.current_directory_path):
+        """The file that is picked or named. If it is a folder, go there instead."""
+        text, is_picked = self._typed().strip(), self._listing.chosen >= 0
+        if not is_picked and (not text or "\0" in text):
             raise InputError("Type a file's name, or choose one.")
+        path = self._paths[self._listing.chosen] if is_picked else self.folder / os.path.expanduser(text)
         if not path.is_dir():
             return path
-        self._change_directory_path(path)
+        self.enter(path)
+        if not is_picked:
+            self._offer(self._suggested)
         return None
 
 
 class FileDialogs:
     def __init__(self, session: Session, dialogs: Dialogs) -> None:
         self._session, self._dialogs = session, dialogs
-        self.browser: Browser | None = None
+        self._browser: Browser | None = None
 
     def open_file(self, path: Path) -> None:
         deal = Deal(path.name, read_board(path, FULL), self._session.variant)
@@ -116,23 +113,16 @@ class FileDialogs:
 
     def _browse(self, title: str, uses: dict[str, Callable[[Path], None]], name: str) -> None:
         dialog = self._dialogs.open(title, 700)
-
-        def place_browser(sheet: Sheet) -> None:
-            folder = Path(self.browser.current_directory_path) if self.browser else Path()
-            self.browser = Browser(sheet, folder / name, saving=bool(name))
+        folder = self._browser.folder if self._browser else Path()
+        browser = self._browser = Browser(dialog, folder, name)
 
         def use(action: Callable[[Path], None]) -> None:
-            if self.browser and (path := self.browser.chosen()):
+            if path := browser.chosen():
                 action(path)
                 dialog.closed = True
 
-        def overhear(event: pygame.Event) -> None:
-            if event.type == UI_SELECTION_LIST_DOUBLE_CLICKED_SELECTION and self.browser and not name:
-                path = Path(self.browser.current_directory_path, event.text)
-                if self.browser.current_file_path == path:
-                    dialog.activate()
-
-        dialog.add(place_browser)
-        dialog.overhear = overhear
-        dialog.set_focus("path")
         dialog.buttons({**{label: partial(use, act) for label, act in uses.items()}, "Cancel": None}, [*uses])
+        try:
+            browser.enter(folder)
+        except InputError as error:  # it may have been deleted since
+            dialog.error = str(error)

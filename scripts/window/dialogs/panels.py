@@ -1,6 +1,8 @@
 """The parts of a dialog that draw themselves: what they have in common, a table, and a list that scrolls."""
 
-from collections.abc import Sequence
+import math
+import time
+from collections.abc import Callable, Sequence
 
 import pygame
 
@@ -8,6 +10,7 @@ from golf_scripts.window.style import ACCENT, INK, PAPER, RULE, WASH, Style
 
 _ROW, _MARGIN, _BAR, _TEXT = 22, 6, 14, 13
 _WHEEL_ROWS = 3
+_DOUBLE_CLICK_SECONDS = 0.5
 
 
 class Panel:
@@ -37,18 +40,26 @@ class Panel:
     def point(self, start: tuple[int, int], now: tuple[int, int]) -> None:
         """The left button went down on it at `start`, and is still down."""
 
+    def is_double_click(self, point: tuple[int, int]) -> bool:
+        """The left button has just gone down on it. A double click presses the dialog's first button."""
+        return False
+
     def scroll(self, notches: int) -> None:
         pass
 
 
 class Table(Panel):
-    """The first `left` columns are set left, and the others right."""
+    """The first `left` columns are set left, and the others right. A row of one cell runs right across."""
 
     def __init__(self, headings: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1) -> None:
-        self._headings, self._rows, self._left = headings, rows, left
-        self._longest = [max(column, key=len) for column in zip(headings, *rows, strict=True)]
-        self._first, self._room = 0, len(rows)
-        self.chosen = -1
+        self._left, self._room = left, len(rows)
+        self.fill(headings, rows)
+
+    def fill(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        self._headings, self._rows = headings, rows
+        whole_rows = [row for row in rows if len(row) == len(headings)]
+        self._longest = [max(column, key=len) for column in zip(headings, *whole_rows, strict=True)]
+        self._first, self.chosen = 0, -1
 
     def _shown(self) -> list[Sequence[str]]:
         return [self._headings, *self._rows[self._first : self._first + self._room]]
@@ -62,34 +73,44 @@ class Table(Panel):
     def draw(self, surface: pygame.Surface) -> None:
         words, margin, pitch = self.style.words, self.style.px(_MARGIN), self.style.px(_ROW)
         widths = [words(text, size=_TEXT, bold=True).width for text in self._longest]
-        gap = (surface.width - 2 * margin - sum(widths)) / (len(widths) - 1)
+        gap = (surface.width - 2 * margin - sum(widths)) / max(len(widths) - 1, 1)
         for index, row in enumerate(self._shown()):
             band = pygame.Rect(0, index * pitch, surface.width, pitch)
             chosen = index > 0 and self._first + index - 1 == self.chosen
             surface.fill(ACCENT if chosen else PAPER if index % 2 else WASH, band)
+            is_heading = index == 0 or len(row) < len(widths)
             for column, text in enumerate(row):
-                cell = words(text, PAPER if chosen else INK, _TEXT, bold=not index)
+                cell = words(text, PAPER if chosen else INK, _TEXT, bold=is_heading)
                 left = margin + sum(widths[:column]) + column * gap
                 left += 0 if column < self._left else widths[column] - cell.width
                 surface.blit(cell, cell.get_rect(left=left, centery=band.centery))
 
 
 class Listing(Table):
-    """A table with one row chosen, which shows `room` rows at a time and draws no others."""
+    """A table from which a row is chosen. It shows `room` rows at a time, and draws no others."""
 
     def __init__(
-        self, headings: Sequence[str], rows: Sequence[Sequence[str]], left: int, room: int, chosen: int = 0
+        self,
+        headings: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        left: int,
+        room: int,
+        chosen: int = 0,
+        on_choice: Callable[[], None] = lambda: None,
     ) -> None:
         super().__init__(headings, rows, left)
-        self._room = room
+        self._room, self._on_choice = room, on_choice
+        self._clicked_row, self._clicked_at = -1, -math.inf
         self._choose(chosen)
 
     def _show_from(self, first: int) -> None:
         self._first = max(min(first, len(self._rows) - self._room), 0)
 
     def _choose(self, index: int) -> None:
-        self.chosen = min(max(index, 0), len(self._rows) - 1)
-        self._show_from(min(max(self._first, self.chosen - self._room + 1), self.chosen))
+        if self._rows:
+            self.chosen = min(max(index, 0), len(self._rows) - 1)
+            self._show_from(min(max(self._first, self.chosen - self._room + 1), self.chosen))
+            self._on_choice()
 
     def press(self, key: str) -> bool:
         page, whole = self._room, len(self._rows)
@@ -106,13 +127,26 @@ class Listing(Table):
         width = px(_BAR) if len(self._rows) > self._room else 0
         return pygame.Rect(self.size[0] - width, px(_ROW), width, self._room * px(_ROW))
 
+    def _row_at(self, height: int) -> int | None:
+        place = height // self.style.px(_ROW) - 1
+        row = self._first + place
+        return row if 0 <= place < self._room and row < len(self._rows) else None
+
     def point(self, start: tuple[int, int], now: tuple[int, int]) -> None:
-        track = self._track()
-        share = (now[1] - track.top) / track.height
+        track, row = self._track(), self._row_at(now[1])
         if track.collidepoint(start):
+            share = (now[1] - track.top) / track.height
             self._show_from(round(share * len(self._rows) - self._room / 2))
-        elif 0 <= share < 1:
-            self._choose(self._first + int(share * self._room))
+        elif row is not None:
+            self._choose(row)
+
+    def is_double_click(self, point: tuple[int, int]) -> bool:
+        row, now = self._row_at(point[1]), time.monotonic()
+        if row is None or self._track().collidepoint(point):
+            return False
+        is_second = row == self._clicked_row and now - self._clicked_at <= _DOUBLE_CLICK_SECONDS
+        self._clicked_row, self._clicked_at = row, -math.inf if is_second else now
+        return is_second
 
     def draw(self, surface: pygame.Surface) -> None:
         track = self._track()

@@ -9,10 +9,9 @@ from pygame_gui.core import UIElement
 from pygame_gui.elements import UIButton, UITextBox, UITextEntryLine
 
 from golf_scripts.window.dialogs.panels import Panel
-from golf_scripts.window.style import ACCENT, ERROR, FOCUS, LIGHT_ACCENT, PAGE, PAPER, Style
+from golf_scripts.window.style import ACCENT, ERROR, FOCUS, LIGHT_ACCENT, PAGE, PAPER, TEXT_SIZE, Style
 
-GAP, CONTROL = 8, 32
-_PAD, _TITLE, _NOTED_BUTTON = 18, 40, 140
+_GAP, _CONTROL, _PAD, _TITLE, _NOTED_BUTTON = 8, 32, 18, 40, 140
 
 
 class Controls(UIManager):
@@ -24,6 +23,9 @@ class Controls(UIManager):
         size = (style.px(PAGE[0]), style.px(PAGE[1]))
         super().__init__(size, style.theme(), enable_live_theme_updates=False)
         self.style = style
+        self.preload_fonts(
+            [{"name": "noto_sans", "point_size": int(TEXT_SIZE * style.scale), "style": "bold"}]
+        )
 
     def calculate_scaled_mouse_position(self, position: tuple[int, int]) -> tuple[int, int]:
         return position[0] - self.origin[0], position[1] - self.origin[1]
@@ -31,13 +33,11 @@ class Controls(UIManager):
 
 class Sheet:
     def __init__(self, manager: Controls, title: str, width: int) -> None:
-        for window in [*manager.get_window_stack().get_full_stack()]:
-            window.kill()
         manager.clear_and_reset()
         self.manager, self.style, self._title = manager, manager.style, title
         px = self.style.px
         self.rect = pygame.Rect(0, 0, px(width), 0)  # where it was last drawn
-        self.controls: dict[str, UIElement] = {}
+        self.controls: dict[str, pygame.Rect] = {}  # where each lies, in the order that Tab takes
         self.buttons: dict[str, UIButton] = {}
         self.entries: dict[str, UITextEntryLine] = {}
         self.panels: list[tuple[Panel, pygame.Rect]] = []
@@ -49,7 +49,7 @@ class Sheet:
     def take(self, height: int) -> pygame.Rect:
         """Return the next band, this many real pixels high."""
         band = pygame.Rect(self.style.px(_PAD), self._filled, self._inner, height)
-        self._filled = band.bottom + self.style.px(GAP)
+        self._filled = band.bottom + self.style.px(_GAP)
         return band
 
     def text(self, text: str, size: int) -> None:
@@ -63,29 +63,31 @@ class Sheet:
         if self._page and (bar := self._page.scroll_bar):
             bar.set_scroll_from_start_percentage(bar.start_percentage + (0.3 if forward else -0.3))
 
-    def panel(self, panel: Panel) -> None:
+    def panel(self, panel: Panel, name: str) -> None:
         panel.style = self.style
         place = self.take(panel.height())
         panel.size = place.size
         self.panels.append((panel, place))
+        if name:
+            self.controls[name] = place
 
-    def entry(self, name: str, entry: UITextEntryLine | None = None) -> None:
-        entry = entry or UITextEntryLine(self.take(self.style.px(CONTROL)), self.manager)
+    def entry(self, name: str) -> None:
+        place = self.controls[name] = self.take(self.style.px(_CONTROL))
+        entry = self.entries[name] = UITextEntryLine(place, self.manager)
         entry.cursor_blink_delay_after_moving = math.inf  # an idle window draws nothing
-        self.controls[name] = self.entries[name] = entry
 
     def _button(self, label: str, place: pygame.Rect, shown: str) -> UIButton:
-        self.controls[label] = self.buttons[label] = UIButton(place, shown, self.manager)
+        self.controls[label], self.buttons[label] = place, UIButton(place, shown, self.manager)
         return self.buttons[label]
 
     def row(self, labels: Sequence[str], across: int, pictures: Sequence[pygame.Surface]) -> None:
         px, across = self.style.px, across or len(labels)
-        above = pictures[0].height + px(GAP) if pictures else 0
-        width = (self._inner + px(GAP)) // across
+        above = pictures[0].height + px(_GAP) if pictures else 0
+        width = (self._inner + px(_GAP)) // across
         for index, label in enumerate(labels):
             if index % across == 0:
-                band = self.take(above + px(CONTROL))
-            place = pygame.Rect(band.left + index % across * width, band.top, width - px(GAP), band.height)
+                band = self.take(above + px(_CONTROL))
+            place = pygame.Rect(band.left + index % across * width, band.top, width - px(_GAP), band.height)
             button = self._button(label, place, "" if pictures else label)
             if pictures:
                 inside, name = place.inflate(0, -px(12)), self.style.words(label)
@@ -97,7 +99,7 @@ class Sheet:
     def noted_buttons(self, notes: Mapping[str, str]) -> None:
         px = self.style.px
         for label, note in notes.items():
-            place = self.take(px(CONTROL))
+            place = self.take(px(_CONTROL))
             place.width = px(_NOTED_BUTTON)
             self._button(label, place, label)
             picture = self.style.words(note)
@@ -106,23 +108,27 @@ class Sheet:
     def name_of(self, element: UIElement) -> str:
         return next((name for name, button in self.buttons.items() if button is element), "")
 
+    def catch_up(self) -> None:
+        """Tell pygame_gui how much time has passed."""
+        self.manager.update(self._clock.tick() / 1000)
+
     def draw(self, surface: pygame.Surface, focus: str, error: str) -> None:
         px, words = self.style.px, self.style.words
         complaint = words(error[:300], ERROR, 13, wrap=self._inner)
         sheet = pygame.Surface(
-            (self.rect.width, self._filled + px(_PAD - GAP) + bool(error) * complaint.height)
+            (self.rect.width, self._filled + px(_PAD - _GAP) + bool(error) * complaint.height)
         )
         self.rect = sheet.get_rect(center=surface.get_rect().center)
         self.manager.origin = self.rect.topleft
         sheet.fill(PAPER)
         bar, title = sheet.fill(ACCENT, (0, 0, sheet.width, px(_TITLE))), words(self._title, PAPER, 17, True)
         sheet.blit(title, title.get_rect(left=px(_PAD), centery=bar.centery))
-        self.manager.update(self._clock.tick() / 1000)
+        self.catch_up()
         self.manager.draw_ui(sheet)
         sheet.blits(self._pictures)
         for panel, place in self.panels:
             panel.draw(sheet.subsurface(place))
-        ring = pygame.Rect(self.controls[focus].rect).inflate(2 * px(2), 2 * px(2))
+        ring = self.controls[focus].inflate(2 * px(2), 2 * px(2))
         pygame.draw.rect(sheet, FOCUS, ring, px(2), px(6))
         sheet.blit(complaint, (px(_PAD), self._filled))
         surface.blit(sheet, self.rect)

@@ -74,11 +74,16 @@ class Player:
         self.click(bar.title_rect(title).center)
         self.click(bar.item_rect(title, [item.label for item in bar.menus[title]].index(label)).center)
 
-    def click_control(self, control):
-        self.click(pygame.Rect(control.rect).move(self.dialog.sheet.rect.topleft).center)
+    def place_of(self, control):
+        return self.dialog.sheet.controls[control].move(self.dialog.sheet.rect.topleft)
 
     def button(self, label):
-        self.click_control(self.dialog.sheet.controls[label])
+        self.click(self.place_of(label).center)
+
+    def click_row(self, text):
+        """The first row of the dialog's list that holds this text."""
+        row = next(n for n, line in enumerate(self.panel.lines()) if n and text in line)
+        self.click_panel((50, 22 * row + 11))
 
     def click_panel(self, point):
         place = self.dialog.sheet.panels[-1][1].move(self.dialog.sheet.rect.topleft)
@@ -93,6 +98,12 @@ class Player:
             assert time.monotonic() < deadline
             time.sleep(0.02)
             self.app.frame()
+
+    def rest(self, seconds):
+        """Do nothing, until the window has stopped drawing and for this much longer."""
+        while self.app.frame():
+            pass
+        time.sleep(seconds)
 
     def play(self, actions):
         """By keyboard, with no frames between the moves, to save time."""
