@@ -28,20 +28,23 @@ def make_app(arguments: argparse.Namespace) -> "App":
     require_extra("play", "golf play")
     from golf_scripts.window.app import App
     from golf_scripts.window.game import Deal
-    from golf_scripts.window.saved.record import data_folder
+    from golf_scripts.window.saved.record import data_folder, remembered_size
     from golf_scripts.window.screen import open_window
     from golf_scripts.window.session import Session, random_deal
 
     named = arguments.deal is not None or arguments.board is not None
     board = shared.chosen_board(arguments, FULL)[1] if named else None
-    window = open_window("Golf")
+    window = open_window("Golf", size=remembered_size(data_folder()))
     session = Session(data_folder())
     flags = {
         name: value for name in ("rules", "forced_play") if (value := getattr(arguments, name)) is not None
     }
     session.preferences = replace(session.preferences, **flags)
-    waiting = [saved for saved in session.unfinished.waiting() if not saved.abandoned]
-    if waiting and not (named or flags or arguments.against):
+    waiting = session.unfinished.waiting(with_abandoned=False)
+    resuming = bool(waiting) and not (named or flags or arguments.against)
+    for passed_over in reversed(waiting[1:] if resuming else waiting):
+        session.record.add(passed_over.game, passed_over.match)
+    if resuming:
         session.resume(waiting[0])
         return App(window, session)
     if board is None:

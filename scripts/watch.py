@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.gif:
         check_writable(arguments.gif)
     else:
-        window = screen.open_window("Golf: Space pauses, arrows step, Escape closes", "; try --gif FILE")
+        window = screen.open_window("Golf", "; try --gif FILE")
     actions = play_board(agent, arguments.agent, board, variant)
     boards = list(dict.fromkeys(replay(board, actions, variant)))  # an illegal move changes nothing
     title = f"{arguments.agent} on {name}, {variant}"

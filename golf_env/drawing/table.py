@@ -149,10 +149,12 @@ def draw_move(
     _lay(surface, card, card.get_rect(center=centre))
 
 
-def draw_panel(surface: pygame.Surface, layout: Layout, figures: dict[str, str], title: str = "") -> None:
-    """Write a title and some named figures beside the waste."""
+def draw_panel(
+    surface: pygame.Surface, layout: Layout, figures: dict[str, str], title: str = "", spare: int = 0
+) -> None:
+    """Write a title and some named figures beside the waste. The title leaves `spare` pixels to its right."""
     panel, unit = layout.panel, layout.unit
-    surface.blit(label(title, round(0.2 * unit), widest=panel.width), panel.move(0, 0.12 * unit))
+    surface.blit(label(title, round(0.2 * unit), widest=panel.width - spare), panel.move(0, 0.12 * unit))
     for index, (name, figure) in enumerate(figures.items()):
         left = panel.left + index * 1.4 * unit
         surface.blit(label(name, round(0.16 * unit), FAINT_CHALK), (left, panel.top + 0.6 * unit))

@@ -14,7 +14,7 @@ from golf_scripts.window.dialogs.record import load_statistics
 from golf_scripts.window.dialogs.results import Results
 from golf_scripts.window.matches import Race
 from golf_scripts.window.menus import MenuBar, key_name
-from golf_scripts.window.scene import Scene
+from golf_scripts.window.scene import BUTTONS, Scene
 from golf_scripts.window.screen import UNCOVERED, GlidingTable, Pacer
 from golf_scripts.window.session import Session
 from golf_scripts.window.style import Style
@@ -33,6 +33,7 @@ class App:
         self.menu_bar = MenuBar(menus(session, self.dialogs, self.files, self._exit))
         self.table = GlidingTable(session.game.board)
         self._cursor: int | None = None
+        self._pointed = ""
         self._minimised = False
         self._drawn: tuple[Scene, object] | None = None  # the last scene, and what lay over it
         self._settling = 0
@@ -40,7 +41,9 @@ class App:
 
     @property
     def scene(self) -> Scene:
-        return Scene.from_session(self.session, self.window.size, self._cursor)
+        scene = Scene.from_session(self.session, self.window.size, self._cursor)
+        enabled = tuple(name for name in BUTTONS if self.menu_bar.item(name).enabled())
+        return scene._replace(enabled=enabled, pointed=self._pointed if self._pointed in enabled else "")
 
     def _exit(self) -> None:
         def leave() -> None:
@@ -61,6 +64,7 @@ class App:
                 pacer.rest(self.frame())
         finally:
             self.dialogs.dismiss()  # which also stops a review
+            self.session.record.remember("size", self.window.size)
             self.session.close()
 
     def frame(self) -> bool:
@@ -95,7 +99,7 @@ class App:
             self._exit()
         elif event.type in (pygame.WINDOWMINIMIZED, *UNCOVERED):
             self._minimised, self._drawn = event.type == pygame.WINDOWMINIMIZED, None
-        elif dialog and not (shortcut and key in dialog.passes and shortcut.enabled()):
+        elif dialog and not (shortcut and dialog.passes(shortcut.keys) and shortcut.enabled()):
             dialog.handle(event)
         elif not dialog and self.menu_bar.handle(event):
             pass
@@ -106,6 +110,8 @@ class App:
             self._press(key)
         elif event.type == pygame.MOUSEBUTTONDOWN:
             self._click(event.button, event.pos)
+        elif event.type in (pygame.MOUSEMOTION, pygame.WINDOWLEAVE):
+            self._pointed = self.scene.button_at(event.pos) if event.type == pygame.MOUSEMOTION else ""
         elif event.type == pygame.DROPFILE:
             try:
                 self.files.open_file(Path(event.file))
@@ -130,6 +136,8 @@ class App:
             self.session.move(DRAW)
         elif button == pygame.BUTTON_LEFT and action is not None:
             self.session.move(action)
+        elif button == pygame.BUTTON_LEFT and (name := self.scene.button_at(point)):
+            self.menu_bar.choose(self.menu_bar.item(name))
 
     def _draw(self) -> bool:
         surface, scene, dialog = self.window.get_surface(), self.scene, self.dialogs.current

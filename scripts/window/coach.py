@@ -96,6 +96,7 @@ def _lost(deal: Deal, boards: Sequence[Board]) -> Advice:
         return solve(board, **deal.variant.as_keywords()).min_strokes
 
     winnable = bisect_left(boards, 1, key=strokes)  # no move lowers the fewest strokes
-    past = f"It could be {count(len(boards) - winnable, 'move')} ago." if winnable else "It never could be."
+    moves = count(len(boards) - winnable, "move")
+    past = f"It could have been won {moves} ago." if winnable else "It could never have been won."
     best = count(strokes(boards[-1]), "stroke")
     return Advice(f"No, this game cannot be won: the best finish is {best}. {past}\n{_PEEKED}")

@@ -39,7 +39,7 @@ def menus(session: Session, dialogs: Dialogs, files: FileDialogs, leave: Action)
             starter("New", session.new_game, "F2"),
             starter("Deal number…", dialogs.deal_number, "F3"),
             Item("Restart", session.restart, "F5"),
-            Item("Backup", session.back_up, "Backspace", lambda: session.game.actions),
+            Item("Undo", session.back_up, "Backspace", lambda: session.game.actions),
             Item("Redo", session.redo, "Ctrl+Y", lambda: session.game.undone),
             starter("Nine-hole round", session.new_round, "F6"),
             Item("Scorecard", Results(session, dialogs).show, "S", lambda: isinstance(session.match, Round)),

@@ -1,5 +1,6 @@
 """One person's game: a batch of one, with the history, clock and marks of help that a window adds."""
 
+import math
 import time
 import uuid
 from collections.abc import Iterable
@@ -14,13 +15,13 @@ from golf_env.cards import ACTIONS, DRAW
 from golf_env.errors import InputError
 from golf_env.settings import Settings
 from golf_env.variant import Variant
-from golf_scripts.window.wording import in_words, listed, rule_for
+from golf_scripts.window.wording import in_words, listed, rule_for, rules_in_words
 
 SECOND_PLAYER = "Player 2"
-HINTS, BACKUP, PEEK, REPEAT = "hints", "Backup", "peek", "repeat"  # the record stores these words
+HINTS, UNDO, PEEK, REPEAT = "hints", "Backup", "peek", "repeat"  # the record stores these words
 AIDS = {
     HINTS: "hints",
-    BACKUP: "Backup",
+    UNDO: "Undo",
     PEEK: "a peek at the stock's order",
     REPEAT: "an earlier game on this deal",
 }
@@ -36,13 +37,14 @@ class Deal(NamedTuple):
     board: Board
     variant: Variant
     number: int | None = None
+    winnable: bool = False  # whether it was picked for that
 
     @classmethod
     def numbered(cls, number: int, variant: Variant) -> "Deal":
         return cls(f"Deal {number}", numbered_deal(number, variant.shape), variant, number)
 
     def caption(self) -> str:
-        return f"{self.title}, {self.variant}"
+        return f"{self.title}, {rules_in_words(self.variant)}"
 
 
 class Game:
@@ -53,7 +55,7 @@ class Game:
         self.undone: list[int] = []
         self.aids: set[str] = set()
         self._settings = Settings(deal.variant, "activity", illegal="raise")
-        self._seconds, self._begun = seconds, False
+        self._seconds, self._has_moved = seconds, False
         self._running_since: float | None = None
         self._replay(actions)
 
@@ -72,14 +74,22 @@ class Game:
         self.actions.append(action)
         self.boards.append(self._batch.board(0))
 
+    def _exact_seconds(self) -> float:
+        return self._seconds + (0 if self._running_since is None else time.monotonic() - self._running_since)
+
     @property
     def seconds(self) -> float:
-        return self._seconds + (0 if self._running_since is None else time.monotonic() - self._running_since)
+        """In whole tenths, so that nothing that shows or stores them rounds up past the table's clock."""
+        return math.floor(10 * self._exact_seconds()) / 10
 
     def run_clock(self, running: bool) -> None:
         """Even when it is let run, the clock waits for a first move and stops at the last."""
-        self._seconds = self.seconds
-        self._running_since = time.monotonic() if running and self._begun and not self.over else None
+        self._seconds = self._exact_seconds()
+        self._running_since = time.monotonic() if running and self._has_moved and not self.over else None
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self.actions or self.undone)
 
     @property
     def over(self) -> bool:
@@ -112,12 +122,12 @@ class Game:
     def move(self, action: int) -> None:
         self._step(action)
         self.undone = self.undone[:-1] if self.undone[-1:] == [action] else []
-        self._begun = True
+        self._has_moved = True
         self.run_clock(True)
 
     def back_up(self, moves: int = 1) -> None:
         kept = len(self.actions) - moves
         self.undone += reversed(self.actions[kept:])
         self._replay(self.actions[:kept])
-        self._begun = True
+        self._has_moved = True
         self.run_clock(True)

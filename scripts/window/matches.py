@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from golf_agents.agent import Agent
 from golf_agents.players.playing import play_board, replay, warm_up
 from golf_scripts.window.background import in_background
 from golf_scripts.window.game import Deal, Game
+from golf_scripts.window.wording import player_name
 
 HOLES = 9
 PAR = 5
@@ -45,6 +46,11 @@ class Finish(NamedTuple):
     def from_game(cls, game: Game) -> "Finish":
         cleared = game.deal.board.strokes - game.board.strokes
         return cls(game.player, cleared, game.draws, game.seconds, bool(game.aids))
+
+    @classmethod
+    def from_stored(cls, fields: dict[str, Any]) -> "Finish":
+        numbers = int(fields["cleared"]), int(fields["draws"]), float(fields["seconds"])
+        return cls(str(fields["player"]), *numbers, bool(fields["helped"]))
 
 
 @dataclass
@@ -97,16 +103,17 @@ def title_of(game: Game, match: Match | None) -> str:
     if isinstance(match, Round):
         return f"Hole {len(match.games)} of {HOLES}: {caption}"
     if isinstance(match, Race):
-        return f"{game.player if match.opponent == PERSON else f'Racing {match.opponent}'}: {caption}"
+        who = game.player if match.opponent == PERSON else f"Racing {player_name(match.opponent)}"
+        return f"{who}: {caption}"
     return caption
 
 
 def verdict(first: Finish, second: Finish) -> str:
-    for measure, lead in (
-        ("cards cleared", first.cleared - second.cleared),
-        ("stock draws", second.draws - first.draws),
-        ("time", round(second.seconds, 1) - round(first.seconds, 1)),
+    for how, lead in (
+        ("clearing more cards", first.cleared - second.cleared),
+        ("turning fewer stock cards", second.draws - first.draws),
+        ("finishing faster", round(second.seconds, 1) - round(first.seconds, 1)),
     ):
         if lead:
-            return f"{(first if lead > 0 else second).player} won, on {measure}."
+            return f"{player_name((first if lead > 0 else second).player)} won by {how}."
     return "A dead heat."

@@ -47,6 +47,9 @@ class MenuBar:
     def shortcut(self, keys: str) -> Item | None:
         return next((item for items in self.menus.values() for item in items if item.keys == keys), None)
 
+    def item(self, label: str) -> Item:
+        return next(item for items in self.menus.values() for item in items if item.label == label)
+
     def choose(self, item: Item) -> None:
         if item.enabled():
             self.open = None

@@ -1,4 +1,4 @@
-"""A finished game as moving pictures: in a window or a dialog, or as a GIF."""
+"""A game as moving pictures: in a window or a dialog, or as a GIF."""
 
 import time
 from collections.abc import Iterator
@@ -10,23 +10,30 @@ from PIL import Image
 
 from golf_agents.storage.files import replacing
 from golf_env.boards.board import Board
-from golf_env.cards import Size
+from golf_env.cards import FULL, Size
 from golf_env.drawing.card_art import DEFAULT_BACK
 from golf_env.drawing.table import Layout, draw_move, draw_panel, draw_table
 from golf_env.drawing.viewer import pixels
 from golf_scripts.window.menus import key_name
-from golf_scripts.window.screen import UNCOVERED, GlidingTable, Pacer
+from golf_scripts.window.screen import STATUS_HEIGHT, UNCOVERED, GlidingTable, Pacer, draw_status
+from golf_scripts.window.style import Style
 
 _GIF_SIZE = (640, 400)
 _GLIDE_FRAMES, _GLIDE_MILLISECONDS, _LAST_MILLISECONDS = 3, 40, 3000
 
 
 def _caption(
-    surface: pygame.Surface, layout: Layout, boards: list[Board], move: int, title: str, ahead: bool = False
+    surface: pygame.Surface,
+    layout: Layout,
+    boards: list[Board],
+    move: int,
+    title: str,
+    ahead: bool = False,
+    is_finished: bool = True,
 ) -> None:
     over = move == len(boards) - 1
     figures = {"Strokes": str(boards[move].strokes), "Move": str(move + 1 if ahead and not over else move)}
-    if over:
+    if over and is_finished:
         figures["Result"] = "Lost" if boards[move].strokes else "Won"
     draw_panel(surface, layout, figures, title)
 
@@ -69,12 +76,17 @@ class Playback:
     """A game that plays itself through. Space pauses, the arrows step, and Home and End jump."""
 
     def __init__(
-        self, boards: list[Board], title: str, seconds_a_move: float, back: str = DEFAULT_BACK
+        self,
+        boards: list[Board],
+        title: str,
+        seconds_a_move: float,
+        back: str = DEFAULT_BACK,
+        is_finished: bool = True,
     ) -> None:
         self._boards, self._title, self._seconds_a_move, self._back = boards, title, seconds_a_move, back
         self._table, self._last = GlidingTable(boards[0]), len(boards) - 1
         self.move, self._paused, self._moved_at = 0, False, time.monotonic()
-        self._stale = True
+        self._is_finished, self._stale = is_finished, True
 
     @property
     def gliding(self) -> bool:
@@ -103,7 +115,18 @@ class Playback:
         """The caption counts the moves made or, looking `ahead`, names the one to come."""
         self._stale = self.gliding
         self._table.draw(surface, layout, self._back)
-        _caption(surface, layout, self._boards, self.move, self._title, ahead)
+        _caption(surface, layout, self._boards, self.move, self._title, ahead, self._is_finished)
+
+    def draw_with_keys(self, surface: pygame.Surface, style: Style, size: Size = FULL) -> None:
+        """Fill the surface: the table, and under it whether it is playing and what the keys do."""
+        above = pygame.Rect(0, 0, surface.width, max(surface.height - style.px(STATUS_HEIGHT), 1))
+        self.draw(surface, Layout(above, size))
+        if self.move == self._last:
+            state = "The end. Space plays it again"
+        else:
+            state = "Paused. Space plays" if self._paused else "Playing. Space pauses"
+        words = f"{state}, Left and Right step, Home and End jump, and Escape closes."
+        draw_status(surface, style, words, urgent=self._paused)
 
 
 def show(window: pygame.Window, boards: list[Board], title: str, seconds_a_move: float, size: Size) -> None:
@@ -119,6 +142,6 @@ def show(window: pygame.Window, boards: list[Board], title: str, seconds_a_move:
             exposed |= event.type in UNCOVERED
         if stale := playback.tick() or exposed:
             surface = window.get_surface()
-            playback.draw(surface, Layout(surface.get_rect(), size))
+            playback.draw_with_keys(surface, Style.fitting(surface.size), size)
             window.flip()
         pacer.rest(stale)

@@ -1,4 +1,4 @@
-"""A finished game's exact win chances, split into what the player gave away and what the draws did."""
+"""A game's exact win chances, split into what the player gave away and what the draws did."""
 
 import contextlib
 from collections.abc import Callable
@@ -18,7 +18,7 @@ class Review:
     """Moves are counted from the game's start. Those before `first` did not fit in memory."""
 
     verdicts: list[Verdict]
-    won: bool
+    final: float  # the win chance after the last move: 0 or 1, unless the game was left
     first: int = 0
     shortage: str = ""
 
@@ -31,7 +31,7 @@ class Review:
 
     def before(self, move: int) -> float:
         """The win chance before a move, or at the end."""
-        return self.verdict(move).value if move in self.moves else float(self.won)
+        return self.verdict(move).value if move in self.moves else self.final
 
     def loss(self, move: int) -> float:
         return self.verdict(move).given_away
@@ -46,18 +46,19 @@ class Review:
 
     def account(self) -> dict[str, str]:
         """It adds up: the first figure and the two changes make the last."""
+        start = f"move {self.first + 1}" if self.first else "the deal"
         return {
-            f"At move {self.first + 1}" if self.first else "The deal": f"{self.before(self.first):.2%}",
+            f"Win chance at {start}": f"{self.before(self.first):.2%}",
             f"Your {count(len(self.mistakes()), 'mistake')}": _signed(-sum(map(self.loss, self.moves))),
             "Luck of the draws": _signed(sum(map(self.luck, self.moves))),
-            "You won" if self.won else "You lost": f"{self.won:.2%}",
+            "Win chance at the end": f"{self.final:.2%}",
         }
 
     def comment(self, move: int) -> str:
         if move < self.first:
             return f"Memory is short, so the review begins at move {self.first + 1}: {self.shortage}."
         if move not in self.moves:
-            return "The game is over."
+            return "The game went no further."
         verdict = self.verdict(move)
         board, before = verdict.board, self.before(move)
         text = f"Win chance {chance(before, 2)}. You chose to {move_in_words(board, verdict.action)}"
@@ -81,6 +82,8 @@ class Reviewing:
     def __init__(self, game: Game) -> None:
         self.share = 0.0
         self._deal, self._boards, self._actions = game.deal, [*game.boards], [*game.actions]
+        # Judging one more move gives the win chance at which an unfinished game was left.
+        self._further = [] if game.over else [game.mask.index(True)]
 
     def start(self, wanted: Callable[[], bool]) -> None:
         """It stops soon after `wanted` turns false."""
@@ -95,9 +98,10 @@ class Reviewing:
     def _from(self, first: int, shortage: str = "") -> Review:
         self._progress(0)
         deal, jobs = self._deal, max(usable_cores() - 1, 1)  # one core is the window's
-        board, actions = self._boards[first], self._actions[first:]
+        board, actions = self._boards[first], self._actions[first:] + self._further
         verdicts = review_game(board, actions, deal.variant, "win", jobs, self._progress)
-        return Review(verdicts, not self._boards[-1].strokes, first, shortage)
+        final = verdicts.pop().value if self._further else float(not self._boards[-1].strokes)
+        return Review(verdicts, final, first, shortage)
 
     def _work(self) -> Review:
         """Each draw about halves the memory that the rest of the game needs."""

@@ -1,4 +1,4 @@
-"""What the window shows under its menus and dialogs: the table, the unseen ranks and the status line."""
+"""What lies under the menus and dialogs: the table and its buttons, the unseen ranks and the status line."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -10,23 +10,25 @@ from golf_env.cards import COLUMNS, RANKS, rank_of
 from golf_env.drawing.table import CHALK, FAINT_CHALK, Layout, draw_panel, label, mark_moves, outline
 from golf_scripts.window.matches import Race, title_of
 from golf_scripts.window.menus import BAR_HEIGHT
-from golf_scripts.window.screen import GlidingTable
+from golf_scripts.window.screen import STATUS_HEIGHT, GlidingTable, draw_status
 from golf_scripts.window.session import Session
-from golf_scripts.window.style import CURSOR, FAINT, INK, PAPER, Style
-from golf_scripts.window.wording import clock, rank_index
+from golf_scripts.window.style import CURSOR, Style
+from golf_scripts.window.wording import clock, player_name, rank_index
 
-_STATUS_HEIGHT, _UNSEEN_HEIGHT = 48, 46
-_STRIP, _SPENT = "#0c3a24", "#4f7d63"
+BUTTONS = ("Undo", "Hint", "New")  # each does what the menus' item of that name does
+_BUTTON_WIDTH, _BUTTON_HEIGHT = 1.1, 0.4  # in card widths
+_UNSEEN_HEIGHT = 46
+_STRIP, _SPENT, _POINTED = "#0c3a24", "#4f7d63", "#2a8a58"
 
 
 def _news(session: Session) -> str:
     race, lines = session.match, [session.message or (session.advice.text if session.advice else "")]
-    if isinstance(race, Race) and not race.rival_is_ready:
-        lines.append(
-            f"{race.opponent} is getting ready: it compiles, the first time after installing. Play on."
-        )
-    elif isinstance(race, Race) and session.game.over and not race.rival_is_done:
-        lines.append(f"Waiting for {race.opponent} to finish…")
+    if isinstance(race, Race):
+        rival = player_name(race.opponent)
+        if not race.rival_is_ready:
+            lines.append(f"{rival} is getting ready, which takes longer the first time. Play on.")
+        elif session.game.over and not race.rival_is_done:
+            lines.append(f"Waiting for {rival} to finish…")
     return "\n".join(filter(None, lines))
 
 
@@ -35,7 +37,7 @@ def _prompt(session: Session) -> str:
         return "Click a card to play it. Right-click turns the stock. H for a hint, F1 for help."
     if session.in_progress:
         return "This game is over. Press Space, or click the stock, to go on."
-    return "The game is over. R reviews it, F2 deals a new one, and Backspace backs up."
+    return "The game is over. R reviews it, F2 deals a new one, and Backspace undoes a move."
 
 
 class Scene(NamedTuple):
@@ -52,6 +54,8 @@ class Scene(NamedTuple):
     marked: tuple[int, ...]
     cursor: int | None
     unseen: tuple[int, ...]  # how many of each rank, or nothing if they are not shown
+    enabled: tuple[str, ...] = ()  # of the buttons
+    pointed: str = ""  # the button under the pointer
 
     @classmethod
     def from_session(cls, session: Session, size: tuple[int, int], cursor: int | None) -> "Scene":
@@ -75,14 +79,27 @@ class Scene(NamedTuple):
     @property
     def layout(self) -> Layout:
         (width, height), px = self.size, Style.fitting(self.size).px
-        below = px(_STATUS_HEIGHT) + (px(_UNSEEN_HEIGHT) if self.unseen else 0)
+        below = px(STATUS_HEIGHT) + (px(_UNSEEN_HEIGHT) if self.unseen else 0)
         return Layout(pygame.Rect(0, px(BAR_HEIGHT), width, max(height - px(BAR_HEIGHT) - below, 1)))
+
+    @property
+    def buttons(self) -> dict[str, pygame.Rect]:
+        """They are stacked at the panel's right end."""
+        panel, unit = self.layout.panel, self.layout.unit
+        top = pygame.Rect(0, 0, _BUTTON_WIDTH * unit, _BUTTON_HEIGHT * unit).move_to(topright=panel.topright)
+        pitch = (panel.height - top.height) / (len(BUTTONS) - 1)
+        return {name: top.move(0, index * pitch) for index, name in enumerate(BUTTONS)}
+
+    def button_at(self, point: tuple[int, int]) -> str:
+        """Its name, if one is there and can be pressed."""
+        return next((name for name in self.enabled if self.buttons[name].collidepoint(point)), "")
 
     def draw(self, surface: pygame.Surface, table: GlidingTable) -> None:
         layout, style = self.layout, Style.fitting(self.size)
         table.draw(surface, layout, self.deck)
         figures = {"Strokes": str(self.board.strokes), "Points": str(self.points), "Time": self.time}
-        draw_panel(surface, layout, figures, self.title)
+        draw_panel(surface, layout, figures, self.title, spare=round((_BUTTON_WIDTH + 0.15) * layout.unit))
+        self._draw_buttons(surface, layout.unit)
         for column in range(COLUMNS):
             key = label(str(column + 1), max(9, layout.unit // 8), FAINT_CHALK)
             surface.blit(
@@ -94,12 +111,17 @@ class Scene(NamedTuple):
             mark_moves(surface, layout, self.board, self.marked)
         if self.unseen:
             self._draw_unseen(surface, layout, style)
-        margin = style.px(12)
-        text = style.words(self.status[:500], INK if self.urgent else FAINT, wrap=surface.width - 2 * margin)
-        height = max(style.px(_STATUS_HEIGHT), text.height + style.px(6))
-        status = pygame.Rect(0, surface.height - height, surface.width, height)
-        surface.fill(PAPER, status)
-        surface.blit(text, text.get_rect(left=margin, centery=status.centery))
+        draw_status(surface, style, self.status, self.urgent)
+
+    def _draw_buttons(self, surface: pygame.Surface, unit: int) -> None:
+        for name, place in self.buttons.items():
+            ink, radius = CHALK if name in self.enabled else _SPENT, unit // 14
+            pygame.draw.rect(
+                surface, _POINTED if name == self.pointed else _STRIP, place, border_radius=radius
+            )
+            pygame.draw.rect(surface, _SPENT, place, 1, radius)
+            text = label(name, round(0.18 * unit), ink)
+            surface.blit(text, text.get_rect(center=place.move(0, 0.02 * unit).center))
 
     def _draw_unseen(self, surface: pygame.Surface, layout: Layout, style: Style) -> None:
         strip = pygame.Rect(*layout.area.bottomleft, surface.width, style.px(_UNSEEN_HEIGHT))

@@ -1,4 +1,4 @@
-"""What `golf play` and `golf watch` share: a window on a real display, and a table whose cards glide."""
+"""What `golf play` and `golf watch` share: a real window, its status line, and a table whose cards glide."""
 
 import os
 import sys
@@ -11,15 +11,22 @@ from golf_env.cards import DECK
 from golf_env.drawing import card_art
 from golf_env.drawing.table import Layout, draw_move, draw_table
 from golf_env.errors import InputError
-from golf_scripts.window.style import FAINT, PAPER, Style
+from golf_scripts.window.style import FAINT, INK, PAPER, Style
 
 _BUSY_RATE, _IDLE_RATE = 60, 30  # frames a second
 GLIDE_SECONDS = 0.16
+STATUS_HEIGHT = 48
 UNCOVERED = (pygame.WINDOWEXPOSED, pygame.WINDOWRESTORED, pygame.WINDOWSIZECHANGED)  # draw it all again
 _SIZE, _MIN_SIZE = (1000, 660), (640, 480)
 
 
-def open_window(title: str, otherwise: str = "") -> pygame.Window:
+def _on_screen(size: tuple[int, int]) -> tuple[int, int]:
+    """It may be remembered from a larger display."""
+    width, height = pygame.display.get_desktop_sizes()[0]
+    return max(min(size[0], width), _MIN_SIZE[0]), max(min(size[1], height), _MIN_SIZE[1])
+
+
+def open_window(title: str, otherwise: str = "", size: tuple[int, int] | None = None) -> pygame.Window:
     asked = os.environ.get("SDL_VIDEODRIVER")
     if sys.platform == "linux" and not (asked or os.environ.get("WAYLAND_DISPLAY")):
         os.environ["SDL_VIDEODRIVER"] = "x11"  # or SDL goes on to try Wayland, which prints its own errors
@@ -29,7 +36,7 @@ def open_window(title: str, otherwise: str = "") -> pygame.Window:
             raise pygame.error
         if pygame.display.get_driver() == "x11":  # or frames go through OpenGL, at several times the cost
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
-        window = pygame.Window(title, _SIZE, resizable=True)
+        window = pygame.Window(title, _on_screen(size) if size else _SIZE, resizable=True)
     except pygame.error:
         raise InputError(f"there is no display to open a window on{otherwise}") from None
     pygame.font.init()
@@ -42,6 +49,16 @@ def open_window(title: str, otherwise: str = "") -> pygame.Window:
     pygame.event.pump()
     window.flip()
     return window
+
+
+def draw_status(surface: pygame.Surface, style: Style, words: str, urgent: bool) -> None:
+    """The line along the bottom, which grows if the words need it."""
+    margin = style.px(12)
+    text = style.words(words[:500], INK if urgent else FAINT, wrap=surface.width - 2 * margin)
+    height = max(style.px(STATUS_HEIGHT), text.height + style.px(6))
+    status = pygame.Rect(0, surface.height - height, surface.width, height)
+    surface.fill(PAPER, status)
+    surface.blit(text, text.get_rect(left=margin, centery=status.centery))
 
 
 class Pacer:

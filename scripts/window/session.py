@@ -16,10 +16,11 @@ from golf_env.errors import InputError
 from golf_env.variant import Variant
 from golf_scripts.window import coach
 from golf_scripts.window.background import in_background
-from golf_scripts.window.game import BACKUP, REPEAT, SECOND_PLAYER, Deal, Game
+from golf_scripts.window.game import REPEAT, SECOND_PLAYER, UNDO, Deal, Game
 from golf_scripts.window.matches import PERSON, Match, Race, Round
 from golf_scripts.window.saved.record import Record
 from golf_scripts.window.saved.unfinished import Saved, Unfinished
+from golf_scripts.window.wording import rules_in_words
 
 _RANDOM_DEALS = 1_000_000
 
@@ -27,7 +28,7 @@ _RANDOM_DEALS = 1_000_000
 def random_deal(variant: Variant, winnable: bool) -> Deal:
     numbers = iter(lambda: random.randint(1, _RANDOM_DEALS), None)
     number = next(winnable_deals(numbers, **variant.as_keywords()) if winnable else numbers)
-    return Deal.numbered(number, variant)
+    return Deal.numbered(number, variant)._replace(winnable=winnable)
 
 
 class Session:
@@ -65,7 +66,7 @@ class Session:
             return
         if self.match:
             self.message = f"This {self.kind} keeps its rules. The new ones begin after it."
-        elif self.game.actions:
+        elif self.game.has_begun:
             self.message = "The new rules begin with the next game, or with Restart."
         elif self.preferences.winnable_only and self.game.deal.number:
             self.new_game()
@@ -78,7 +79,8 @@ class Session:
 
     def same_deal(self) -> Deal:
         """The cards on the table, under the rules that are now chosen."""
-        return self.game.deal._replace(variant=self.variant)
+        deal = self.game.deal
+        return deal if deal.variant == self.variant else deal._replace(variant=self.variant, winnable=False)
 
     @property
     def dealing(self) -> bool:
@@ -90,13 +92,14 @@ class Session:
 
     @property
     def in_progress(self) -> bool:
-        game = self.game
-        return not self.match.over if self.match else bool(game.actions or game.undone) and not game.over
+        return not self.match.over if self.match else self.game.has_begun and not self.game.over
 
     def start(self, deal: Deal, match: Match | None = None, player: str = "") -> None:
-        left = self.kind
-        if abandoning := self.in_progress and not (match and match is self.match):
-            self.unfinished.save(self.game, self.match, abandoned=True)
+        """A game that it replaces is in the record as unfinished, and can be resumed."""
+        left, abandoning = self.kind, self.in_progress and not (match and match is self.match)
+        if abandoning:
+            self.record.add(self.game, self.match)
+            self.unfinished.abandon(self.game, self.match)
         self._begin(Game(deal, player), match)
         if abandoning and self.unfinished.safe:
             self.message = f"You left a {left} unfinished. Resume, in the Game menu, brings it back."
@@ -112,9 +115,14 @@ class Session:
     def resume(self, saved: Saved) -> None:
         """What was on the table waits in its turn."""
         self.save()
-        *_, self.game, self.match = self.unfinished.take(saved)
-        if self.game.player != SECOND_PLAYER:  # the game is no repeat of itself
-            self.game.aids |= self.record.aids(self.game.deal.board) - {REPEAT}
+        *_, game, match = self.unfinished.take(saved)
+        if self.in_progress:
+            self.record.add(self.game, self.match)
+        self.game, self.match = game, match
+        if game.player != SECOND_PLAYER and not game.over:
+            game.aids |= self.record.aids(game.deal.board) - {REPEAT}  # the game is no repeat of itself
+            if self.record.has_seen_further(game):
+                game.aids.add(REPEAT)
         if isinstance(race := self.match, Race) and not race.rival_is_done:
             deal = self.game.deal
             race.let_play(partial(load, race.opponent, **deal.variant.as_keywords()), deal)
@@ -167,12 +175,13 @@ class Session:
         """In a round or a race this backs up to the first move, so that the clock and the rules stay."""
         changed = self.same_deal() != self.game.deal
         if self.match is None:
-            self._begin(Game(self.same_deal()), None)
+            self.start(self.same_deal())
         elif self.game.actions:
             self.back_up(len(self.game.actions))
         if changed:
-            rules = self.game.deal.variant
-            self.message = f"This {self.kind} keeps its {rules}." if self.match else f"Now under {rules}."
+            rules = rules_in_words(self.game.deal.variant)
+            news = f"This {self.kind} keeps its {rules}." if self.match else f"Now under {rules}."
+            self.message = f"{news} {self.message}".strip()
 
     def move(self, action: int) -> None:
         game, line = self.game, self.advice.line if self.advice else ()
@@ -194,7 +203,7 @@ class Session:
     def back_up(self, moves: int = 1) -> None:
         if not self._dealing:
             self.game.back_up(moves)
-            self._helped(BACKUP)
+            self._helped(UNDO)
             self._changed()
 
     def redo(self) -> None:
@@ -212,8 +221,8 @@ class Session:
     def _changed(self) -> None:
         self.message, self.advice, self._asking = "", None, None
         self.result_due = self.game.over
-        if self.game.over and self.game.actions:
-            self.record.add(self.game)
+        if self.game.over:
+            self.record.add(self.game, self.match)
         self.save()
 
     def ask(self, question: coach.Question, aid: str) -> None:
@@ -238,6 +247,8 @@ class Session:
             self.notices.append(str(error) or "There is not enough memory for that.")
         try:
             if isinstance(self.match, Race) and self.match.rival_has_just_finished():
+                if self.match.over:
+                    self.record.add(self.game, self.match)
                 self.save()
         except Exception as error:  # the agent may be anyone's code
             self.notices.append(f"The race is off: {error}")

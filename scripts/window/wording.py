@@ -9,6 +9,14 @@ from golf_env.variant import Variant
 
 _RANK_WORDS = {"A": "Ace", "T": "10", "J": "Jack", "Q": "Queen", "K": "King"}
 _SUIT_WORDS = {"C": "clubs", "S": "spades", "H": "hearts", "D": "diamonds"}
+_RULES_WORDS = {"microsoft": "strict", "wrap": "wraparound"}
+_AGENT_WORDS = {
+    "random": "Novice",
+    "greedy": "Beginner",
+    "chain": "Amateur",
+    "ppo": "Professional",
+    "expert": "Expert",
+}
 
 
 def in_words(text: str) -> str:
@@ -18,6 +26,19 @@ def in_words(text: str) -> str:
         lambda card: f"the {_RANK_WORDS.get(card[1], card[1])} of {_SUIT_WORDS[card[2]]}",
         text.replace("forced_play", "Forced play"),
     )
+
+
+def rules_name(rules: str) -> str:
+    return _RULES_WORDS.get(rules, rules)
+
+
+def rules_in_words(variant: Variant) -> str:
+    return str(variant).replace(variant.rules, rules_name(variant.rules), 1)
+
+
+def player_name(name: str) -> str:
+    """Only a built-in agent has a name other than its own."""
+    return _AGENT_WORDS.get(name, name)
 
 
 def rank_index(rank: int) -> str:
@@ -36,7 +57,7 @@ def rule_for(waste: int, variant: Variant) -> str:
     playable = int(variant.adjacency[rank])
     ranks = " or ".join(_a_rank(other) for other in range(1, RANKS + 1) if playable >> other & 1)
     rule = f"{f'only {ranks}' if ranks else 'nothing'} plays on {_a_rank(rank)}"
-    return f"Under {variant.rules} rules, {rule}" if rank in (1, RANKS) else f"O{rule[1:]}"
+    return f"Under {rules_name(variant.rules)} rules, {rule}" if rank in (1, RANKS) else f"O{rule[1:]}"
 
 
 def move_in_words(board: Board, action: int) -> str:

@@ -20,9 +20,9 @@ Picture = Callable[[float], pygame.Surface]  # draws itself at a scale
 class Dialog:
     """It keeps its parts, and so can lay them out on a new sheet whenever the window changes size."""
 
-    def __init__(self, controls: Controls, title: str, width: int, passes: Sequence[str]) -> None:
+    def __init__(self, controls: Controls, title: str, width: int, passes_every_shortcut: bool) -> None:
         self.title, self._width, self.closed = title, width, False
-        self.passes = (*passes, "F2", "Ctrl+Q")  # the shortcuts that work while it is open
+        self._passes_every_shortcut = passes_every_shortcut
         self.back: Action | None = None  # what follows Escape, or a button that only closes
         self.overhear: Callable[[pygame.Event], object] = lambda event: None
         self.sheet = Sheet(controls, title, width)
@@ -40,6 +40,10 @@ class Dialog:
     def lines(self) -> list[str]:
         """Its text and its tables' rows."""
         return [line for part in self._texts for line in ([part] if isinstance(part, str) else part.lines())]
+
+    def passes(self, key: str) -> bool:
+        """Whether this shortcut of the menus works while it is open."""
+        return self._passes_every_shortcut or key in ("F2", "Ctrl+Q")
 
     def add(self, part: Callable[[Sheet], object]) -> None:
         self._parts.append(part)
@@ -87,9 +91,14 @@ class Dialog:
             (button.select if label in labels else button.unselect)()
 
     def choice(
-        self, notes: Mapping[str, str], chosen: str, pictures: Sequence[Picture] = ()
+        self,
+        options: Mapping[str, str],
+        chosen: str,
+        label_of: Callable[[str], str] = str,
+        pictures: Sequence[Picture] = (),
     ) -> Callable[[], str]:
         """Buttons, each with a picture or a note, of which one is lit. Return a function that names it."""
+        notes = {label_of(option): note for option, note in options.items()}
         picks = {label: partial(self.light, label) for label in notes}
         if pictures:
             self.row(picks, pictures=pictures)
@@ -97,9 +106,9 @@ class Dialog:
             self._actions |= picks
             self._texts += [f"{label}: {note}" for label, note in notes.items()]
             self.add(lambda sheet: sheet.noted_buttons(notes))
-        self.light(chosen)
-        self.focus, self._choices = chosen, [*notes]
-        return lambda: min(self._lit)
+        self.focus, self._choices = label_of(chosen), [*notes]
+        self.light(self.focus)
+        return lambda: next(option for option in options if label_of(option) in self._lit)
 
     def buttons(self, actions: Mapping[str, Action | None], staying: Sequence[str] = ()) -> "Dialog":
         """The last row. Enter presses the first. Each closes the dialog, unless it stays or raises."""

@@ -6,12 +6,12 @@ RULE_NOTES = {
     "wrap": "Ace and King also play on each other. This is the easiest.",
 }
 
-SECOND_PERSON = "a second person"
+SECOND_PERSON = "A second person"
 OPPONENTS = {  # each line holds under every rule set
     "random": "No threat: it makes any legal move, and almost never wins.",
-    "greedy": "A beginner: it plays the leftmost card that fits.",
-    "chain": "Fair: it takes the longest run, and wins over twice as often as greedy.",
-    "ppo": "Strong: a trained network, which wins over twice as often as chain.",
+    "greedy": "Weak: it plays the leftmost card that fits.",
+    "chain": "Fair: it takes the longest run, and wins over twice as often as Beginner.",
+    "ppo": "Strong: a trained network, which wins over twice as often as Amateur.",
     "expert": "The strongest: it counts cards and searches, and is hard to beat.",
     SECOND_PERSON: "You take turns at this window.",
 }
@@ -37,9 +37,9 @@ The game ends when the columns are empty, or when the stock is empty and no card
     "Rules": """\
 The rule sets differ only at the ends of the ranks. Choose one in Options.
 
-<b>standard:</b> a Queen plays on a King, and a 2 on an Ace.
-<b>microsoft:</b> nothing plays on a King.
-<b>wrap:</b> Ace and King also play on each other.
+<b>Standard:</b> a Queen plays on a King, and a 2 on an Ace.
+<b>Strict:</b> nothing plays on a King.
+<b>Wraparound:</b> Ace and King also play on each other.
 
 You may turn the stock while a card could be played, unless <b>Forced play</b> is on.
 
@@ -54,8 +54,9 @@ A <b>round</b> is nine deals. Par is 5 strokes a hole, or 45 in all.
 In a <b>race</b>, two players take the same deal. More cards cleared wins; then fewer stock draws; then \
 less time. The second player should look away during the first one's turn.
 
-The <b>Record</b> keeps every finished game, and marks its help: hints, Backup, a peek at the stock's order, \
-or a repeat of a deal that you have seen. Help stays with a deal, so Restart does not clear it.""",
+The <b>Record</b> keeps every game, and one that you leave counts as lost until you finish it. It marks \
+help: hints, Undo, a peek at the stock's order, or a repeat of a deal that you have seen. \
+Help stays with a deal, so Restart does not clear it.""",
     "Strategy": """\
 <b>Plan the whole run</b> before playing its first card. Of two equal cards, take the one that uncovers \
 a card which can go next.
@@ -76,7 +77,7 @@ count as help in the Record.
 <b>Unseen ranks</b> shows a dot for each card that is still in the stock. You could count them yourself, \
 so it is not marked as help.""",
     "Review": """\
-<b>Review my game</b> works on any finished game, from its result or from the Record. Its graph is your \
+<b>Review my game</b> works on any game, from its result or from the Record. Its graph is your \
 exact win chance before each move: how often perfect play would win from there, without knowing the \
 stock's order.
 
@@ -90,7 +91,7 @@ in yellow and, if yours was worse, yours in red.""",
 <b>Rules</b> and <b>Forced play</b> begin with the next game or with Restart. A round or a race keeps \
 its own.
 
-<b>Winnable deals only</b> skips the deals that nobody could win.
+<b>Winnable deals only</b> skips the deals that nobody could win. The Record counts such games apart.
 
 <b>Messages</b> says, in the status line, why a move is not allowed. With it off, such a move does nothing.
 
@@ -98,11 +99,11 @@ its own.
     "Commands": """\
 <b>1 to 7</b> play that column, and <b>Space</b> turns the stock.
 <b>Left, Right</b> and <b>Enter</b> pick a pile and play it.
-<b>Backspace</b> backs up a move, and <b>Ctrl+Y</b> redoes it.
+<b>Backspace</b> undoes a move, and <b>Ctrl+Y</b> redoes it.
 <b>H</b>, <b>W</b>, <b>L</b>, <b>U</b> and <b>R</b> are the Coach menu's commands.
 <b>F2</b> deals a new game, <b>F3</b> asks for a deal's number, and <b>F5</b> restarts.
 <b>F4</b> shows the record. <b>F6</b> begins a round, and <b>F7</b> a race.
-<b>F8</b> lists unfinished games. The one on the table is saved at every move.
+<b>F8</b> brings back a game that you left or restarted. The one on the table is saved at every move.
 <b>Ctrl+O</b> and <b>Ctrl+S</b> open and save a board file. <b>Ctrl+Q</b> exits.
 <b>F10</b>, or <b>Alt</b> with G, C, O or H, opens a menu.
 

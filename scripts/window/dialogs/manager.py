@@ -1,6 +1,5 @@
 """Which dialog is open, and the small ones: notices, questions, help, options, and choosing what to play."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 
@@ -18,7 +17,7 @@ from golf_scripts.window.game import PEEK, Deal
 from golf_scripts.window.matches import PERSON, title_of
 from golf_scripts.window.session import Session
 from golf_scripts.window.style import Style
-from golf_scripts.window.wording import brief
+from golf_scripts.window.wording import brief, player_name, rules_name
 
 WIDE, WIDEST = 620, 780
 
@@ -55,9 +54,9 @@ class Dialogs:
         if self._latest:
             self._latest.closed = True
 
-    def open(self, title: str, width: int = 460, passes: Sequence[str] = ()) -> Dialog:
+    def open(self, title: str, width: int = 460, passes_every_shortcut: bool = False) -> Dialog:
         self.dismiss()
-        self._latest = Dialog(self._fitting_controls(), title, width, passes)
+        self._latest = Dialog(self._fitting_controls(), title, width, passes_every_shortcut)
         return self._latest
 
     def notice(self, text: str) -> None:
@@ -100,12 +99,12 @@ class Dialogs:
 
         dialog, session = self.open("Deck", WIDE), self._session
         backs = [partial(back, name) for name in card_art.BACKS]
-        chosen = dialog.choice(dict.fromkeys(card_art.BACKS, ""), session.preferences.deck, backs)
+        chosen = dialog.choice(dict.fromkeys(card_art.BACKS, ""), session.preferences.deck, pictures=backs)
         dialog.buttons({"OK": lambda: session.prefer(deck=chosen()), "Cancel": None})
 
     def rules(self) -> None:
         dialog, session = self.open("Rules", WIDE), self._session
-        chosen = dialog.choice(RULE_NOTES, session.preferences.rules)
+        chosen = dialog.choice(RULE_NOTES, session.preferences.rules, lambda rules: rules_name(rules).title())
         dialog.buttons({"OK": lambda: session.change_rules(rules=chosen()), "Cancel": None})
 
     def deal_number(self) -> None:
@@ -124,7 +123,7 @@ class Dialogs:
     def race(self) -> None:
         dialog, session = self.open("Race", 680), self._session
         dialog.text("You both play the same deal. Who is your opponent?")
-        chosen = dialog.choice(OPPONENTS, "chain")
+        chosen = dialog.choice(OPPONENTS, "chain", player_name)
 
         def start(this_deal: bool) -> None:
             opponent = PERSON if chosen() == SECOND_PERSON else chosen()

@@ -1,4 +1,4 @@
-"""The Record: figures for each rule set, a list of games, and a way into each game."""
+"""The Record: figures for each rule set, a list of games, rounds and races, and a way into each game."""
 
 import threading
 from functools import partial
@@ -8,14 +8,21 @@ from golf_scripts.window.dialogs.dialog import Action
 from golf_scripts.window.dialogs.manager import WIDEST, Dialogs, local_time
 from golf_scripts.window.dialogs.panels import Listing, Table
 from golf_scripts.window.dialogs.review import open_replay, open_review
+from golf_scripts.window.game import UNDO
+from golf_scripts.window.matches import HOLES, PERSON, against_par, verdict
 from golf_scripts.window.saved.figures import OWN, SHELVES, Figures, figures_by_rules, rule_set, shelf_of
-from golf_scripts.window.saved.record import Score
+from golf_scripts.window.saved.scores import Score, Standing
 from golf_scripts.window.session import Session
-from golf_scripts.window.wording import brief, clock
+from golf_scripts.window.wording import brief, clock, count, player_name
 
 _ROWS = 13  # that the figures and the list share
-_FIGURES = ["Rules", "Games", "Won", "Won unaided (95% interval)", "Mean strokes", "Streak", "Best streak"]
-_GAMES = ["Finished", "Deal", "Rules", "Help", "Strokes", "Points", "Time"]
+_FIGURES = ["Rules", "Won", "Won unaided", "Likely rate", "Mean strokes", "Streak", "Best streak"]
+_GAMES = ["When", "Deal", "Rules", "Help", "Strokes", "Points", "Time"]
+_KEY = (
+    "A game counts once, by its best ending. One that you left counts as lost until you finish it. "
+    "The likely rate is how often you would win unaided in the long run, with 95% confidence. "
+    "A streak is of unaided wins."
+)
 
 
 def load_statistics() -> None:
@@ -27,25 +34,58 @@ def _figures_row(rules: str, figures: Figures) -> list[str]:
     rate = rate_interval(figures.unaided_wins, figures.games)
     return [
         rules,
-        f"{figures.games:,}",
-        f"{figures.wins:,}",
-        f"{figures.unaided_wins:,}, or {rate.value:.0%} ({100 * rate.low:.0f} to {100 * rate.high:.0f})",
+        f"{figures.wins:,} of {figures.games:,}",
+        f"{figures.unaided_wins:,} ({rate.value:.0%})",
+        f"{rate.low:.0%} to {rate.high:.0%}",
         f"{figures.mean_strokes:.1f}",
         str(figures.streak),
         str(figures.best_streak),
     ]
 
 
-def _game_row(score: Score) -> list[str]:
+def _game_row(score: Score, part: str) -> list[str]:
+    deal = brief(str(score.deal or score.title), 16)
     return [
         local_time(score.finished),
-        brief(str(score.deal or score.title), 16),
+        f"{part}: {deal}" if part else deal,
         rule_set(score),
-        ", ".join(score.aids.split()),
-        str(score.strokes or "won"),
+        ", ".join(score.aids.replace(UNDO, "Undo").split()),
+        f"unfinished, {score.strokes}" if score.unfinished else str(score.strokes or "won"),
         str(score.points),
         clock(score.seconds),
     ]
+
+
+def _summary(match: Standing) -> str:
+    if match.opponent is not None:
+        opponent = "a second person" if match.opponent == PERSON else brief(player_name(match.opponent), 30)
+        finishes = match.finishes()
+        return f"Race against {opponent}: {verdict(*finishes) if len(finishes) == 2 else 'unfinished'}"
+    strokes = match.strokes()
+    total = f"{count(sum(strokes), 'stroke')}, {against_par(strokes)}"
+    if len(strokes) == HOLES:
+        return f"Round: {total}"
+    return (
+        f"Round, unfinished after {count(len(strokes), 'hole')}: {total}" if strokes else "Round: unfinished"
+    )
+
+
+def _listed(scores: list[Score], matches: list[Standing]) -> list[tuple[list[str], Score]]:
+    """Each row and its game. The games of a match lie together, under its result."""
+    match_of = {game: match for match in matches for game in match.games.split()}
+    groups: dict[Standing | Score, list[Score]] = {}
+    for score in scores:
+        groups.setdefault(match_of.get(score.game, score), []).append(score)
+    rows = []
+    for group, members in groups.items():
+        if isinstance(group, Score):
+            rows.append((_game_row(group, ""), group))
+            continue
+        rows.append(([_summary(group)], members[0]))
+        for score in members:
+            hole = group.games.split().index(score.game) + 1
+            rows.append((_game_row(score, f"Hole {hole}" if group.opponent is None else "Race"), score))
+    return rows
 
 
 def open_record(session: Session, dialogs: Dialogs, shelf: str = OWN, chosen: int = 0) -> None:
@@ -53,25 +93,29 @@ def open_record(session: Session, dialogs: Dialogs, shelf: str = OWN, chosen: in
     dialog = dialogs.open("Record", WIDEST)
     dialog.row({name: partial(open_record, session, dialogs, name) for name in SHELVES})
     dialog.light(shelf)
+    if not session.record.is_readable:
+        dialog.text("The record cannot be read, so your earlier games are not shown.")
+    elif not scores:
+        dialog.text("No such game has been played yet.")
     if not scores:
-        dialog.text("No such game has been finished yet.")
         dialog.buttons({"Close": None})
         return
     figures = figures_by_rules(scores)
     dialog.panel(Table(_FIGURES, [_figures_row(*item) for item in figures.items()]))
-    dialog.text("A game counts once, by its best ending. A streak is of games won without help.", size=12)
-    listing = Listing(_GAMES, [*map(_game_row, scores)], 4, max(_ROWS - len(figures), 1), chosen)
+    dialog.text(_KEY, size=12)
+    rows, games = zip(*_listed(scores, session.record.standings()), strict=True)
+    listing = Listing(_GAMES, rows, 4, max(_ROWS - len(figures), 1), chosen)
     dialog.panel(listing)
 
     def back() -> None:
         open_record(session, dialogs, shelf, listing.chosen)
 
     def play_again() -> None:
-        dialogs.leave_for(partial(session.start, scores[listing.chosen].replayed().deal))
+        dialogs.leave_for(partial(session.start, games[listing.chosen].replayed().deal))
 
     actions: dict[str, Action | None] = {
-        "Review": lambda: open_review(dialogs, scores[listing.chosen].replayed(), back),
-        "Replay": lambda: open_replay(dialogs, scores[listing.chosen].replayed(), back),
+        "Review": lambda: open_review(dialogs, games[listing.chosen].replayed(), back),
+        "Replay": lambda: open_replay(dialogs, games[listing.chosen].replayed(), back),
         "Play again": play_again,
     }
     dialog.buttons(actions | {"Close": None})

@@ -2,16 +2,14 @@
 
 from functools import partial
 
-from golf_scripts.window.dialogs.dialog import Action
+from golf_scripts.window.dialogs.dialog import Action, Dialog
 from golf_scripts.window.dialogs.manager import WIDE, Dialogs
 from golf_scripts.window.dialogs.panels import Table
 from golf_scripts.window.dialogs.review import open_review
 from golf_scripts.window.game import help_used
 from golf_scripts.window.matches import HOLES, PAR, Race, Round, against_par, verdict
 from golf_scripts.window.session import Session
-from golf_scripts.window.wording import brief, clock, count
-
-_AFTER_A_GAME = ("Backspace", "F4", "F5", "R")
+from golf_scripts.window.wording import brief, clock, count, player_name
 
 
 class Results:
@@ -27,6 +25,9 @@ class Results:
         else:
             self._game()
 
+    def _open(self, title: str, width: int) -> Dialog:
+        return self._dialogs.open(title, width, passes_every_shortcut=True)
+
     def _review(self) -> dict[str, Action]:
         game = self._session.game
         review = partial(open_review, self._dialogs, game, self.show)
@@ -35,18 +36,18 @@ class Results:
     def _game(self) -> None:
         session, game = self._session, self._session.game
         strokes = game.board.strokes
-        dialog = self._dialogs.open("No more moves" if strokes else "You won!", 560, _AFTER_A_GAME)
+        dialog = self._open("No more moves" if strokes else "You won!", 560)
         dialog.text(f"{count(strokes, 'stroke')}, {count(game.points, 'point')}", size=24)
         dialog.text(f"{game.deal.caption()}. {count(game.draws, 'stock draw')}, in {clock(game.seconds)}.")
         dialog.text(help_used(game.aids))
-        again: dict[str, Action] = {"Restart": session.restart, "Backup": session.back_up}
+        again: dict[str, Action] = {"Restart": session.restart, "Undo": session.back_up}
         dialog.buttons(
             {"New game": session.new_game, **self._review(), **(again if game.actions else {}), "Close": None}
         )
 
     def _scorecard(self, golf_round: Round) -> None:
         session, strokes = self._session, golf_round.strokes()
-        dialog = self._dialogs.open("Round complete" if golf_round.over else "Scorecard", WIDE, _AFTER_A_GAME)
+        dialog = self._open("Round complete" if golf_round.over else "Scorecard", WIDE)
         blanks = [""] * (HOLES - len(strokes))
         to_par = [f"{n - PAR:+}" for n in strokes]
         rows = [
@@ -64,8 +65,11 @@ class Results:
 
     def _race(self, race: Race) -> None:
         session, finishes = self._session, race.finishes()
-        dialog = self._dialogs.open("Race result" if race.over else "Player 2's turn", 560, _AFTER_A_GAME)
-        rows = [[brief(f.player, 30), str(f.cleared), str(f.draws), f"{f.seconds:.1f} s"] for f in finishes]
+        dialog = self._open("Race result" if race.over else "Player 2's turn", 560)
+        rows = [
+            [brief(player_name(f.player), 30), str(f.cleared), str(f.draws), f"{f.seconds:.1f} s"]
+            for f in finishes
+        ]
         dialog.panel(Table(["", "Cards cleared", "Stock draws", "Time"], rows))
         for game in race.games:
             if game.aids:

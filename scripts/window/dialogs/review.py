@@ -1,10 +1,11 @@
-"""The dialogs that go over a finished game: its replay, and its review."""
+"""The dialogs that go over a game: its replay, and its review."""
 
 from functools import partial
 
 import pygame
 
 from golf_env.drawing.table import Layout, mark_moves, outline
+from golf_env.errors import InputError
 from golf_scripts.window.dialogs.dialog import Action, Dialog
 from golf_scripts.window.dialogs.graph import Graph
 from golf_scripts.window.dialogs.manager import WIDEST, Dialogs
@@ -13,7 +14,7 @@ from golf_scripts.window.game import Game, help_used
 from golf_scripts.window.replay import Playback
 from golf_scripts.window.review import Review, Reviewing
 from golf_scripts.window.style import ACCENT, ERROR, FAINT, INK, LUCK, MISTAKE, WASH
-from golf_scripts.window.wording import brief
+from golf_scripts.window.wording import brief, rules_in_words
 
 _TABLE, _GRAPH, _ACCOUNT_ROW = (490, 296), 150, 21
 _SECONDS_A_MOVE = 0.6
@@ -25,10 +26,11 @@ _KEY = "Click the graph, or use the arrows. The best move is yellow, and a worse
 
 class ReplayPanel(Panel):
     def __init__(self, game: Game, deck: str) -> None:
-        self.playback = Playback(game.boards, game.deal.caption(), _SECONDS_A_MOVE, deck)
+        title = game.deal.caption()
+        self.playback = Playback(game.boards, title, _SECONDS_A_MOVE, deck, is_finished=game.over)
 
     def height(self) -> int:
-        return self.style.px(420)
+        return self.style.px(440)
 
     def tick(self) -> bool:
         return self.playback.tick()
@@ -40,7 +42,7 @@ class ReplayPanel(Panel):
         self.playback.go_to(self.playback.move - notches)
 
     def draw(self, surface: pygame.Surface) -> None:
-        self.playback.draw(surface, Layout(surface.get_rect()))
+        self.playback.draw_with_keys(surface, self.style)
 
 
 class ReviewPanel(ReplayPanel):
@@ -140,7 +142,9 @@ class ReviewPanel(ReplayPanel):
 
 def open_review(dialogs: Dialogs, game: Game, back: Action | None = None) -> None:
     def show(actions: dict[str, Action], last: str) -> Dialog:
-        dialog = dialogs.open(f"Review: {brief(game.deal.title, 40)}, {game.deal.variant}", WIDEST)
+        dialog = dialogs.open(
+            f"Review: {brief(game.deal.title, 40)}, {rules_in_words(game.deal.variant)}", WIDEST
+        )
         dialog.back = back
         dialog.panel(panel)
         return dialog.buttons({**actions, last: None}, staying=[*actions])
@@ -151,6 +155,8 @@ def open_review(dialogs: Dialogs, game: Game, back: Action | None = None) -> Non
         )
         show({label: partial(panel.to_mistake, step) for label, step in steps.items()}, "Close")
 
+    if not game.actions:
+        raise InputError("This game has no moves to review.")
     panel = ReviewPanel(game, dialogs.deck_in_use, ready)
     waiting = show({}, "Cancel")
     panel.work.start(lambda: not waiting.closed)
@@ -161,6 +167,6 @@ def open_replay(dialogs: Dialogs, game: Game, back: Action) -> None:
     dialog.back = back
     panel = ReplayPanel(game, dialogs.deck_in_use)
     dialog.panel(panel)
-    dialog.text(f"{help_used(game.aids)} The arrows step.", size=13)
+    dialog.text(help_used(game.aids), size=13)
     pause = {"Pause or play": partial(panel.press, "Space")}
     dialog.buttons({**pause, "Review": partial(open_review, dialogs, game, back), "Close": None}, [*pause])

@@ -6,7 +6,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from golf_scripts.window.game import SECOND_PLAYER
-from golf_scripts.window.saved.record import Score
+from golf_scripts.window.saved.scores import Score
+from golf_scripts.window.wording import rules_name
 
 OWN, FILES = "Your games", "Board files"
 SHELVES = (OWN, FILES, SECOND_PLAYER)
@@ -17,11 +18,13 @@ def shelf_of(score: Score) -> str:
 
 
 def rule_set(score: Score) -> str:
-    return f"{score.rules}, forced" if score.forced_play else score.rules
+    """Winnable deals are far easier, so they have figures of their own."""
+    marks = {"forced": score.forced_play, "winnable": score.winnable}
+    return ", ".join([rules_name(score.rules).capitalize(), *(mark for mark in marks if marks[mark])])
 
 
 class Figures(NamedTuple):
-    """A game counts once, by its best ending. A streak is of games that are won without help."""
+    """A game counts once, by its best ending or as it was left. A streak is of wins without help."""
 
     games: int
     wins: int

@@ -6,7 +6,7 @@ A window holds a lock on its own file. The system frees it if the window is kill
 import contextlib
 import json
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,10 +16,13 @@ from golf_agents.storage.files import write_atomically
 from golf_env.errors import InputError
 from golf_scripts.window.game import Game
 from golf_scripts.window.matches import HOLES, Finish, Match, Race, Round
-from golf_scripts.window.saved.record import Score
+from golf_scripts.window.saved.scores import Score
+from golf_scripts.window.saved.trouble import cannot_save
+from golf_scripts.window.wording import cause_of
 
-FORMAT = 1
-_ABANDONED = "abandoned.json"  # only the latest is kept, and it comes back only when it is asked for
+FORMAT = 2  # a game of format 1 lacks the fields of `Score` that have defaults
+_ABANDONED = "abandoned"  # a file whose name begins so comes back only when it is asked for
+KEPT = 20  # of abandoned games, and as many rounds and as many races
 
 
 class Saved(NamedTuple):
@@ -27,10 +30,6 @@ class Saved(NamedTuple):
     when: str
     game: Game
     match: Match | None
-
-    @property
-    def abandoned(self) -> bool:
-        return self.path.name == _ABANDONED
 
 
 def _encode(game: Game, match: Match | None) -> str:
@@ -52,14 +51,28 @@ def _decode(path: Path) -> Saved:
     if race := content.get("race"):
         match = Race(str(race["opponent"]), games)
         if rival := race["rival"]:
-            match.rival = Finish(
-                match.opponent, int(rival["cleared"]), int(rival["draws"]), float(rival["seconds"])
-            )
+            match.rival = Finish.from_stored(rival)
     return Saved(path, scores[-1].finished, games[-1], match)
 
 
 def _lock_on(path: Path) -> filelock.BaseFileLock:
     return filelock.FileLock(path.with_suffix(".lock"), timeout=0)
+
+
+def _is_in_use(path: Path) -> bool:
+    try:
+        with _lock_on(path):
+            return False
+    except OSError as error:  # no window can hold a lock that cannot be made
+        return isinstance(error, filelock.Timeout)
+
+
+def _newest_first(paths: Iterable[Path]) -> list[Path]:
+    written = {}
+    for path in paths:
+        with contextlib.suppress(OSError):  # another window has just taken it
+            written[path] = path.stat().st_mtime_ns
+    return sorted(written, key=lambda path: -written[path])
 
 
 class Unfinished:
@@ -74,16 +87,29 @@ class Unfinished:
         path = self._folder / f"{uuid.uuid4().hex}.json"
         return path, _lock_on(path)
 
-    def save(self, game: Game, match: Match | None, abandoned: bool = False) -> None:
+    def save(self, game: Game, match: Match | None) -> None:
+        self._write(self._path, _encode(game, match))
+
+    def abandon(self, game: Game, match: Match | None) -> None:
+        """Each kind is counted apart, so that no number of games pushes a round out."""
+        prefix = f"{_ABANDONED}-{match.kind if match else 'game'}-"
+        self._write(self._folder / f"{prefix}{uuid.uuid4().hex}.json", _encode(game, match))
+        for path in _newest_first(self._folder.glob(f"{prefix}*.json"))[KEPT:]:
+            with contextlib.suppress(OSError):
+                path.unlink()
+                path.with_suffix(".lock").unlink()
+
+    def _write(self, path: Path, content: str) -> None:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             if not self._lock.is_locked:
                 self._lock.acquire()
-            write_atomically(self._folder / _ABANDONED if abandoned else self._path, _encode(game, match))
+            write_atomically(path, content)
             self.safe = True
         except (OSError, InputError) as error:
             if self.safe:
-                self._tell(f"The game in progress cannot be saved in {self._folder}: {error}")
+                what = f"The game in progress cannot be saved in {self._folder}"
+                self._tell(cannot_save(self._folder.parent, what, error))
             self.safe = False
 
     def clear(self) -> None:
@@ -96,21 +122,27 @@ class Unfinished:
         with contextlib.suppress(OSError):
             self._path.with_suffix(".lock").unlink()
 
-    def waiting(self) -> list[Saved]:
+    def waiting(self, with_abandoned: bool = True) -> list[Saved]:
         """Those that no window has open, the newest first."""
         found = []
-        for path in self._folder.glob("[!.]*.json"):
+        for path in _newest_first(self._folder.glob("[!.]*.json")):
             try:
-                with _lock_on(path):
-                    found.append((path.stat().st_mtime_ns, _decode(path)))
-            except (filelock.Timeout, FileNotFoundError):
+                if (with_abandoned or not path.name.startswith(_ABANDONED)) and not _is_in_use(path):
+                    found.append(_decode(path))
+            except FileNotFoundError:
                 continue
             except OSError as error:
-                self._tell(f"The unfinished game {path} cannot be opened: {error}")
+                self._tell(f"The unfinished game {path} cannot be opened: {cause_of(error)}.")
             except (ValueError, TypeError, LookupError, AttributeError):
-                kept = path.rename(path.with_name(f"{path.stem}-{uuid.uuid4().hex[:6]}.damaged"))
-                self._tell(f"An unfinished game was damaged. It has been set aside as {kept}.")
-        return [saved for _, saved in sorted(found, key=lambda pair: -pair[0])]
+                self._set_aside(path)
+        return found
+
+    def _set_aside(self, path: Path) -> None:
+        try:
+            kept = path.rename(path.with_name(f"{path.stem}-{uuid.uuid4().hex[:6]}.damaged"))
+            self._tell(f"An unfinished game was damaged. It has been set aside as {kept}.")
+        except OSError:
+            self._tell(f"The unfinished game {path} is damaged.")
 
     def take(self, saved: Saved) -> Saved:
         """Make it this window's own, as it now stands, and leave the window's last one waiting."""
@@ -121,6 +153,8 @@ class Unfinished:
                 saved.path.rename(path)
         except (filelock.Timeout, FileNotFoundError):
             raise InputError("Another window has taken up that game.") from None
+        except OSError:  # it can be played in a read-only folder, and the next save tells of that
+            return saved
         saved.path.with_suffix(".lock").unlink(missing_ok=True)
         self.close()
         self._path, self._lock = path, lock

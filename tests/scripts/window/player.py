@@ -38,6 +38,7 @@ class Player:
         play.add_arguments(parser)
         self.app = play.make_app(parser.parse_args(line.split()))
         self.session = self.app.session
+        self.opening_size = self.app.window.size
         self.app.window.size = (800, 600)
         pygame.event.clear()
         self.app.frame()
@@ -88,6 +89,21 @@ class Player:
     def click_panel(self, point):
         place = self.dialog.sheet.panels[-1][1].move(self.dialog.sheet.rect.topleft)
         self.click(place.move(point).topleft)
+
+    def click_on_table(self, button):
+        self.click(self.app.scene.buttons[button].center)
+
+    def deal(self, number):
+        self.press("f3")
+        self.type(str(number))
+        self.press("return")
+
+    def record(self):
+        """The rows of the Record's figures, and of its list without their dates."""
+        self.press("f4")
+        figures, games = (panel.lines()[1:] for panel, _ in self.dialog.sheet.panels)
+        self.press("escape")
+        return figures, [row.split(" | ", 1)[-1] for row in games]
 
     def click_pile(self, action):
         self.click(self.app.scene.layout.source(self.game.board, action).center)

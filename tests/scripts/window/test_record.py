@@ -10,8 +10,8 @@ from plain_golf import DATA
 
 from golf_env.variant import Variant
 from golf_scripts.window.game import Deal, Game
-from golf_scripts.window.saved import record as record_module
-from golf_scripts.window.saved.record import Preferences, Record
+from golf_scripts.window.saved import database as database_module
+from golf_scripts.window.saved.record import Preferences, Record, remembered_size
 
 
 def finished(number=1):
@@ -63,7 +63,7 @@ def test_a_newer_record_is_left_as_it_is(tmp_path):
     notices = []
     record = Record(tmp_path, notices.append)
     with closing(sqlite3.connect(record.path)) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
     before = record.path.read_bytes()
     record.add(finished())
     assert (record.path.read_bytes(), record.preferences(), "upgrade" in notices[0]) == (
@@ -74,7 +74,7 @@ def test_a_newer_record_is_left_as_it_is(tmp_path):
 
 
 def test_a_game_that_finds_the_record_locked_is_saved_later(tmp_path, monkeypatch):
-    monkeypatch.setattr(record_module, "_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(database_module, "_WAIT_SECONDS", 0.01)
     notices = []
     record = Record(tmp_path, notices.append)
     record.add(finished(1))
@@ -132,6 +132,36 @@ def test_a_record_of_the_second_format_opens_whole(tmp_path):
     assert [(s.deal, s.strokes, s.aids) for s in record.scores()] == [("2", 1, "Backup"), ("2", 0, "")]
     assert record.aids(record.scores()[0].replayed().deal.board) == {"Backup", "repeat"}
     assert record.preferences() == Preferences(unseen=True)
+
+
+def test_a_record_of_the_third_format_opens_whole(tmp_path):
+    shutil.copy(DATA / "window-3/record.sqlite3", tmp_path)
+    record = Record(tmp_path, pytest.fail)
+    assert [(s.deal, s.winnable, s.unfinished) for s in record.scores()] == [
+        ("4", False, True),
+        ("2", True, False),
+        ("2", False, False),
+    ]
+    race, golf_round = sorted(record.standings(), key=lambda standing: standing.opponent is None)
+    assert ([finish.player for finish in race.finishes()], golf_round.strokes()) == (["You", "greedy"], [0])
+    assert remembered_size(tmp_path) == (800, 600)
+
+
+@pytest.mark.parametrize("stored", ["wide", "[1]", "7", "[1e999, 1]", "[null, 1]"])
+def test_a_size_that_makes_no_sense_is_forgotten(tmp_path, stored):
+    record = Record(tmp_path, pytest.fail)
+    record.remember("size", [900, 700])
+    with closing(sqlite3.connect(record.path)) as database, database:
+        database.execute("UPDATE settings SET value = ?", (stored,))
+    assert remembered_size(tmp_path) is None
+
+
+def test_a_locked_record_does_not_hold_up_the_window(tmp_path):
+    record = Record(tmp_path, pytest.fail)
+    record.remember("size", [900, 700])
+    with closing(sqlite3.connect(record.path)) as database:
+        database.execute("BEGIN EXCLUSIVE")
+        assert remembered_size(tmp_path) is None
 
 
 @pytest.mark.parametrize("is_saved", [True, False])

@@ -56,7 +56,7 @@ def test_a_peek_asks_first_and_says_when_the_win_was_lost(start):
     assert player.game.aids == set()
     assert player.ask("w", "return").startswith("Yes")
     player.play([7, 7])
-    assert "the best finish is 2 strokes. It could be 2 moves ago." in player.ask("w")
+    assert "the best finish is 2 strokes. It could have been won 2 moves ago." in player.ask("w")
     player.finish()
     assert "Helped by a peek at the stock's order." in player.dialog.lines
     assert player.scores[0].aids == "peek"

@@ -19,7 +19,7 @@ def test_clicks_follow_the_cards_and_the_menus_when_the_window_is_resized(start,
     player.app.window.size = size
     player.click_pile(2)
     assert (player.picture().shape[1::-1], player.game.actions) == (size, [2])
-    player.menu("Game", "Backup")
+    player.menu("Game", "Undo")
     assert player.game.actions == []
 
 
@@ -78,3 +78,13 @@ def test_a_tick_of_the_clock_is_drawn_as_a_whole_frame_would_draw_it(start, monk
     ticked = player.picture()
     player.send(pygame.WINDOWEXPOSED)
     assert (np.array_equal(ticked, before), np.array_equal(ticked, player.picture())) == (False, True)
+
+
+def test_the_window_opens_at_its_last_size_if_the_screen_has_room(start):
+    start()
+    screen_width = pygame.display.get_desktop_sizes()[0][0]
+    for width, expected in ((900, 900), (screen_width + 100, screen_width)):
+        player = start()
+        player.app.window.size = (width, 700)
+        player.close()
+        assert start().opening_size == (expected, 700)

@@ -33,8 +33,10 @@ def test_a_round_is_nine_holes_against_par_45(start):
     assert player.dialog.lines[3].endswith(f"{sum(strokes) - 45:+}")
     player.button("New game")
     player.finish()
-    player.press("f4")
-    assert player.dialog.lines[1].startswith("standard | 10 |")
+    figures, games = player.record()
+    assert figures[0].split(" | ")[1].endswith(" of 10")
+    assert games[1].startswith(f"Round: {sum(strokes)} strokes, {abs(sum(strokes) - 45) or 'level'} ")
+    assert list(dict.fromkeys(row[:6] for row in games[2:])) == [f"Hole {n}" for n in range(9, 0, -1)]
 
 
 def test_a_race_against_an_agent_is_on_the_same_deal(start):
@@ -43,32 +45,36 @@ def test_a_race_against_an_agent_is_on_the_same_deal(start):
         twin.step(twin.legal()[0])
     player = start("--deal 2 --against greedy")
     player.finish(only_draw)
-    assert player.dialog.lines[2].startswith(f"greedy | {35 - twin.strokes()} | {16 - len(twin.stock)} |")
-    assert player.dialog.lines[-1] == "greedy won, on cards cleared."
+    assert player.dialog.lines[2].startswith(f"Beginner | {35 - twin.strokes()} | {16 - len(twin.stock)} |")
+    assert player.dialog.lines[-1] == "Beginner won by clearing more cards."
+    assert player.record()[1][0] == "Race against Beginner: Beginner won by clearing more cards."
 
 
 def test_two_people_race_in_turn(start):
     player = start()
     player.menu("Game", "Race…")
-    player.button("a second person")
+    player.button("A second person")
     player.button("This deal")
     player.finish(only_draw)
     player.button("Start")
     assert (player.game.player, player.game.board.to_text()) == ("Player 2", KNOWN[1]["board"])
     player.finish()
-    assert player.dialog.lines[-1] == "Player 2 won, on cards cleared."
+    assert player.dialog.lines[-1] == "Player 2 won by clearing more cards."
     assert [score.player for score in player.scores] == ["Player 2", "Player 1"]
+    assert player.record()[1][0] == "Race against a second person: Player 2 won by clearing more cards."
 
 
 def test_a_tied_race_goes_to_draws_and_then_to_time():
-    assert verdict(Finish("A", 35, 15, 1), Finish("B", 35, 14, 9)) == "B won, on stock draws."
-    assert verdict(Finish("A", 35, 14, 1), Finish("B", 35, 14, 9)) == "A won, on time."
+    assert verdict(Finish("A", 35, 15, 1), Finish("B", 35, 14, 9)) == "B won by turning fewer stock cards."
+    assert verdict(Finish("A", 35, 14, 1), Finish("B", 35, 14, 9)) == "A won by finishing faster."
 
 
 def test_the_race_dialog_has_a_line_on_each_opponent(start):
     player = start()
     player.press("f7")
-    assert [line.split(": ")[0] for line in player.dialog.lines[1:]] == [*FAST_AGENTS, "a second person"]
+    names = ["Novice", "Beginner", "Amateur", "Professional", "Expert"]
+    assert [line.split(": ")[0] for line in player.dialog.lines[1:]] == [*names, "A second person"]
+    assert len(names) == len(FAST_AGENTS)
 
 
 def test_a_rival_that_is_compiling_says_so_and_is_not_timed_for_it(start, monkeypatch):
@@ -83,13 +89,14 @@ def test_a_rival_that_is_compiling_says_so_and_is_not_timed_for_it(start, monkey
     player = start()
     player.press("3", "f7")
     player.button("This deal")
-    assert "\nchain is getting ready" in player.status
+    assert "\nAmateur is getting ready" in player.status
     player.play(DEAL_2_WIN)
     player.picture()
-    assert (player.status.startswith("chain is getting ready"), player.dialog) == (True, None)
+    assert (player.status.startswith("Amateur is getting ready"), player.dialog) == (True, None)
     compiled.set()
     player.wait(lambda: player.dialog)
-    assert re.fullmatch(r"chain \| .* \| 0.0 s", player.dialog.lines[2])
+    assert re.fullmatch(r"Amateur \| .* \| 0.0 s", player.dialog.lines[2])
+    assert "Race against Amateur: You won by clearing more cards." in player.record()[1]
 
 
 def test_a_first_move_does_not_wait_for_another_thread_to_compile():
@@ -132,3 +139,11 @@ def test_a_round_is_not_abandoned_unasked(start, key):
         assert (player.dialog.title, player.session.match is golf_round) == ("Abandon the round?", True)
         player.button(answer)
     assert player.dialog or player.session.match is not golf_round
+
+
+def test_a_race_keeps_its_result_if_it_is_undone_and_left(start):
+    player = start("--deal 2 --against greedy")
+    player.finish(only_draw)
+    player.press("backspace", "f2")
+    player.button("Abandon")
+    assert player.record()[1][0] == "Race against Beginner: Beginner won by clearing more cards."

@@ -6,12 +6,14 @@ from types import SimpleNamespace
 import pygame
 import pytest
 from plain_golf import PlainGolf, board_text
-from player import KNOWN
+from player import DEAL_2_WIN, KNOWN
 
 import golf_agents
 from golf_env.rules import RULES
-from golf_scripts.window import game, replay, screen
+from golf_scripts.window import coach, game, replay, screen
 from golf_scripts.window.dialogs.help_pages import PAGES
+
+RULE_NAMES = {"standard": "Standard", "microsoft": "Strict", "wrap": "Wraparound"}
 
 
 def test_a_game_is_lost_by_right_clicks_and_backed_up_across_the_last_stock_card(start):
@@ -22,9 +24,9 @@ def test_a_game_is_lost_by_right_clicks_and_backed_up_across_the_last_stock_card
         player.click(point, pygame.BUTTON_RIGHT)
     player.wait(lambda: player.dialog)
     assert (player.dialog.title, player.dialog.lines[0]) == ("No more moves", "1 stroke, 10 points")
-    player.button("Backup")
+    player.button("Undo")
     assert (len(player.game.board.stock), player.game.over) == (1, False)
-    player.menu("Game", "Backup")
+    player.menu("Game", "Undo")
     player.press("backspace", "backspace")
     assert PlainGolf(player.game.board.to_text()).observation() == PlainGolf(text).observation()
     player.menu("Game", "Redo")
@@ -58,7 +60,7 @@ def test_a_deck_changes_only_on_ok_and_is_remembered(start):
 def test_rules_apply_at_once_to_a_fresh_deal_and_otherwise_to_the_next(start):
     player = start()
     player.menu("Options", "Rules…")
-    player.button("wrap")
+    player.button("Wraparound")
     player.button("OK")
     player.menu("Options", "Forced play")
     player.press("space")
@@ -140,9 +142,9 @@ def test_watch_steps_with_the_arrows_and_closes_on_escape(golf, monkeypatch):
 @pytest.mark.parametrize(
     ("rules", "waste", "rule"),
     [
-        ("microsoft", "KH", "Under microsoft rules, nothing plays on a King."),
+        ("microsoft", "KH", "Under strict rules, nothing plays on a King."),
         ("standard", "KH", "Under standard rules, only a Queen plays on a King."),
-        ("wrap", "KH", "Under wrap rules, only an Ace or a Queen plays on a King."),
+        ("wrap", "KH", "Under wraparound rules, only an Ace or a Queen plays on a King."),
         ("standard", "AH", "Under standard rules, only a 2 plays on an Ace."),
         ("standard", "9H", "Only an 8 or a 10 plays on a 9."),
     ],
@@ -162,7 +164,7 @@ def test_restart_and_a_race_on_this_deal_take_the_new_rules(start):
     ):
         player.press("3")
         player.menu("Options", "Rules…")
-        player.button(rules)
+        player.button(RULE_NAMES[rules])
         player.button("OK")
         player.press(*keys)
         assert (player.game.deal.number, player.game.deal.variant.rules, player.game.actions) == (
@@ -173,7 +175,7 @@ def test_restart_and_a_race_on_this_deal_take_the_new_rules(start):
     player.menu("Options", "Forced play")
     player.press("3", "f5")
     assert (player.status, player.game.deal.variant.forced_play) == (
-        "This race keeps its microsoft rules.",
+        "This race keeps its strict rules.",
         False,
     )
 
@@ -202,4 +204,56 @@ def test_help_explains_every_option_and_the_rules_dialog_every_rule_set(start):
         assert f"<b>{item.label.rstrip('…')}</b>" in player.dialog.lines[0]
     player.press("escape")
     player.menu("Options", "Rules…")
-    assert tuple(line.split(":")[0] for line in player.dialog.lines) == RULES
+    assert tuple(line.split(":")[0] for line in player.dialog.lines) == tuple(map(RULE_NAMES.get, RULES))
+
+
+def test_the_table_has_buttons_for_undo_hint_and_new(start, monkeypatch):
+    monkeypatch.setattr(coach, "hint", lambda *_: coach.Advice("Play on."))
+    player = start()
+    player.click_on_table("Undo")
+    assert (player.app.scene.enabled, player.game.aids) == (("Hint", "New"), set())
+    before = player.picture()
+    player.send(pygame.MOUSEMOTION, pos=player.app.scene.buttons["New"].center)
+    assert (player.picture() != before).any()
+    player.press("3", "space")
+    player.click_on_table("Undo")
+    player.click_on_table("Hint")
+    player.wait(lambda: player.status == "Play on.")
+    assert (player.game.actions, player.game.aids) == ([2], {"Backup", "hints"})
+    player.click_on_table("New")
+    assert (player.game.actions, "Resume" in player.status) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("key", "title"),
+    [("f3", "Choose a deal"), ("f7", "Race"), ("f8", "Unfinished games"), ("ctrl+s", "Save a board")],
+)
+def test_the_menus_keys_work_on_a_result(start, key, title):
+    player = start()
+    player.finish(DEAL_2_WIN)
+    player.press(key)
+    assert player.dialog.title == title
+
+
+def test_the_table_the_result_and_the_record_show_the_same_time(start, monkeypatch):
+    now = [0]
+    monkeypatch.setattr(game, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    player = start()
+    player.play(DEAL_2_WIN[:1])
+    now[0] += 3.97
+    player.finish(DEAL_2_WIN[1:])
+    assert (player.app.scene.time, player.dialog.lines[1][-5:]) == ("0:03", "0:03.")
+    assert player.record()[1][0].endswith("| 0:03")
+
+
+def test_watch_shows_its_keys_and_whether_it_is_paused(golf, monkeypatch):
+    keys, shown = [pygame.K_SPACE, pygame.K_END, pygame.K_ESCAPE], []
+
+    def note_and_press(surface, style, words, urgent):
+        shown.append(words)
+        pygame.event.post(pygame.Event(pygame.KEYDOWN, key=keys.pop(0), mod=0))
+
+    monkeypatch.setattr(replay, "draw_status", note_and_press)
+    assert golf("watch greedy --size tiny --pace 60").status == 0
+    assert [words.split(".")[0] for words in shown] == ["Playing", "Paused", "The end"]
+    assert all(key in words for key in ("Space", "Left", "End", "Escape") for words in shown)

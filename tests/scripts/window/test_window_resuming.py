@@ -11,6 +11,7 @@ from plain_golf import DATA
 from player import DEAL_2_WIN, in_a_process, only_draw
 
 from golf_scripts.window import game
+from golf_scripts.window.saved import unfinished
 
 
 def test_a_round_killed_in_its_fourth_deal_resumes_at_the_same_move(start):
@@ -64,7 +65,7 @@ def test_a_race_against_an_agent_comes_back(start, monkeypatch, rival_finished):
         player.close()
     player = start("")
     player.finish(DEAL_2_WIN[9:])
-    assert player.dialog.lines[-1] == "You won, on cards cleared."
+    assert player.dialog.lines[-1] == "You won by clearing more cards."
 
 
 def test_a_race_closed_between_two_turns_goes_on_with_the_second(start):
@@ -75,7 +76,7 @@ def test_a_race_closed_between_two_turns_goes_on_with_the_second(start):
     player.wait(lambda: player.dialog)
     player.button("Start")
     player.finish(only_draw)
-    assert (player.dialog.lines[-1], len(player.scores)) == ("Player 1 won, on cards cleared.", 2)
+    assert (player.dialog.lines[-1], len(player.scores)) == ("Player 1 won by clearing more cards.", 2)
 
 
 def test_no_window_takes_or_overwrites_anothers_game(start):
@@ -102,6 +103,38 @@ def test_an_abandoned_game_comes_back_only_when_it_is_asked_for(start):
     assert (player.game.deal.number, player.game.actions) == (2, [2])
 
 
+def test_a_restarted_game_can_be_resumed(start):
+    player = start()
+    player.play(DEAL_2_WIN[:6])
+    player.press("f5")
+    assert (player.game.actions, "Resume" in player.status) == ([], True)
+    player.press("f8", "return")
+    assert (player.game.actions, player.game.aids) == (DEAL_2_WIN[:6], set())
+
+
+def test_a_resumed_game_is_a_repeat_if_another_has_seen_more_of_its_stock(start):
+    player = start()
+    player.press("space", "f5", "space", "space", "f8", "return")
+    assert (player.game.actions, player.game.aids) == ([7], {"repeat"})
+
+
+def test_no_number_of_abandoned_games_pushes_out_an_abandoned_round(start, monkeypatch, click_clock):
+    monkeypatch.setattr(unfinished, "KEPT", 2)
+    player = start()
+    player.press("f6")
+    strokes = player.finish().board.strokes
+    player.button("Next hole")
+    player.press("f2")
+    player.button("Abandon")
+    player.press(*["space", "f2"] * 3)
+    assert player.record()[1][3].startswith(f"Round, unfinished after 1 hole: {strokes} stroke")
+    player.press("f8")
+    assert len(player.panel.lines()[1:]) == 3
+    for _ in range(2):
+        player.click_row("Hole 2")
+    assert player.session.match.strokes() == [strokes]
+
+
 def test_exit_asks_first_if_the_game_cannot_be_saved(start, tmp_path):
     player = start()
     (tmp_path / "data/unfinished").write_text("a file in the folder's place")
@@ -122,12 +155,32 @@ def sample(tmp_path):
 
 def test_the_stored_sample_resumes(start, sample):
     player = start("")
-    assert (player.app.scene.title, player.game.actions) == ("Racing greedy: Deal 1, wrap rules", [7, 7])
+    assert (player.app.scene.title, player.game.actions) == (
+        "Racing Beginner: Deal 1, wraparound rules",
+        [7, 7],
+    )
     assert (player.game.undone, player.game.aids, player.session.match.rival.player) == (
         [7],
         {"Backup"},
         "greedy",
     )
+
+
+def test_the_one_abandoned_game_of_the_first_format_resumes(start, sample):
+    sample.rename(sample.with_name("abandoned.json"))
+    player = start("")
+    assert player.game.actions == []
+    player.press("space", "f2", "f8")
+    player.click_row("Racing Beginner")
+    player.button("Resume")
+    assert (player.game.deal.number, player.game.actions) == (1, [7, 7])
+
+
+def test_the_sample_of_the_second_format_resumes(start, tmp_path):
+    shutil.copytree(DATA / "window-3", tmp_path / "data")
+    player = start("")
+    assert (player.app.scene.title, player.game.actions) == ("Hole 2 of 9: Deal 4, standard rules", [7, 7])
+    assert [game.deal.winnable for game in player.session.match.games] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -137,7 +190,7 @@ def test_the_stored_sample_resumes(start, sample):
         ('"77"', '"79"', "set aside"),
         ('"wrap"', "3", "set aside"),
         ('"cleared": ', '"cleared": "x", "_": ', "set aside"),
-        ('"format": 1', '"format": 2', "upgrade"),
+        ('"format": 1', '"format": 3', "upgrade"),
     ],
 )
 def test_a_file_that_cannot_be_resumed_is_announced_and_kept(start, sample, old, new, told):

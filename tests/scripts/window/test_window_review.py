@@ -25,10 +25,10 @@ def test_a_review_separates_the_players_losses_from_the_luck(start):
     player = start(board=ONE_IN_TWO)
     reviewed(player, LUCKY_WIN)
     assert player.dialog.lines == [
-        "The deal | 50.00%",
+        "Win chance at the deal | 50.00%",
         "Your 1 mistake | −33.33%",
         "Luck of the draws | +83.33%",
-        "You won | 100.00%",
+        "Win chance at the end | 100.00%",
         "Win chance 50.00%. You chose to turn the stock, which gave away 33.33%.\n"
         "Better: play the 9 of diamonds from column 1.\nYou drew the 10 of clubs: luck of +33.33%.",
     ]
@@ -105,7 +105,7 @@ def test_a_review_that_is_short_of_memory_explains_and_does_what_fits(
     player.press("r")
     player.wait(lambda: not player.dialog.lines[0].startswith("Working"))
     assert told in player.dialog.lines[-1]
-    assert (player.dialog.lines[0] == "At move 2 | 50.00%") == (stock_that_fits == 2)
+    assert (player.dialog.lines[0] == "Win chance at move 2 | 50.00%") == (stock_that_fits == 2)
 
 
 def test_any_game_of_the_record_can_be_replayed_reviewed_and_played_again(start):
@@ -121,7 +121,7 @@ def test_any_game_of_the_record_can_be_replayed_reviewed_and_played_again(start)
     player.press("escape")
     player.button("Review")
     player.wait(lambda: player.panel.review)
-    assert player.dialog.lines[3] == "You won | 100.00%"
+    assert player.dialog.lines[3] == "Win chance at the end | 100.00%"
     player.button("Close")
     player.button("Play again")
     assert (player.game.deal.title, player.game.board.strokes, player.game.aids) == (
@@ -129,3 +129,19 @@ def test_any_game_of_the_record_can_be_replayed_reviewed_and_played_again(start)
         3,
         {"repeat"},
     )
+
+
+@pytest.mark.parametrize(("keys", "end"), [(["space"], "50.00%"), (["space"] * 3, "0.00%")])
+def test_a_review_ends_on_the_win_chance_at_which_the_game_was_left_or_lost(start, keys, end):
+    player = start(board=ONE_IN_TWO)
+    player.press(*keys, "f2", "f4")
+    player.button("Board files")
+    player.button("Review")
+    player.wait(lambda: player.panel.review)
+    assert player.dialog.lines[3] == f"Win chance at the end | {end}"
+
+
+def test_a_game_that_was_undone_to_its_start_and_left_has_no_review(start):
+    player = start()
+    player.press("3", "backspace", "f2", "f4", "return")
+    assert player.dialog.error == "This game has no moves to review."

@@ -1,12 +1,18 @@
 """What the Record keeps of the games played in the window, and what it shows."""
 
+import ctypes
+import os
+import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import pygame
 import pytest
+from plain_golf import DATA
 from player import DEAL_2_WIN, only_draw
 
+import golf_agents
 from golf_env.variant import Variant
 from golf_scripts.window import coach
 from golf_scripts.window.game import Deal, Game
@@ -31,19 +37,18 @@ def test_a_win_stays_whatever_is_played_after_backup(start):
     player.finish(only_draw)
     assert [(bool(s.strokes), s.aids) for s in start().scores] == [(True, "Backup"), (False, "")]
     player.press("f4")
-    assert player.dialog.lines[1] == "standard | 1 | 1 | 1, or 100% (21 to 100) | 0.0 | 1 | 1"
+    assert player.dialog.lines[1] == "Standard | 1 of 1 | 1 (100%) | 21% to 100% | 0.0 | 1 | 1"
 
 
 def race_this_deal(player):
     player.press("f7")
-    player.button("greedy")
+    player.button("Beginner")
     player.button("This deal")
 
 
 def deal_it_by_number(player):
-    player.press("f2", "f3")
-    player.type("2")
-    player.press("return")
+    player.press("f2")
+    player.deal(2)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +65,7 @@ def test_help_stays_with_the_deal_and_the_result_says_so(start, monkeypatch, aga
         player = start()
     player.finish(DEAL_2_WIN)
     assert player.scores[0].aids == "hints Backup"
-    assert any(line.endswith("Helped by hints and Backup.") for line in player.dialog.lines)
+    assert any(line.endswith("Helped by hints and Undo.") for line in player.dialog.lines)
 
 
 def test_a_deal_whose_stock_was_seen_is_a_repeat_but_not_for_the_second_player(start):
@@ -73,7 +78,7 @@ def test_a_deal_whose_stock_was_seen_is_a_repeat_but_not_for_the_second_player(s
     player.finish(only_draw)
     player.button("Start")
     player.finish()
-    assert [(s.player, s.aids) for s in player.scores] == [("Player 2", ""), ("Player 1", "repeat")]
+    assert [(s.player, s.aids) for s in player.scores[:2]] == [("Player 2", ""), ("Player 1", "repeat")]
 
 
 def add(record, rules="standard", won=True, aids=(), number=2, player=""):
@@ -95,12 +100,12 @@ def test_the_figures_are_by_rule_set_and_leave_out_files_and_the_second_player(s
         add(record, **details)
     player.press("f4")
     assert player.dialog.lines[1:3] == [
-        f"standard | 6 | 5 | 4, or 67% (30 to 90) | {strokes / 6:.1f} | 1 | 2",
-        "wrap | 1 | 1 | 1, or 100% (21 to 100) | 0.0 | 1 | 1",
+        f"Standard | 5 of 6 | 4 (67%) | 30% to 90% | {strokes / 6:.1f} | 1 | 2",
+        "Wraparound | 1 of 1 | 1 (100%) | 21% to 100% | 0.0 | 1 | 1",
     ]
     for shelf, games in (("Board files", 2), ("Player 2", 1)):
         player.button(shelf)
-        assert player.dialog.lines[1].startswith(f"standard | {games} | {games} |")
+        assert player.dialog.lines[1].startswith(f"Standard | {games} of {games} |")
 
 
 def test_the_list_scrolls_by_wheel_keys_and_bar(start):
@@ -131,3 +136,98 @@ def test_a_stored_game_with_impossible_moves_is_refused_in_a_line(start):
         database.execute("UPDATE endings SET actions = '20'")
     player.press("f4", "return")
     assert "damaged: move 2 is not allowed" in player.dialog.error
+
+
+@pytest.mark.parametrize("leaving", ["by F3", "by closing the window"])
+def test_a_game_that_is_left_counts_as_lost(start, leaving):
+    player = start("--deal 4")
+    player.finish(golf_agents.solve(4).actions)
+    for number in (3, 6, 7, 5):
+        if leaving == "by F3":
+            player.deal(number)
+        else:
+            player.close()
+            player = start(f"--deal {number}")
+        player.play(golf_agents.solve(5).actions if number == 5 else [7] * 15)
+    player.wait(lambda: player.dialog)
+    figures, games = player.record()
+    assert figures == ["Standard | 2 of 5 | 2 (40%) | 12% to 77% | 21.0 | 1 | 1"]
+    assert games[1].startswith("7 | Standard |  | unfinished, 35 |")
+
+
+def test_a_game_that_is_left_counts_once_and_by_its_ending_if_it_gets_one(start):
+    player = start()
+    for moves in (DEAL_2_WIN[:3], DEAL_2_WIN[3:6]):
+        player.play(moves)
+        player.press("f2", "f8", "return")
+    assert [len(score.actions) for score in player.scores] == [6]
+    player.finish(DEAL_2_WIN[6:])
+    figures, games = player.record()
+    assert (figures[0].startswith("Standard | 1 of 1 | 1 (100%)"), len(games)) == (True, 1)
+
+
+def test_a_game_that_gives_way_to_a_resumed_one_is_left_too(start):
+    player = start()
+    player.press("3")
+    player.deal(1)
+    player.press("space", "f8", "return")
+    assert player.record()[0][0].startswith("Standard | 0 of 2 |")
+
+
+def test_winnable_deals_have_figures_of_their_own(start):
+    player = start()
+    player.finish(DEAL_2_WIN)
+    player.press("escape")
+    player.menu("Options", "Winnable deals only")
+    player.press("f2")
+    player.wait(lambda: not player.session.dealing)
+    player.press("space")
+    player.close()
+    player = start("")
+    player.press("f5")
+    player.finish(only_draw)
+    figures, _ = player.record()
+    assert [row.split(" | ")[0] for row in figures] == ["Standard", "Standard, winnable"]
+    assert (" 1 of 1 " in figures[0], " of 2 " in figures[1]) == (True, True)
+
+
+@pytest.fixture
+def make_read_only():
+    """Root writes anywhere, so this thread gives up that capability for the length of the test."""
+    if sys.platform != "linux":
+        pytest.skip("it uses Linux's permissions")
+    libc, header, held = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+    libc.capget(header, held)
+    dac_override = 1 << 1
+
+    def make(folder):
+        for path in (folder, *folder.rglob("*")):
+            path.chmod(0o555)
+        libc.capset(header, (ctypes.c_uint32 * 6)(held[0] & ~dac_override, *held[1:]))
+        with pytest.raises(PermissionError):
+            os.mkdir(folder / "new")
+
+    yield make
+    libc.capset(header, held)
+
+
+def test_a_read_only_folder_gets_one_notice_and_keeps_its_record_and_its_game(
+    start, tmp_path, make_read_only
+):
+    make_read_only(shutil.copytree(DATA / "window-2", tmp_path / "data"))
+    player = start("")
+    assert "it is read-only. You can still play" in player.dialog.lines[0]
+    player.press("return", "space")
+    assert (player.dialog, player.game.actions, player.session.preferences.unseen) == (None, [7] * 3, True)
+    player.finish()
+    assert player.dialog.title == "Race result"
+    figures, _ = player.record()
+    assert [row.split(" | ")[:2] for row in figures] == [["Standard", "1 of 1"], ["Wraparound", "0 of 1"]]
+    assert player.dialog is None
+
+
+def test_a_record_that_cannot_be_read_is_not_called_empty(start, tmp_path):
+    (tmp_path / "data/record.sqlite3").mkdir(parents=True)
+    player = start()
+    player.press("return", "f4")
+    assert player.dialog.lines == ["The record cannot be read, so your earlier games are not shown."]
