@@ -9,6 +9,7 @@ import pygame
 from golf_scripts.window.style import ACCENT, INK, PAPER, RULE, WASH, Style
 
 _ROW, _MARGIN, _BAR, _TEXT = 22, 6, 14, 13
+_MIN_GAP, _MIN_TEXT = 10, 9
 _WHEEL_ROWS = 3
 _DOUBLE_CLICK_SECONDS = 0.5
 
@@ -70,17 +71,29 @@ class Table(Panel):
     def height(self) -> int:
         return self.style.px(_ROW) * (self._room + 1)
 
+    def fit(self, width: int) -> tuple[int, list[int], float]:
+        """The largest type that keeps the columns apart, their widths in it, and the gap between them."""
+        words, px = self.style.words, self.style.px
+        for size in range(_TEXT, _MIN_TEXT - 1, -1):
+            widths = [
+                max(words(heading, size=size, bold=True).width, words(longest, size=size).width)
+                for heading, longest in zip(self._headings, self._longest, strict=True)
+            ]
+            gap = (width - 2 * px(_MARGIN) - sum(widths)) / max(len(widths) - 1, 1)
+            if gap >= px(_MIN_GAP):
+                break
+        return size, widths, gap
+
     def draw(self, surface: pygame.Surface) -> None:
         words, margin, pitch = self.style.words, self.style.px(_MARGIN), self.style.px(_ROW)
-        widths = [words(text, size=_TEXT, bold=True).width for text in self._longest]
-        gap = (surface.width - 2 * margin - sum(widths)) / max(len(widths) - 1, 1)
+        size, widths, gap = self.fit(surface.width)
         for index, row in enumerate(self._shown()):
             band = pygame.Rect(0, index * pitch, surface.width, pitch)
             chosen = index > 0 and self._first + index - 1 == self.chosen
             surface.fill(ACCENT if chosen else PAPER if index % 2 else WASH, band)
             is_heading = index == 0 or len(row) < len(widths)
             for column, text in enumerate(row):
-                cell = words(text, PAPER if chosen else INK, _TEXT, bold=is_heading)
+                cell = words(text, PAPER if chosen else INK, size, bold=is_heading)
                 left = margin + sum(widths[:column]) + column * gap
                 left += 0 if column < self._left else widths[column] - cell.width
                 surface.blit(cell, cell.get_rect(left=left, centery=band.centery))

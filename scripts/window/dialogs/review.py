@@ -30,7 +30,7 @@ class ReplayPanel(Panel):
         self.playback = Playback(game.boards, title, _SECONDS_A_MOVE, deck, is_finished=game.over)
 
     def height(self) -> int:
-        return self.style.px(440)
+        return self.style.px(420)
 
     def tick(self) -> bool:
         return self.playback.tick()

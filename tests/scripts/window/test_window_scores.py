@@ -231,3 +231,14 @@ def test_a_record_that_cannot_be_read_is_not_called_empty(start, tmp_path):
     player = start()
     player.press("return", "f4")
     assert player.dialog.lines == ["The record cannot be read, so your earlier games are not shown."]
+
+
+def test_the_longest_rows_of_the_record_keep_their_columns_apart(start):
+    player = start()
+    deal = Deal.numbered(10**19, Variant("wrap", True))._replace(winnable=True)
+    game = Game(deal, actions=[Game(deal).mask.index(True)])
+    game.aids = {"hints", "Backup", "peek", "repeat"}
+    player.session.record.add(game)
+    player.press("f4")
+    *_, gap = player.panel.fit(player.panel.size[0])
+    assert gap >= 10
