@@ -115,10 +115,9 @@ class Scene(NamedTuple):
 
     def _draw_buttons(self, surface: pygame.Surface, unit: int) -> None:
         for name, place in self.buttons.items():
-            ink, radius = CHALK if name in self.enabled else _SPENT, unit // 14
-            pygame.draw.rect(
-                surface, _POINTED if name == self.pointed else _STRIP, place, border_radius=radius
-            )
+            ink = CHALK if name in self.enabled else _SPENT
+            fill, radius = _POINTED if name == self.pointed else _STRIP, unit // 14
+            pygame.draw.rect(surface, fill, place, border_radius=radius)
             pygame.draw.rect(surface, _SPENT, place, 1, radius)
             text = label(name, round(0.18 * unit), ink)
             surface.blit(text, text.get_rect(center=place.move(0, 0.02 * unit).center))

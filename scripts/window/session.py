@@ -180,8 +180,10 @@ class Session:
             self.back_up(len(self.game.actions))
         if changed:
             rules = rules_in_words(self.game.deal.variant)
-            news = f"This {self.kind} keeps its {rules}." if self.match else f"Now under {rules}."
-            self.message = f"{news} {self.message}".strip()
+            if self.match:
+                self.message = f"This {self.kind} keeps its {rules}."
+            else:
+                self.message = f"Now under {rules}. {self.message}".strip()
 
     def move(self, action: int) -> None:
         game, line = self.game, self.advice.line if self.advice else ()

@@ -11,7 +11,8 @@ from pygame_gui.elements import UIButton, UITextBox, UITextEntryLine
 from golf_scripts.window.dialogs.panels import Panel
 from golf_scripts.window.style import ACCENT, ERROR, FOCUS, LIGHT_ACCENT, PAGE, PAPER, TEXT_SIZE, Style
 
-_GAP, _CONTROL, _PAD, _TITLE, _NOTED_BUTTON = 8, 32, 18, 40, 140
+_GAP, _CONTROL = 8, 32
+_PAD, _TITLE, _NOTED_BUTTON = 18, 40, 140
 
 
 class Controls(UIManager):
@@ -23,9 +24,8 @@ class Controls(UIManager):
         size = (style.px(PAGE[0]), style.px(PAGE[1]))
         super().__init__(size, style.theme(), enable_live_theme_updates=False)
         self.style = style
-        self.preload_fonts(
-            [{"name": "noto_sans", "point_size": int(TEXT_SIZE * style.scale), "style": "bold"}]
-        )
+        points = int(TEXT_SIZE * style.scale)
+        self.preload_fonts([{"name": "noto_sans", "point_size": points, "style": "bold"}])  # Help uses it
 
     def calculate_scaled_mouse_position(self, position: tuple[int, int]) -> tuple[int, int]:
         return position[0] - self.origin[0], position[1] - self.origin[1]
