@@ -136,15 +136,14 @@ OTHER_POLICIES_DEFAULTS = {
     "ent_coef": 0.005,
     "vf_coef": 4.0,
 }
-# The best of four settings tried on the small size, judged on deals from 1,000,001.
+# Chosen on the tiny and the small size, by deals from 1,000,001. With less entropy, it settles too soon.
 SMALLER_MLP_DEFAULTS = {
     "width": 128,
     "activation": "relu",
     "n_envs": 512,
-    "n_epochs": 2,
-    "learning_rate": 4e-3,
-    "gae_lambda": 0.7,
-    "ent_coef": 0.02,
+    "n_epochs": 4,
+    "gae_lambda": 0.3,
+    "ent_coef": 0.06,
 }
 CONFIGS: dict[str, type[Config]] = {config.learner: config for config in (PPOConfig, ExpertConfig)}
 

@@ -18,7 +18,7 @@ import golf_env
 
 @dataclasses.dataclass
 class Config:
-    size: str = "small"
+    size: str = "tiny"
     steps: int = 1_000_000  # env steps
     seed: int = 1
     out: str = ""  # the curve's folder; by default, one under runs/
@@ -28,8 +28,8 @@ class Config:
     memory: int = 400  # steps of each game that are kept for replay
     minibatch: int = 512
     learning_rate: float = 1e-3  # falls to zero over the run
-    n_step: int = 3  # rewards in a target before it leans on the network; there is no discount
-    target_every: int = 50  # updates between copies to the target network
+    n_step: int = 1  # rewards in a target before it leans on the network; there is no discount
+    target_every: int = 20  # updates between copies to the target network
     final_epsilon: float = 0.03
     exploring: float = 0.2  # the share of the run in which epsilon falls from 1
     width: int = 256

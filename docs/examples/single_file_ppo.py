@@ -17,7 +17,7 @@ import golf_env
 
 @dataclasses.dataclass
 class Config:
-    size: str = "small"
+    size: str = "tiny"
     steps: int = 1_000_000  # env steps
     seed: int = 1
     out: str = ""  # the curve's folder; by default, one under runs/
@@ -25,12 +25,12 @@ class Config:
     first_deal: int = 1  # of the 2,000 that it is judged on; tune on others than you report
     envs: int = 512
     rollout: int = 16  # steps of each game between updates
-    minibatch: int = 512
-    epochs: int = 1
+    minibatch: int = 1024
+    epochs: int = 4
     learning_rate: float = 2e-3  # falls to zero over the run
-    gae_lambda: float = 0.8  # there is no discount, since every game is short
+    gae_lambda: float = 0.3  # there is no discount, since every game is short
     clip: float = 0.2
-    entropy_weight: float = 0.01
+    entropy_weight: float = 0.06
     value_weight: float = 4.0
     width: int = 256
 
