@@ -1,7 +1,7 @@
 """The games that agents are judged on: some deals and boards, as dealt or under shuffles of their stocks."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -73,7 +73,7 @@ def checked_deals(
         _check_count(len(deals[: MAX_DEALS + 1]), is_range=True)
         check_count(len(deals))
         return deals
-    if isinstance(deals, Mapping) or not isinstance(deals, Iterable | ONE_SOURCE):
+    if not isinstance(deals, Iterable | ONE_SOURCE):
         raise InputError(f"deals must be deal numbers, such as range(1, 1001), or boards, not {deals!r:.80}")
     given = [deals] if isinstance(deals, ONE_SOURCE) else list(islice(deals, MAX_LISTED + 1))
     _check_count(len(given), is_range=False)

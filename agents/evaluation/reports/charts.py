@@ -12,7 +12,7 @@ from golf_agents.evaluation.benchmark.scoring import Result
 from golf_agents.evaluation.curve import Curve
 from golf_agents.evaluation.estimates.all_deals import optimum_of
 from golf_agents.evaluation.estimates.intervals import Estimate, mean_interval
-from golf_agents.evaluation.reports.curves import draw_curves
+from golf_agents.evaluation.reports.curves import draw_curves, why_no_mean
 from golf_agents.evaluation.reports.figure import GOLD, GREEN, INK, Chart, short_name, styled
 from golf_agents.evaluation.reports.tables import footnotes, marked
 from golf_agents.players.loading.origin import Origin
@@ -118,12 +118,19 @@ def histograms(standings: Standings) -> Chart:
 
 def learning_curves(standings: Standings) -> Chart | None:
     """A curve for each agent or group that has one, and the other agents as levels."""
+    everyone = _series_of(standings)
+    read = [[Curve.read(origin.curve) for origin in series.origins if origin.curve] for series in everyone]
+    variants = [curve._settings.variant for curves in read for curve in curves]
+    shown = standings.variant if standings.variant in variants else next(iter(variants), None)
     groups, levels = {}, {}
-    for series in _series_of(standings):
-        if all(origin.curve for origin in series.origins):
-            groups[series.name] = [Curve.read(origin.curve or "") for origin in series.origins]
-        else:
+    for series, curves in zip(everyone, read, strict=True):
+        curves = [curve for curve in curves if len(curve.steps) and curve._settings.variant == shown]
+        if len(curves) < len(series.origins):
             levels[series.name] = series.runs
+        elif why_no_mean(curves):
+            groups |= {run.agent: [curve] for run, curve in zip(series.runs, curves, strict=True)}
+        else:
+            groups[series.name] = curves
     if not groups:
         return None
     figure = draw_curves(groups, levels, with_strokes=True, variant=standings.variant)

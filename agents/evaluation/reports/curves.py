@@ -32,16 +32,21 @@ Groups = Mapping[str, Sequence[Curve]]
 Levels = Mapping[str, Sequence[Result]]
 
 
+def why_no_mean(curves: Sequence[Curve]) -> str | None:
+    """Say why some curves cannot be drawn as one line, if they cannot."""
+    if not curves or not all(len(curve.steps) for curve in curves):
+        return "has a curve with no points" if curves else "is empty"
+    if len({(curve._settings.variant, curve._deals, curve.unit) for curve in curves}) > 1:
+        return "has curves that differ in their deals, their game or what a step is"
+    if max(curve.steps[0] for curve in curves) > min(curve.steps[-1] for curve in curves):
+        return "has curves with no steps in common"
+    return None
+
+
 def _check(groups: Groups) -> Variant:
     for name, curves in groups.items():
-        if not curves or not all(len(curve.steps) for curve in curves):
-            raise InputError(f"{name} has a curve with no points" if curves else f"the group {name} is empty")
-        if len({(curve._deals, curve.unit) for curve in curves}) > 1:
-            raise InputError(
-                f"the curves of {name} differ in their deals or in what a step is, so they have no mean"
-            )
-        if max(curve.steps[0] for curve in curves) > min(curve.steps[-1] for curve in curves):
-            raise InputError(f"the curves of {name} have no steps in common")
+        if fault := why_no_mean(curves):
+            raise InputError(f"{name} {fault}")
     variants = {curve._settings.variant for curves in groups.values() for curve in curves}
     if len(variants) > 1:
         raise InputError(f"one figure cannot hold curves of {' and of '.join(sorted(map(str, variants)))}")

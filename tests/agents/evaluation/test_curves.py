@@ -162,3 +162,12 @@ def test_flatten_gives_what_the_wrapper_and_gymnasium_give(count_cards):
     for wrong in (wrapped, obs | {"tableau": obs["tableau"][:5]}, obs | {"waste": 1.5}):
         with pytest.raises(ValueError, match="Golf-v0's"):
             golf_env.flatten(wrong)
+
+
+def test_a_report_takes_runs_whose_curves_have_no_mean_or_are_of_other_games(golf):
+    golf_agents.train("ppo", rules="wrap", steps=256, n_envs=16, width=8, eval_deals=5, out="wrap")
+    for name in ("format-1", "format-2"):
+        shutil.copytree(DATA / name / "ppo", name)
+    assert golf("benchmark wrap --group old format-1 format-2 --deals 1-5 --curves c.svg").status == 0
+    drawn = Path("c.svg").read_text(encoding="utf-8")
+    assert ("format-1 (counting" in drawn, "format-2 (counting" in drawn, "> wrap<" in drawn) == (True,) * 3
