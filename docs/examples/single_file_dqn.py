@@ -25,12 +25,12 @@ class Config:
     points: int = 20  # on the curve
     first_deal: int = 1  # of the 2,000 that it is judged on; tune on others than you report
     envs: int = 256  # one update follows each step of them all
-    memory: int = 400  # steps of each game that are kept for replay
+    memory: int = 1000  # steps of each game that are kept for replay
     minibatch: int = 512
     learning_rate: float = 1e-3  # falls to zero over the run
     n_step: int = 1  # rewards in a target before it leans on the network; there is no discount
-    target_every: int = 20  # updates between copies to the target network
-    final_epsilon: float = 0.03
+    target_every: int = 5  # updates between copies to the target network
+    final_epsilon: float = 0.1
     exploring: float = 0.2  # the share of the run in which epsilon falls from 1
     width: int = 256
 
