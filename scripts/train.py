@@ -17,7 +17,10 @@ from golf_scripts.cli import run_as_script
 from golf_scripts.terminal import progress_bar
 
 _ABOUT = {"ppo": "MaskablePPO on Golf-v0's eight actions", "expert": "the values of chain ends, by self-play"}
-_OTHER_DEFAULTS = {"columns and mlp": OTHER_POLICIES_DEFAULTS, "mlp on a smaller size": SMALLER_MLP_DEFAULTS}
+_OTHER_DEFAULTS: dict[str, dict[str, Any]] = {
+    "columns and mlp": OTHER_POLICIES_DEFAULTS,
+    "mlp on a smaller size": SMALLER_MLP_DEFAULTS,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -122,7 +122,8 @@ def learning_curves(standings: Standings) -> Chart | None:
     read = [[Curve.read(origin.curve) for origin in series.origins if origin.curve] for series in everyone]
     variants = [curve._settings.variant for curves in read for curve in curves]
     shown = standings.variant if standings.variant in variants else next(iter(variants), None)
-    groups, levels = {}, {}
+    groups: dict[str, list[Curve]] = {}
+    levels = {}
     for series, curves in zip(everyone, read, strict=True):
         curves = [curve for curve in curves if len(curve.steps) and curve._settings.variant == shown]
         if len(curves) < len(series.origins):
