@@ -4,7 +4,7 @@ RUN := runs/ppo-$(shell date +%Y%m%d-%H%M%S)
 BIN := $(CURDIR)/.venv/bin
 INTEGRATIONS := .venv-integrations/bin/python
 
-.PHONY: run test test-integrations lint ladder references
+.PHONY: run test test-integrations lint ladder references positions
 
 run: .venv/installed
 	"$(BIN)/golf" train ppo --minutes 2 --out $(RUN)
@@ -32,6 +32,10 @@ ladder: .venv/installed
 # Hours of CPU. It skips the runs that already ship, so delete those in agents/data/references to make them again.
 references: .venv/installed
 	OMP_NUM_THREADS=1 "$(BIN)/python" references/make.py --jobs $(JOBS)
+
+# Half an hour of CPU, which resumes. It fails if what it makes is not what ships.
+positions: .venv/installed
+	"$(BIN)/python" references/make_positions.py --jobs $(JOBS)
 
 .venv/installed: requirements/dev.txt pyproject.toml
 	$(PYTHON) -m venv .venv

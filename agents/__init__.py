@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from golf_agents.evaluation.judging import benchmark as benchmark
     from golf_agents.evaluation.judging import plot_curves as plot_curves
     from golf_agents.evaluation.judging import review as review
+    from golf_agents.evaluation.positions.suite import positions as positions
     from golf_agents.learning.callback import BenchmarkCallback as BenchmarkCallback
     from golf_agents.learning.ends_policy import ChainEndsPolicy as ChainEndsPolicy
     from golf_agents.learning.training import train as train
     from golf_agents.learning.vec_env import GolfVecEnv as GolfVecEnv
     from golf_agents.players.loading.names import load as load
+    from golf_agents.solvers.hidden.answer_key import action_values as action_values
     from golf_agents.solvers.hidden.solve import solve_hidden as solve_hidden
     from golf_agents.solvers.known.solve import solve as solve
     from golf_agents.solvers.known.solve import winnable_deals as winnable_deals
@@ -28,9 +30,11 @@ _HOMES = {
     "ChainEndsPolicy": "learning.ends_policy",
     "Curve": "evaluation.curve",
     "GolfVecEnv": "learning.vec_env",
+    "action_values": "solvers.hidden.answer_key",
     "benchmark": "evaluation.judging",
     "load": "players.loading.names",
     "plot_curves": "evaluation.judging",
+    "positions": "evaluation.positions.suite",
     "references": "evaluation.curve",
     "review": "evaluation.judging",
     "solve": "solvers.known.solve",

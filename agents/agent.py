@@ -11,6 +11,7 @@ import numpy as np
 from golf_env.boards.board import Board
 from golf_env.cards import ACTIONS, DRAW
 from golf_env.errors import InputError, MissingExtraError
+from golf_env.masks import checked_mask
 from golf_env.observations import Observations
 from golf_env.variant import Variant
 
@@ -72,9 +73,7 @@ class BatchAgent:
     _is_ready = False
 
     def act(self, obs: Mapping[str, Any], mask: Any) -> Any:
-        mask = np.asarray(mask, bool)
-        if mask.ndim not in (1, 2) or mask.shape[-1] != ACTIONS:
-            raise InputError(f"the mask must have shape (8,) or (n, 8), not {mask.shape}")
+        mask = checked_mask(mask)
         observations = Observations.checked(obs, mask.shape[:-1], self.needs_unseen)
         self._warn_of_other_rules(observations, mask.reshape(-1, ACTIONS))
         self.get_ready()

@@ -23,9 +23,22 @@ from golf_env.variant import Variant
 AGENT_HELP = "a built-in agent's name, a run's folder, an SB3 .zip, or module:factory"
 
 
+def add_size(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--size", choices=SIZES, default="full", help="of the deck and table (default: full)")
+
+
+def add_count_cards(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--count-cards",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="show agents the unseen ranks (default)",
+    )
+
+
 def add_rules_and_size(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rules", choices=RULES, default="standard", help="the rule set (default: standard)")
-    parser.add_argument("--size", choices=SIZES, default="full", help="of the deck and table (default: full)")
+    add_size(parser)
 
 
 def add_variant(parser: argparse.ArgumentParser) -> None:

@@ -9,6 +9,7 @@ from golf_agents.evaluation.benchmark.job import BenchmarkJob, Standings
 from golf_agents.evaluation.benchmark.request import plan_games, prepare
 from golf_agents.evaluation.player import Setup, named_agents
 from golf_agents.evaluation.reports.tables import caption, checksums, notes, tables, write_csv
+from golf_agents.jobs.progress import progress_bar
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.jobs.workers import usable_cores
 from golf_agents.players.loading.names import BASELINES, FAST_AGENTS
@@ -17,7 +18,7 @@ from golf_env.errors import InputError, check_whole, require_extra
 from golf_env.settings import Settings
 from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
-from golf_scripts.terminal import print_table, progress_bar, reserved_stdout
+from golf_scripts.terminal import print_table, reserved_stdout
 
 _MAX_DEFAULT_JOBS = 8
 
@@ -32,12 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     jobs = f"1, or up to {_MAX_DEFAULT_JOBS} when no agent is named"
     shared.add_judging(parser, "default: 1-10000, or 1-200 with shuffles", deals_at_once=1, jobs=jobs)
-    parser.add_argument(
-        "--count-cards",
-        action=argparse.BooleanOptionalAction,
-        default=True,
-        help="show agents the unseen ranks (default)",
-    )
+    shared.add_count_cards(parser)
     parser.add_argument("--adjust-luck", action="store_true", help="add the win rate less each game's luck")
     parser.add_argument("--vs-optimal", action="store_true", help="compare with these layouts' exact values")
     parser.add_argument(

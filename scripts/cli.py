@@ -19,6 +19,7 @@ SUBCOMMANDS = {
     "curves": "draw learning curves, beside those of standard learners",
     "solve": "solve deals or board files exactly",
     "review": "find what an agent's moves gave away, in one game or in many",
+    "positions": "score agents' moves on a test set of exactly solved positions",
     "optimum": "estimate how often perfect play wins under a rule set or on a size",
     "play": "play in a window",
     "watch": "watch an agent play, in a window or as a GIF",

@@ -8,6 +8,7 @@ from golf_agents.evaluation.estimates.all_deals import MIN_EXACT_DEALS, measure
 from golf_agents.evaluation.estimates.optimum import ExactDeals, Optimum, shipped_deals, solve_missing
 from golf_agents.evaluation.games import Games, checked_deals
 from golf_agents.evaluation.reports.tables import with_interval
+from golf_agents.jobs.progress import progress_bar
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.jobs.workers import usable_cores
 from golf_agents.solvers.solve_job import SolveJob
@@ -16,7 +17,7 @@ from golf_env.errors import InputError, check_whole
 from golf_env.variant import Variant
 from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
-from golf_scripts.terminal import progress_bar, reserved_stdout
+from golf_scripts.terminal import reserved_stdout
 
 _SAMPLES, _MAX_SAMPLES = 5000, 200_000
 # For a smaller size, the deals that give its win rate to 0.3 points either way, and those for its strokes.

@@ -12,6 +12,7 @@ from golf_agents.evaluation.reports.tables import footnotes
 from golf_agents.evaluation.review.job import ReviewJob
 from golf_agents.evaluation.review.one_game import Verdict, review_game
 from golf_agents.evaluation.review.result import ReviewRows, save_rows
+from golf_agents.jobs.progress import progress_bar
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.jobs.workers import usable_cores
 from golf_agents.players.loading.origin import announce
@@ -24,7 +25,7 @@ from golf_env.errors import InputError, check_whole, printable
 from golf_env.settings import Settings
 from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
-from golf_scripts.terminal import print_table, progress_bar, reserved_stdout
+from golf_scripts.terminal import print_table, reserved_stdout
 
 _NEED_DEALS = ("shuffles", "out", "report", "ray", "results")
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from golf_agents.evaluation.estimates.intervals import mean_interval, rate_interval
+from golf_agents.jobs.progress import progress_bar
 from golf_agents.jobs.schedule import do_job, open_workers
 from golf_agents.jobs.workers import usable_cores
 from golf_agents.players.playing import describe_move, replay
@@ -22,7 +23,7 @@ from golf_env.drawing.renderer import as_text
 from golf_env.errors import InputError, printable
 from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
-from golf_scripts.terminal import progress_bar, reserved_stdout
+from golf_scripts.terminal import reserved_stdout
 
 Group = tuple[str, Sequence[int] | Sequence[Board]]  # a word of the command line, and what it names
 

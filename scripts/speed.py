@@ -4,10 +4,12 @@ import argparse
 import json
 import math
 
+from golf_agents.jobs.progress import progress_bar
 from golf_env.errors import InputError, check_whole
 from golf_scripts import timing
 from golf_scripts.cli import run_as_script
-from golf_scripts.terminal import print_table, progress_bar
+from golf_scripts.solver_timing import time_solvers
+from golf_scripts.terminal import print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     hidden = check_whole("--hidden-deals", arguments.hidden_deals, 0)
     with timing.one_core(), progress_bar("timing") as update:
         envs, absent = timing.time_envs(size, arguments.seconds, lambda share: update(share / 2, "envs"))
-        solvers = timing.time_solvers(known, hidden, lambda share: update((1 + share) / 2, "solvers"))
+        solvers = time_solvers(known, hidden, lambda share: update((1 + share) / 2, "solvers"))
     if arguments.json:
         for row in [env._asdict() for env in envs] + [solver._asdict() for solver in solvers]:
             print(json.dumps(row))

@@ -9,7 +9,6 @@ import importlib.util
 import os
 import statistics
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -17,11 +16,8 @@ from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
-import psutil
 from gymnasium.vector import AutoresetMode
 
-from golf_agents import solve, solve_hidden
-from golf_agents.jobs.memory import free_memory
 from golf_env.wrappers import MaskInObservation
 
 GOLF = "Golf-v0"
@@ -35,13 +31,6 @@ class EnvPace(NamedTuple):
     num_envs: int
     steps_per_second: float
     times_taxi: float
-
-
-class SolverPace(NamedTuple):
-    solver: str
-    deals: int
-    seconds_per_deal: float
-    peak_mb: int  # of the whole process
 
 
 @contextlib.contextmanager
@@ -220,42 +209,3 @@ def time_envs(
         EnvPace(name, games, pace, pace / taxi_pace)
         for (name, games, _), pace in zip(replays, medians, strict=True)
     ], absent
-
-
-@contextlib.contextmanager
-def _memory_samples() -> Iterator[list[int]]:
-    process, done = psutil.Process(), threading.Event()
-    samples = [process.memory_info().rss]
-
-    def watch() -> None:
-        while not done.wait(0.02):
-            samples.append(process.memory_info().rss)
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield samples
-    finally:
-        done.set()
-
-
-def time_solvers(known: int, hidden: int, progress: Callable[[float], None]) -> list[SolverPace]:
-    small = "Talon: 2C 9D\nFoundations: 5H\n6S 3S\n:\n:\n:\n:\n:\n:"
-    unseen = partial(solve_hidden, max_memory=free_memory())
-    solvers: list[tuple[str, int, Callable[[Any], object]]] = [
-        ("stock known", known, solve),
-        ("stock hidden, win", hidden, unseen),
-        ("stock hidden, strokes", hidden, partial(unseen, objective="strokes")),
-    ]
-    paces = []
-    for index, (name, deals, solver) in enumerate(solvers):
-        if not deals:
-            continue
-        solver(small)  # loads the compiled code; with `max_memory`, the same code as a full deal's
-        with _memory_samples() as samples:
-            began = time.perf_counter()
-            for deal in range(1, deals + 1):
-                solver(deal)
-                progress((index + deal / deals) / len(solvers))
-            seconds = time.perf_counter() - began
-        paces.append(SolverPace(name, deals, seconds / deals, max(samples) // 10**6))
-    return paces

@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from golf_agents.jobs.progress import progress_bar
 from golf_agents.learning.planning import DEFAULT_MINUTES, plan_runs
 from golf_agents.learning.training import train_runs
 from golf_agents.players.loading.names import NAMES
@@ -14,7 +15,6 @@ from golf_agents.storage.run_folder import History
 from golf_env.cards import FULL
 from golf_env.errors import printable
 from golf_scripts.cli import run_as_script
-from golf_scripts.terminal import progress_bar
 
 _ABOUT = {"ppo": "MaskablePPO on Golf-v0's eight actions", "expert": "the values of chain ends, by self-play"}
 _OTHER_DEFAULTS: dict[str, dict[str, Any]] = {

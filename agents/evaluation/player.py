@@ -13,8 +13,8 @@ from golf_agents.players.loading.names import Given, Recipe, resolve, with_files
 from golf_agents.players.loading.origin import Origin
 from golf_agents.players.optimal import ChainEndAgent
 from golf_agents.storage.results_file import digest
-from golf_env.boards.sources import to_board
 from golf_env.errors import InputError, check_whole
+from golf_env.observations import Observations
 from golf_env.settings import Settings
 
 GAMES_PER_TASK = 2000
@@ -68,10 +68,8 @@ class Player:
             return self.origin.weights, getattr(self.agent, "budget", None)
         return self.recipe.identity or id(self.agent)
 
-    def memory(self, games: Games) -> int:
-        if not isinstance(self.agent, ChainEndAgent):
-            return 0
-        return max(self.agent.memory(to_board(deal, games.size).observe()) for deal in games.deals)
+    def memory(self, starts: Iterable[Observations]) -> int:
+        return max(map(self.agent.memory, starts)) if isinstance(self.agent, ChainEndAgent) else 0
 
     def warnings_after(self, illegal_moves: int) -> tuple[str, ...]:
         return (*self.warnings, f"made {illegal_moves:,} illegal moves") if illegal_moves else self.warnings

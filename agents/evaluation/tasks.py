@@ -19,6 +19,7 @@ from golf_agents.players.loading.file_watch import merge_files
 from golf_agents.players.loading.names import Recipe
 from golf_agents.players.playing import OUTCOME, play, warm_up
 from golf_agents.storage.results_file import digest
+from golf_env.boards.sources import to_board
 
 
 class Span(NamedTuple):
@@ -77,7 +78,8 @@ def task_item(span: Span, setup: Setup, with_luck: bool = False, with_moves: boo
         key += f", luck by {judge(setup.settings.variant)[1][:16]}"
     recipe, part = replace(player.recipe, origin=None), slice(skipped, skipped + stop - start)
     task = Task(recipe, player.name, replace(setup, games=some), part, start, with_luck, with_moves)
-    return Item(key, task, PROCESS_BYTES + player.memory(some))
+    starts = (to_board(deal, games.size).observe() for deal in some.deals)
+    return Item(key, task, PROCESS_BYTES + player.memory(starts))
 
 
 def gather(

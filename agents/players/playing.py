@@ -1,6 +1,5 @@
 """Play games through, and go over them again. Every command that has an agent play does it here."""
 
-import contextlib
 import inspect
 from collections.abc import Iterable, Iterator
 
@@ -19,12 +18,16 @@ OUTCOME = np.dtype([("strokes", "u1"), ("draws", "u1"), ("illegal_moves", "<u2")
 OVER = -1  # in place of an action, once a game has ended
 
 
+def takes_game_ids(agent: Agent) -> bool:
+    try:
+        return "games" in inspect.signature(agent.act).parameters
+    except (ValueError, TypeError):  # an `act` written in C may have no signature
+        return False
+
+
 def _game_ids(agent: Agent, count: int) -> np.ndarray | None:
     """Random, so that they say nothing of the deals, and no two processes give an agent's copies one id."""
-    with contextlib.suppress(ValueError, TypeError):  # an `act` written in C may have no signature
-        if "games" in inspect.signature(agent.act).parameters:
-            return np.random.default_rng().integers(2**63, size=count)
-    return None
+    return np.random.default_rng().integers(2**63, size=count) if takes_game_ids(agent) else None
 
 
 def play(agent: Agent, name: str, rows: np.ndarray, settings: Settings) -> tuple[np.ndarray, np.ndarray]:

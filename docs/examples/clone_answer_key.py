@@ -1,71 +1,89 @@
-"""Clone a policy from the answer key, on late positions, which solve in a millisecond each."""
+"""Teach a plain MLP from the answer key on the small size: by cloning, and by DAgger.
 
+It has the network of the `ppo-mlp` reference, and as many labelled positions as that has env steps, at most.
+So what it still lacks is the network's gap, and what it gains over `ppo-mlp` is the learning's.
+"""
+
+import gymnasium
 import numpy as np
 import torch
+from torch import nn
 
 import golf_agents
 import golf_env
 
-NEAR = np.arange(-3, 4)
+SIZE, MINIBATCH = "small", 512
 
 
-def features(obs: dict) -> torch.Tensor:
-    """Return (n, 8, 50): for each action, the cards whose ranks are near that of the card played."""
-    tableau = np.reshape(obs["tableau"], (-1, 7, 5))
-    on_waste = np.column_stack(
-        [tableau[:, :, 0], obs["waste"]]
-    )  # a draw is judged by the card that it covers
-    ranks = on_waste[:, :, None] + NEAR  # (n, 8, 7)
-    matches = (tableau[:, None, None] == ranks[..., None, None]) & (
-        tableau[:, None, None] > 0
-    )  # (n, 8, 7, 7, 5)
-    own_column = np.einsum("nakcd,ac->nakd", matches, np.eye(8, 7))
-    unseen = (np.reshape(obs["unseen"], (-1, 1, 1, 13)) * (ranks[..., None] == np.arange(1, 14))).sum(axis=-1)
-    by_rank = [matches.sum(axis=3)[..., :2], matches.sum(axis=(3, 4)), own_column[..., 1:4], unseen]
-    is_draw = np.broadcast_to(np.arange(8) == 7, on_waste.shape)
-    parts = [part.reshape(len(tableau), 8, -1) for part in (*by_rank, is_draw)]
-    return torch.tensor(np.concatenate(parts, axis=-1), dtype=torch.float32)
+class Student:
+    def __init__(self, seed: int) -> None:
+        torch.manual_seed(seed)
+        inputs = golf_env.flatten(golf_agents.positions(SIZE)[:1].observations).shape[1]
+        layers = nn.Linear(inputs, 256), nn.ReLU(), nn.Linear(256, 128), nn.ReLU(), nn.Linear(128, 8)
+        self.net = nn.Sequential(*layers)
+        self.optimizer = torch.optim.AdamW(self.net.parameters(), weight_decay=0.1, fused=True)
+        self.rows, self.values = torch.zeros(0, inputs, dtype=torch.uint8), torch.zeros(0, 8)
 
-
-class Clone:
-    def __init__(self) -> None:
-        self.net = torch.nn.Sequential(torch.nn.Linear(50, 64), torch.nn.ReLU(), torch.nn.Linear(64, 1))
-
-    def logits(self, inputs: torch.Tensor, mask: np.ndarray) -> torch.Tensor:
-        return self.net(inputs)[..., 0].masked_fill(~torch.tensor(mask).reshape(-1, 8), -1e9)
-
+    @torch.no_grad()
     def act(self, obs: dict, mask: np.ndarray) -> np.ndarray:
-        return self.logits(features(obs), mask).argmax(dim=1).numpy().reshape(mask.shape[:-1])
+        logits = self.net(torch.as_tensor(golf_env.flatten(obs))).numpy()
+        return np.where(mask, logits, -np.inf).argmax(axis=-1)
+
+    def remember(self, obs: dict, values: np.ndarray) -> None:
+        """Keep the positions in which the choice matters."""
+        matters = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+        rows = golf_env.flatten({key: part[matters] for key, part in obs.items()})
+        self.rows = torch.cat([self.rows, torch.as_tensor(rows).byte()])
+        self.values = torch.cat([self.values, torch.as_tensor(values[matters]).float()])
+
+    def learn(self, updates: int, rate: float = 3e-3) -> None:
+        """Raise the chance of the best moves, the more so the more that the others would lose."""
+        for update in range(updates):
+            chosen = torch.randint(len(self.rows), (MINIBATCH,))
+            values = self.values[chosen]
+            losses = values.nan_to_num(-1).amax(1, keepdim=True) - values
+            logits = self.net(self.rows[chosen].float()).masked_fill(values.isnan(), -1e9)
+            best = logits.masked_fill(~(losses < 1e-4), -1e9)
+            loss = (logits.logsumexp(1) - best.logsumexp(1)) * losses.nan_to_num(0).amax(1)
+            self.optimizer.param_groups[0]["lr"] = rate * (1 - update / updates)
+            self.optimizer.zero_grad()
+            loss.mean().backward()
+            self.optimizer.step()
 
 
-def clone(starts: int = 1000, steps: int = 500) -> Clone:
-    """Learn from `random`'s games. Its moves are poor, but the key gives every move's exact value."""
-    rows = golf_agents.review("random", golf_env.late_starts(starts, seed=0), shuffles=4, objective="strokes")
-    choices = rows.masks.sum(axis=1) > 1
-    inputs, masks = (
-        features({key: part[choices] for key, part in rows.observations.items()}),
-        rows.masks[choices],
-    )
-    strokes = rows.action_values[choices]
-    losses = torch.tensor(np.nan_to_num(strokes - np.nanmin(strokes, axis=1, keepdims=True)))
-    torch.manual_seed(0)
-    agent = Clone()
-    optimizer = torch.optim.Adam(agent.net.parameters(), lr=0.01)
-    for _ in range(steps):
-        batch = torch.randint(len(inputs), (256,)).numpy()
-        chances = agent.logits(inputs[batch], masks[batch]).softmax(dim=1)
-        optimizer.zero_grad()
-        (chances * losses[batch]).sum(dim=1).mean().backward()  # the strokes that it would give away
-        optimizer.step()
-    return agent
+def clone(count: int = 200_000, updates: int = 4000, seed: int = 1) -> Student:
+    """Learn from positions that other agents met."""
+    student, fresh = Student(seed), golf_agents.positions(SIZE, count=count, seed=seed)
+    student.remember(fresh.observations, fresh.action_values)
+    student.learn(updates)
+    return student
+
+
+def dagger(
+    rounds: int = 5, envs: int = 2000, steps: int = 100, updates: int = 1500, seed: int = 1
+) -> Student:
+    """Learn from the positions that the student itself meets: a million env steps in all."""
+    student = Student(seed)
+    batch = gymnasium.make_vec("Golf-v0", envs, size=SIZE, count_cards=True, autoreset_mode="SameStep")
+    obs, info = batch.reset(seed=seed * envs)
+    games = np.arange(envs)
+    for _ in range(rounds):
+        log = []
+        for _ in range(steps):
+            log.append(obs | {"mask": info["action_mask"], "game": games})
+            obs, _, ended, _, info = batch.step(student.act(obs, info["action_mask"]))
+            games = games + envs * ended  # each game has an id of its own
+        seen = {key: np.concatenate([step[key] for step in log]) for key in log[0]}
+        masks, ids = seen.pop("mask"), seen.pop("game")
+        student.remember(seen, golf_agents.action_values(seen, masks, ids))
+        student.learn(updates)
+    return student
 
 
 if __name__ == "__main__":
-    agents = {"greedy": "greedy", "chain": "chain", "clone": clone()}
-    for rows in golf_agents.review(
-        agents, golf_env.late_starts(200, seed=1), shuffles=10, objective="strokes"
-    ):
-        low, high = rows.mean_given_away_interval
-        print(
-            f"{rows.agent:<7} gives away {rows.mean_given_away:.3f} strokes a game ({low:.3f} to {high:.3f})"
-        )
+    torch.set_num_threads(1)
+    students = {"clone": clone(), "DAgger": dagger()}
+    for result in golf_agents.benchmark(students, size=SIZE, deals=range(1, 2001)):
+        print(result, golf_agents.positions(SIZE).score(students[result.agent]), sep="\n")
+    finals = [curve.percent_of_optimal[-1] for curve in golf_agents.references(SIZE)["ppo-mlp"]]
+    print(f"ppo-mlp: {np.mean(finals):.1f}% of optimal, the mean of {len(finals)} seeds")

@@ -86,6 +86,14 @@ def mean_interval(samples: np.ndarray, floor: float, ceiling: float) -> Estimate
     return interval(float(samples.mean()), [variance_of_mean(samples)], samples, floor, ceiling)
 
 
+def clustered_interval(samples: np.ndarray, clusters: np.ndarray, floor: float, ceiling: float) -> Estimate:
+    """For the mean of samples that are independent only between clusters, which may differ in size."""
+    _, cluster = np.unique(clusters, return_inverse=True)
+    mean = float(samples.mean())
+    pulls = np.bincount(cluster, samples - mean) * (cluster.max() + 1) / len(samples)
+    return interval(mean, [variance_of_mean(pulls)], pulls, floor, ceiling)
+
+
 def crossed_variance(*groups: np.ndarray) -> list[Variance]:
     """The variance of the sum of some groups' means. Each is (runs, deals), and all played the same deals.
 

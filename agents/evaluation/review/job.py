@@ -16,11 +16,12 @@ from golf_agents.evaluation.player import Player, Setup
 from golf_agents.evaluation.review.moves import Moves, read_scores, score_moves
 from golf_agents.evaluation.review.result import ReviewRows
 from golf_agents.evaluation.tasks import decoded, gather, spans, task_item
-from golf_agents.jobs.memory import PROCESS_BYTES, check_memory
-from golf_agents.jobs.schedule import Item, OnStage, do_job
-from golf_agents.jobs.workers import LocalWorkers, Workers
+from golf_agents.jobs.memory import check_memory
+from golf_agents.jobs.schedule import OnStage, do_job
+from golf_agents.jobs.workers import Workers
 from golf_agents.players.loading.origin import announce
 from golf_agents.players.playing import OVER
+from golf_agents.solvers.hidden.many import SMALL_PER_TASK, Sweeps, do_sweeps
 from golf_agents.solvers.hidden.run import memory_bound
 from golf_agents.solvers.hidden.solve import OBJECTIVES
 from golf_agents.solvers.solve_job import result_key
@@ -33,8 +34,6 @@ from golf_env.variant import Variant
 _MAX_GAMES = 200_000  # of all agents together
 _USUAL_MOVES, _BYTES_A_MOVE = 45, 320  # at the peak, saving included
 _MAX_SHUFFLES = 10_000
-_SMALL_BYTES = 30_000_000  # layouts whose memory bound is below this take milliseconds,
-_SMALL_PER_TASK = 100  # and go to the workers this many at a time
 
 
 @dataclass(frozen=True)
@@ -86,9 +85,8 @@ class ReviewJob:
         self, workers: Workers, file: ResultsFile | None = None, progress: OnStage = lambda share, note: None
     ) -> list[ReviewRows]:
         played, seconds = self._play(workers, progress)
-        moves = sum(
-            int((actions != OVER).sum()) for own in played for actions in own
-        )  # illegal ones add many
+        # Illegal moves can make far more than the usual number.
+        moves = sum(int((actions != OVER).sum()) for own in played for actions in own)
         check_memory(moves * _BYTES_A_MOVE, f"a review of these {moves:,} moves")
         scores = self._solve(played, workers, file, progress)
         reviews = [
@@ -135,29 +133,18 @@ class ReviewJob:
             for layout, actions in enumerate(own):
                 if (key := self._key(layout, actions)) not in scores:
                     missing.setdefault(layout, {})[key] = actions
-        starts = {layout: to_board(self.games.deals[layout], self.games.size).observe() for layout in missing}
-        bounds = {layout: memory_bound(start) for layout, start in starts.items()}
-        threads, done = 1, 0
-        if isinstance(workers, LocalWorkers) and len(missing) < 2 * workers.cores:
-            threads, workers = workers.cores, Workers()  # a few layouts share the cores, one at a time
-
-        def report(share: float) -> None:
-            progress((done + share) / len(missing), "solving")
-
-        how = (self.variant, self.objective, threads, report if workers.slots == 1 else None)
-        items = (
-            Item(
-                f"{result_key(self.games.deals[layout])}, sweep {digest(list(wanted))}",
-                partial(score_moves, starts[layout], self._rows(layout), wanted, *how),
-                PROCESS_BYTES + bounds[layout],
+        sweeps = []
+        for layout, wanted in sorted(missing.items()):
+            deal = self.games.deals[layout]
+            start = to_board(deal, self.games.size).observe()
+            work = partial(score_moves, start, self._rows(layout), wanted, self.variant, self.objective)
+            sweeps.append(
+                Sweeps(f"{result_key(deal)}, sweep {digest(list(wanted))}", work, memory_bound(start))
             )
-            for layout, wanted in sorted(missing.items())
-        )
-        per_task = _SMALL_PER_TASK if max(bounds.values(), default=0) < _SMALL_BYTES else 1
-        for result in do_job(items, workers, file, per_task):
+        for result in do_sweeps(
+            sweeps, workers, file, lambda share: progress(share, "solving"), SMALL_PER_TASK
+        ):
             scores |= result
-            done += 1
-            report(0)
         return scores
 
     def _gather(

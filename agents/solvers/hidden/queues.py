@@ -8,7 +8,7 @@ A thread takes whole heights of the last column. It reads its own queues, except
 before it wrote that one.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,13 +36,11 @@ class Queues(NamedTuple):
     spare_page: np.ndarray  # (1,)
 
 
-@inlined
 def min_pages(threads: int) -> int:
     return 2 * COLUMNS * threads  # a queue's first and last pages are partly used
 
 
-@inlined
-def max_pages(blocks: int, threads: int) -> int:
+def max_pages(blocks: Any, threads: int) -> Any:
     """Enough for that many blocks to wait at once, though a thread keeps its spare pages to itself."""
     return (blocks * LANES // _FULL + 1) * threads + min_pages(threads)
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
@@ -36,14 +37,16 @@ def _shortage(how: str, need: float, allowed: float) -> NotEnoughMemoryError:
     )
 
 
-def memory_bound(seen: Observations) -> int:
-    """The most bytes that one thread could need, found at once by supposing that nothing is pruned."""
-    heights = sorted(np.count_nonzero(seen.tableau, axis=1) + 1)
-    strides = np.cumprod([1, *heights])
-    blocks = int(np.prod(seen.unseen + 1)) // LANES + WORD
-    return int(
-        strides[-1] * (blocks + _HEIGHTS_BYTES) + max_pages(strides[:-1].sum() * blocks, 1) * _PAGE_BYTES
-    )
+def memory_bound(seen: Observations) -> Any:
+    """The most bytes that one thread could need, found at once by supposing that nothing is pruned.
+
+    One position gets an int, and a batch an array.
+    """
+    strides = np.cumprod(np.sort(np.count_nonzero(seen.tableau, axis=-1) + 1), axis=-1, dtype=np.int64)
+    blocks = np.prod(seen.unseen + 1, axis=-1, dtype=np.int64) // LANES + WORD
+    waiting = (1 + strides[..., :-1].sum(axis=-1)) * blocks
+    bound = strides[..., -1] * (blocks + _HEIGHTS_BYTES) + max_pages(waiting, 1) * _PAGE_BYTES
+    return bound if bound.ndim else int(bound)
 
 
 def run_sweep(

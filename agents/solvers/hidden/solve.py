@@ -14,11 +14,18 @@ from golf_env.boards.sources import Source
 from golf_env.cards import ACTIONS, TABLEAU_CARDS
 from golf_env.errors import InputError, check_choice, check_whole
 from golf_env.observations import Observations
+from golf_env.rules import BLEND_STROKES, CARD_POINTS, WIN_POINTS
 from golf_env.variant import Variant
 
-OBJECTIVES = ("win", "strokes")
+OBJECTIVES = ("win", "strokes")  # of a solve or a review; `action_values` takes all of SCORES
 # The score of ending with each number of strokes. The sweep wants scores that are never negative.
-SCORES = {"win": np.eye(1, TABLEAU_CARDS + 1)[0], "strokes": np.arange(TABLEAU_CARDS, -1.0, -1)}
+_STROKES = np.arange(TABLEAU_CARDS + 1.0)
+SCORES = {
+    "win": 1.0 * (_STROKES == 0),
+    "strokes": TABLEAU_CARDS - _STROKES,
+    "activity": TABLEAU_CARDS - _STROKES + WIN_POINTS / CARD_POINTS * (_STROKES == 0),  # in cards
+    "blend": (_STROKES == 0) + np.exp(-_STROKES / BLEND_STROKES),
+}
 TIE = 1 - 2e-6  # two solves of one position can differ in their last digit
 
 
@@ -128,11 +135,33 @@ def score_actions(
     They hold only cards of `start`, but no line of play need lead to them. An exception from `progress` stops
     the sweep.
     """
-    gone = np.count_nonzero(start.tableau, axis=1) - np.count_nonzero(later.tableau, axis=2)
-    if (gone < 0).any() or (later.unseen > start.unseen).any():
-        raise InputError("each position must hold only cards that the start holds")
-    if not len(gone):
+    if not len(later.waste):
         return np.empty((0, ACTIONS))
+    return score_groups(
+        start.at(None), later, np.zeros(len(later.waste), int), variant, scores, jobs, progress
+    )
+
+
+def score_groups(
+    starts: Observations,
+    later: Observations,
+    groups: np.ndarray,
+    variant: Variant,
+    scores: np.ndarray,
+    jobs: int = 1,
+    progress: OnProgress | None = None,
+) -> np.ndarray:
+    """`score_actions` for several starts. `groups`, which never falls, has each later position's start."""
+    gone = np.count_nonzero(starts.tableau, axis=2)[groups] - np.count_nonzero(later.tableau, axis=2)
+    if (gone < 0).any() or (later.unseen > starts.unseen[groups]).any():
+        raise InputError("each position must hold only cards that the start holds")
     ends = ChainEnds.find(later.tableau, later.waste, variant)
     taken, unseen = ends.nodes + pack_taken(gone)[ends.position], later.unseen[ends.position]
-    return ends.best_by_action(later, run_sweep(start, variant, scores, taken, unseen, jobs, None, progress))
+    edges = np.searchsorted(groups[ends.position], np.arange(len(starts.waste) + 1)).tolist()
+    answers: list[np.ndarray] = []
+    within = progress and (lambda share: progress((len(answers) + share) / len(starts.waste)))
+    for index, own in enumerate(map(slice, edges, edges[1:])):
+        answers.append(
+            run_sweep(starts.at(index), variant, scores, taken[own], unseen[own], jobs, None, within)
+        )
+    return ends.best_by_action(later, np.concatenate(answers))

@@ -1,0 +1,1 @@
+"""Labelled positions: making them, the sets that ship, and scoring on them."""

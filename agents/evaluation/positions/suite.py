@@ -1,0 +1,134 @@
+"""`positions`: the test sets and fresh positions, and scoring an agent or a critic on them in one call."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+import golf_env
+from golf_agents.evaluation.games import Games
+from golf_agents.evaluation.player import Player, Setup, is_one, name_of
+from golf_agents.evaluation.positions.choosing import choose_moves
+from golf_agents.evaluation.positions.labelled import TEST_SET_VERSION, Labelled, read_test_set
+from golf_agents.evaluation.positions.making import make_positions
+from golf_agents.evaluation.positions.scores import Score, ValueScore, move_figures, value_figures
+from golf_agents.jobs.progress import LIBRARY_DELAY, progress_bar
+from golf_agents.jobs.schedule import open_workers
+from golf_agents.players.loading.origin import announce
+from golf_env.errors import InputError, check_whole
+from golf_env.settings import Settings
+from golf_env.variant import Variant
+
+MAX_COUNTS = {"tiny": 1_000_000, "small": 1_000_000, "medium": 1_000_000, "full": 100_000}
+
+
+def positions(
+    size: str = "full", count: int | None = None, seed: int | None = None, *, jobs: int = 1
+) -> "Positions":
+    """Return the fixed test set of that size: positions in which some legal move loses, with exact values.
+
+    With `count`, return that many fresh ones to train on, made in the same way from `seed` by `jobs`
+    processes. None of them is in the test set.
+
+        golf_agents.positions("small").score("ppo").accuracy
+    """
+    variant = Variant(size=size)
+    if count is None:
+        if seed is not None:
+            raise InputError("the test set has no seed; for fresh positions, give a count too")
+        return Positions(variant, f"test set v{TEST_SET_VERSION}", read_test_set(size))
+    count = check_whole("count", count, 1, MAX_COUNTS[size])
+    series = f"seed {check_whole('seed', 0 if seed is None else seed, 0)}"
+    with open_workers(jobs) as workers, progress_bar("labelling", LIBRARY_DELAY) as update:
+        return Positions(
+            variant, series, make_positions(size, series, count, read_test_set(size).keys(), workers, update)
+        )
+
+
+class Positions:
+    """Labelled positions under standard rules, in a random order: `suite[:200]` is a fair sample."""
+
+    def __init__(self, variant: Variant, source: str, labelled: Labelled) -> None:
+        self._variant, self._labelled = variant, labelled
+        self.size, self.source = variant.size, source
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} {self.size} positions: {self.source}>"
+
+    def __len__(self) -> int:
+        return len(self._labelled.values)
+
+    def __getitem__(self, rows: slice) -> "Positions":
+        if not isinstance(rows, slice):
+            raise TypeError("positions take a slice, such as [:200]; for one of them, index their arrays")
+        if not (kept := range(len(self))[rows]):
+            raise InputError(f"that slice holds none of the {len(self):,} positions")
+        source = self.source if len(kept) == len(self) else f"part of {self.source.removeprefix('part of ')}"
+        return Positions(self._variant, source, self._labelled.at(rows))
+
+    # The arrays are copies, so that nothing done to them can change a score.
+
+    @cached_property
+    def observations(self) -> dict[str, np.ndarray]:
+        return self._labelled.seen.as_dict()
+
+    @cached_property
+    def masks(self) -> np.ndarray:
+        return ~np.isnan(self._labelled.values)
+
+    @cached_property
+    def action_values(self) -> np.ndarray:
+        """(n, 8): the win chance after each action, or NaN if it is illegal. Best moves tie exactly."""
+        return self._labelled.values.astype(float)
+
+    @cached_property
+    def layouts(self) -> np.ndarray:
+        """(n,): a number for each position's layout. Positions that share one are not independent."""
+        return self._labelled.layouts.astype(np.int64)
+
+    @cached_property
+    def checksum(self) -> str:
+        return self._labelled.checksum()
+
+    def score(self, agent: Any, *, count_cards: bool = True, seed: int = 0, jobs: int = 1) -> Score:
+        """Say how often an agent picks a best move, and what it gives away.
+
+        It is any that `benchmark` takes, and `count_cards=False` withholds `unseen`. An illegal move gives
+        away the position's whole value.
+        """
+        if not is_one(agent):
+            raise InputError(f"score takes one agent, not a {type(agent).__name__} of them")
+        settings, shape = Settings(self._variant, count_cards=count_cards), self._variant.shape
+        setup = Setup(settings, Games((), 0, shape), check_whole("seed", seed, 0))
+        player = Player.enter(name_of(agent), agent, setup)
+        announce(player.name, player.warnings)
+        with open_workers(jobs) as workers, progress_bar("scoring", LIBRARY_DELAY) as update:
+            masks = ~np.isnan(self._labelled.values)
+            actions = choose_moves(player, setup, self._labelled.seen, masks, workers, update)
+        figures = move_figures(self._labelled, actions, shape)
+        warnings = player.warnings_after(round(figures["illegal"] * len(self)))
+        announce(player.name, warnings[len(player.warnings) :])
+        return Score(
+            **self._facts(),
+            **figures,
+            agent=player.name,
+            count_cards=settings.count_cards,
+            prompt_version=None,
+            checksum=player.checksum,
+            warnings=warnings,
+            actions=actions,
+        )
+
+    def score_values(self, values: Any) -> ValueScore:
+        """Give a critic's error: in win chances (n, 8), over the legal actions; or (n,), of the positions."""
+        return ValueScore(**self._facts(), **value_figures(self._labelled, values))
+
+    def _facts(self) -> dict[str, Any]:
+        return {
+            "size": self.size,
+            "source": self.source,
+            "positions": len(self),
+            "layouts": len(np.unique(self._labelled.layouts)),
+            "positions_checksum": self.checksum,
+            "version": golf_env.__version__,
+        }

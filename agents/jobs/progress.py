@@ -1,0 +1,62 @@
+"""Show how far long work has come, on stderr."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from golf_env.errors import printable
+
+LIBRARY_DELAY = 2  # seconds for which a call from Python shows nothing
+_LOG_SECONDS = 15
+
+
+def plain_console(stderr: bool = False) -> Console:
+    # No markup, so that an agent's name is printed as it is; and no wrapping in a pipe or a notebook.
+    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False, force_jupyter=False)
+    if not console.is_terminal:
+        console.width = 250
+    return console
+
+
+@contextlib.contextmanager
+def progress_bar(title: str, delay: float = 0) -> Iterator[Callable[..., None]]:
+    """Yield `update(share_done, note="")`. Where stderr is not a terminal, it logs a line now and then."""
+    console = plain_console(stderr=True)
+    is_terminal = console.is_terminal
+    columns = (
+        BarColumn(20),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[note]}", markup=False),
+    )
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=plain_console().is_terminal,
+        refresh_per_second=4,
+    )
+    task = bar.add_task(title, total=1, note="")
+    began = logged = time.monotonic()
+
+    def update(share: float, note: str = "") -> None:
+        nonlocal logged
+        now, note = time.monotonic(), printable(note)
+        if is_terminal:
+            bar.update(task, completed=share, note=note)
+            if now - began >= delay:
+                bar.start()
+        elif now - logged > _LOG_SECONDS:
+            logged = now
+            console.print(f"{title} [{'#' * int(20 * share):.<20}] {share:4.0%} {note}".rstrip())
+
+    try:
+        update(0)
+        yield update
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,42 @@
+"""Share many sweeps among workers: a process for each layout, or threads where there are only a few."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from golf_agents.jobs.memory import PROCESS_BYTES
+from golf_agents.jobs.schedule import Item, do_job
+from golf_agents.jobs.workers import LocalWorkers, Workers
+from golf_agents.solvers.hidden.run import OnProgress
+from golf_agents.storage.results_file import ResultsFile
+
+SMALL_BYTES = 30_000_000  # layouts whose memory bound is below this take milliseconds,
+SMALL_PER_TASK = 100  # and go to the workers this many at a time
+
+
+class Sweeps(NamedTuple):
+    key: str
+    work: Callable[[int, OnProgress | None], Any]  # takes its threads, and what hears its progress
+    bound: int  # the greatest `memory_bound`
+
+
+def do_sweeps(
+    sweeps: list[Sweeps], workers: Workers, file: ResultsFile | None, progress: OnProgress, per_task: int = 1
+) -> Iterator[Any]:
+    """Yield each one's result, in order."""
+    threads, done = 1, 0
+    is_large = any(each.bound >= SMALL_BYTES for each in sweeps)
+    if isinstance(workers, LocalWorkers) and len(sweeps) < 2 * workers.cores and is_large:
+        threads, workers = workers.cores, Workers()
+
+    def report(share: float) -> None:
+        progress((done + share) / len(sweeps))
+
+    within = report if type(workers) is Workers else None
+    items = (
+        Item(each.key, partial(each.work, threads, within), PROCESS_BYTES + each.bound) for each in sweeps
+    )
+    for result in do_job(items, workers, file, 1 if is_large else per_task):
+        yield result
+        done += 1
+        report(0)
