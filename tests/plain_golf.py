@@ -99,21 +99,25 @@ class PlainGolf:
 
     def solve(self, objective, sees_stock):
         """Return the best value, and the value after each action, by recursion over every line."""
-        best = max if objective == "win" else min
+        best = min if objective == "strokes" else max
+        points = 10 if objective == "activity" else 0
 
         @functools.cache
         def values(columns, waste, stock):
             after = [None] * 8
             for n, column in enumerate(columns):
                 if column and plays(column[-1], waste, self.rules):
-                    after[n] = values((*columns[:n], column[:-1], *columns[n + 1 :]), column[-1], stock)[0]
+                    rest = (*columns[:n], column[:-1], *columns[n + 1 :])
+                    after[n] = points + values(rest, column[-1], stock)[0]
             if stock and any(columns) and not (self.forced_play and after != [None] * 8):
                 places = range(1 if sees_stock else len(stock))
                 after[7] = sum(
                     values(columns, stock[i], stock[:i] + stock[i + 1 :])[0] for i in places
                 ) / len(places)
             left = sum(map(len, columns))
-            final = float(left == 0) if objective == "win" else left
+            won = float(left == 0)
+            finals = {"win": won, "strokes": left, "activity": 100 * won, "blend": won + math.exp(-left / 6)}
+            final = finals[objective]
             return best((value for value in after if value is not None), default=final), after
 
         stock = [rank(card) for card in self.stock]

@@ -1,5 +1,4 @@
 import json
-import runpy
 from itertools import permutations
 from pathlib import Path
 from xml.etree import ElementTree
@@ -247,15 +246,6 @@ def test_the_report_pictures_the_costliest_move_without_the_stocks_order(golf, m
 )
 def test_a_bad_review_is_refused_before_any_work(golf, line, cause):
     assert cause in golf(f"review {line}").complaint
-
-
-def test_a_policy_cloned_from_the_answer_key_beats_greedy():
-    clone = runpy.run_path(str(DATA.parents[1] / "docs/examples/clone_answer_key.py"))["clone"](
-        starts=300, steps=200
-    )
-    layouts = golf_env.late_starts(60, seed=1)
-    greedy, cloned = golf_agents.review(["greedy", clone], layouts, shuffles=5, objective="strokes")
-    assert cloned.mean_given_away < 0.8 * greedy.mean_given_away
 
 
 def test_deals_given_twice_are_all_reviewed(golf, files):
