@@ -3,6 +3,7 @@ JOBS ?= 2
 RUN := runs/ppo-$(shell date +%Y%m%d-%H%M%S)
 BIN := $(CURDIR)/.venv/bin
 INTEGRATIONS := .venv-integrations/bin/python
+SMALL_MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
 
 .PHONY: run test test-integrations lint ladder references positions
 
@@ -15,6 +16,7 @@ test: .venv/installed
 
 test-integrations: .venv-integrations/installed
 	$(INTEGRATIONS) -m pytest -q tests/env
+	.venv-integrations/bin/hf download $(SMALL_MODEL) --include '*.json' --include '*.safetensors' --include '*.txt'
 	$(INTEGRATIONS) tests/integrations/offline.py $(INTEGRATIONS) -m pytest -q tests/integrations
 
 # mypy and import-linter cannot follow an editable install's renaming of folders, so links give it the installed names.

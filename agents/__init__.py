@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from golf_agents.evaluation.judging import benchmark as benchmark
     from golf_agents.evaluation.judging import plot_curves as plot_curves
     from golf_agents.evaluation.judging import review as review
+    from golf_agents.evaluation.positions.rewards import text_reward as text_reward
     from golf_agents.evaluation.positions.suite import positions as positions
     from golf_agents.learning.callback import BenchmarkCallback as BenchmarkCallback
     from golf_agents.learning.ends_policy import ChainEndsPolicy as ChainEndsPolicy
     from golf_agents.learning.training import train as train
     from golf_agents.learning.vec_env import GolfVecEnv as GolfVecEnv
     from golf_agents.players.loading.names import load as load
+    from golf_agents.players.text.agent import TextAgent as TextAgent
     from golf_agents.solvers.hidden.answer_key import action_values as action_values
     from golf_agents.solvers.hidden.solve import solve_hidden as solve_hidden
     from golf_agents.solvers.known.solve import solve as solve
@@ -30,6 +32,7 @@ _HOMES = {
     "ChainEndsPolicy": "learning.ends_policy",
     "Curve": "evaluation.curve",
     "GolfVecEnv": "learning.vec_env",
+    "TextAgent": "players.text.agent",
     "action_values": "solvers.hidden.answer_key",
     "benchmark": "evaluation.judging",
     "load": "players.loading.names",
@@ -39,6 +42,7 @@ _HOMES = {
     "review": "evaluation.judging",
     "solve": "solvers.known.solve",
     "solve_hidden": "solvers.hidden.solve",
+    "text_reward": "evaluation.positions.rewards",
     "train": "learning.training",
     "winnable_deals": "solvers.known.solve",
 }

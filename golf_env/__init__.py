@@ -6,12 +6,21 @@ import gymnasium
 
 from golf_env.boards.deals import late_starts
 from golf_env.cards import FULL, SIZES
+from golf_env.drawing.prompt import describe
 from golf_env.env import GolfEnv
 from golf_env.errors import IllegalMoveError
 from golf_env.vector import GolfVectorEnv
 from golf_env.wrappers import MaskInObservation, flatten
 
-__all__ = ["GolfEnv", "GolfVectorEnv", "IllegalMoveError", "MaskInObservation", "flatten", "late_starts"]
+__all__ = [
+    "GolfEnv",
+    "GolfVectorEnv",
+    "IllegalMoveError",
+    "MaskInObservation",
+    "describe",
+    "flatten",
+    "late_starts",
+]
 
 # The env checks its own calls, so Gymnasium's two default wrappers would only cost time.
 for _size in SIZES.values():

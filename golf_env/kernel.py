@@ -11,7 +11,7 @@ import numpy as np
 
 from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, RANK_BITS, RANKS, STOCK_CARDS, SUITS, TABLEAU_CARDS
 from golf_env.compiled import inlined
-from golf_env.rules import BLEND_STROKES, CARD_POINTS, ENV_REWARDS, WIN_POINTS
+from golf_env.rules import BLEND_STROKES, CARD_POINTS, ENV_REWARDS, MAX_ILLEGAL_STREAK, WIN_POINTS
 from golf_env.variant import Variant
 
 TABLEAU = 0  # 7 columns of 5 cards, exposed card first, then zeros
@@ -26,7 +26,6 @@ ROW_BYTES = ILLEGAL_STREAK + 1
 
 STROKES_REWARD, ACTIVITY_REWARD, WIN_REWARD, BLEND_REWARD = range(len(ENV_REWARDS))
 ILLEGAL_REWARD = -1.0
-MAX_ILLEGAL_STREAK = 100
 
 # The kernel takes a variant as one *table*: its adjacency table, and then these.
 FORCED, DECK_CARDS, COLUMNS_DEALT, DEPTH_DEALT, STOCK_DEALT = range(RANKS + 1, RANKS + 6)

@@ -13,6 +13,7 @@ from golf_agents.jobs.progress import progress_bar
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.jobs.workers import usable_cores
 from golf_agents.players.loading.names import BASELINES, FAST_AGENTS
+from golf_agents.players.text.replies import keeping_replies
 from golf_agents.storage.results_file import ResultsFile, kept_until_done
 from golf_env.errors import InputError, check_whole, require_extra
 from golf_env.settings import Settings
@@ -72,6 +73,7 @@ def _prepare(arguments: argparse.Namespace) -> BenchmarkJob:
     return job
 
 
+@keeping_replies()
 def run(arguments: argparse.Namespace) -> None:
     _check_outputs(arguments)
     is_named = arguments.agents or arguments.group

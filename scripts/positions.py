@@ -7,6 +7,7 @@ from golf_agents.evaluation.positions.scores import Score
 from golf_agents.evaluation.positions.suite import positions
 from golf_agents.evaluation.reports.tables import footnotes, marked, with_interval
 from golf_agents.players.loading.names import BASELINES, FAST_AGENTS, resolve
+from golf_agents.players.text.replies import keeping_replies
 from golf_env.errors import check_whole, printable
 from golf_env.variant import Variant
 from golf_scripts import arguments as shared
@@ -26,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object an agent")
 
 
+@keeping_replies()
 def run(arguments: argparse.Namespace) -> None:
     suite, scores = positions(arguments.size), []
     if arguments.first is not None:
@@ -77,6 +79,8 @@ def _print(scores: list[Score]) -> None:
     scored = "".join(
         printable(f"; {score.agent} {score.checksum[:12]}") for score in scores if score.checksum
     )
+    if version := next((score.prompt_version for score in scores if score.prompt_version), None):
+        scored += f"; prompt version {version}"
     print(
         "",
         "A point is one percent of win chance, in a position.",

@@ -17,6 +17,8 @@ from golf_agents.jobs.schedule import open_workers
 from golf_agents.jobs.workers import usable_cores
 from golf_agents.players.loading.origin import announce
 from golf_agents.players.playing import describe_move, play_board, replay
+from golf_agents.players.text.agent import counting_replies
+from golf_agents.players.text.replies import keeping_replies
 from golf_agents.solvers.hidden.solve import OBJECTIVES
 from golf_agents.storage.results_file import kept_until_done
 from golf_env.cards import DRAW, card_name
@@ -59,6 +61,7 @@ def _row(number: int, verdict: Verdict, form: str) -> list[str]:
     return [str(number), card_name(board.waste), move, better, format(verdict.value, form), loss]
 
 
+@keeping_replies()
 def run(arguments: argparse.Namespace) -> None:
     jobs = shared.chosen_jobs(arguments, default=usable_cores())
     if arguments.deals is not None:
@@ -124,8 +127,12 @@ def _review_one(arguments: argparse.Namespace, name: str, jobs: int) -> None:
         )
         player = Player.enter(name, name, setup)
         announce(name, player.warnings)
-        actions = play_board(player.agent, "the agent", board, variant)
+        with counting_replies(player.agent) as replies:
+            actions = play_board(player.agent, "the agent", board, variant)
+        player.replies.update(replies)
         verdicts = review_game(board, actions, variant, arguments.objective, jobs, update)
+    if player.is_text:  # a forfeit is one move of its, however many the env needed
+        verdicts = [verdict for verdict in verdicts if verdict.legal or verdict is verdicts[-1]]
     announce(name, player.warnings_after(sum(not v.legal for v in verdicts))[len(player.warnings) :])
     strokes = list(replay(board, actions, variant))[-1].strokes
     if arguments.json:

@@ -3,8 +3,12 @@
 import argparse
 from pathlib import Path
 
+from golf_agents.evaluation.player import reply_warnings
 from golf_agents.players.loading.names import load
+from golf_agents.players.loading.origin import announce
 from golf_agents.players.playing import play_board, replay
+from golf_agents.players.text.agent import counting_replies
+from golf_agents.players.text.replies import keeping_replies
 from golf_agents.storage.files import check_writable
 from golf_env.errors import InputError, printable, require_extra
 from golf_scripts import arguments as shared
@@ -19,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pace", type=float, default=0.5, metavar="S", help="seconds a move (default: 0.5)")
 
 
+@keeping_replies()
 def run(arguments: argparse.Namespace) -> None:
     require_extra("play", "golf watch")
     from golf_scripts.window import replay as shown
@@ -33,7 +38,9 @@ def run(arguments: argparse.Namespace) -> None:
         check_writable(arguments.gif)
     else:
         window = screen.open_window("Golf", "; try --gif FILE")
-    actions = play_board(agent, arguments.agent, board, variant)
+    with counting_replies(agent) as replies:
+        actions = play_board(agent, arguments.agent, board, variant)
+    announce(arguments.agent, reply_warnings(replies))
     boards = list(dict.fromkeys(replay(board, actions, variant)))  # an illegal move changes nothing
     title = f"{arguments.agent} on {name}, {variant}"
     if arguments.gif:
@@ -41,7 +48,8 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         shown.show(window, boards, title, arguments.pace, variant.shape)
         window.destroy()
-    print(f"{printable(title)}: {boards[-1].strokes} strokes in {len(boards) - 1} moves.")
+    strokes = boards[-1].strokes
+    print(f"{printable(title)}: {strokes} stroke{'' if strokes == 1 else 's'} in {len(boards) - 1} moves.")
 
 
 if __name__ == "__main__":

@@ -13,12 +13,14 @@ from golf_agents.evaluation.reports.notebook import Results, Review, Reviews
 from golf_agents.evaluation.review.job import ReviewJob
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.players.loading.names import FAST_AGENTS
+from golf_agents.players.text.replies import keeping_replies
 from golf_agents.storage.results_file import kept_until_done
 from golf_env.errors import InputError, check_whole, require_extra
 from golf_env.settings import Settings
 from golf_env.variant import Variant
 
 
+@keeping_replies()
 def benchmark(
     agents: Any = FAST_AGENTS,
     *,
@@ -60,6 +62,7 @@ def benchmark(
         return Results(job.play(workers, file))
 
 
+@keeping_replies()
 def review(
     agent: Any,
     deals: Iterable[Any] = range(1, 21),

@@ -1,8 +1,9 @@
 """An agent that is being judged: its name, its recipe, and what its tasks need."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from golf_agents.agent import Agent, BatchAgent
@@ -12,6 +13,7 @@ from golf_agents.players.loading.file_watch import Files
 from golf_agents.players.loading.names import Given, Recipe, resolve, with_files
 from golf_agents.players.loading.origin import Origin
 from golf_agents.players.optimal import ChainEndAgent
+from golf_agents.players.text.agent import TextAgent, prompt_version_of
 from golf_agents.storage.results_file import digest
 from golf_env.errors import InputError, check_whole
 from golf_env.observations import Observations
@@ -40,6 +42,7 @@ class Player:
     origin: Origin
     warnings: tuple[str, ...]
     files: Files = field(default_factory=dict)  # that its tasks have read so far
+    replies: Counter[str] = field(default_factory=Counter)  # a `TextAgent`'s `counts`, in its tasks so far
 
     @classmethod
     def enter(cls, name: str, given: Given, setup: Setup) -> "Player":
@@ -48,6 +51,10 @@ class Player:
         if isinstance(agent, BatchAgent) and agent.needs_unseen and not settings.count_cards:
             raise InputError(f"{name} needs 'unseen', which --no-count-cards (count_cards=False) leaves out")
         origin = recipe.origin_of(agent, settings.variant)
+        if isinstance(agent, TextAgent) and recipe.identity:
+            # Its stored games stand unchecked: asking costs, and a model that samples would not repeat them.
+            identity = f"{recipe.identity} {digest([agent.name, prompt_version_of(agent)])}"
+            recipe = replace(recipe, identity=identity, is_ours=True)
         return cls(name, recipe, agent, origin, origin.warnings(settings.variant, setup.games.deals))
 
     @property
@@ -71,8 +78,35 @@ class Player:
     def memory(self, starts: Iterable[Observations]) -> int:
         return max(map(self.agent.memory, starts)) if isinstance(self.agent, ChainEndAgent) else 0
 
+    @property
+    def is_text(self) -> bool:
+        """Such a one plays in this process, which has its model or its client, and keeps its replies."""
+        return isinstance(self.agent, TextAgent)
+
     def warnings_after(self, illegal_moves: int) -> tuple[str, ...]:
+        if self.is_text:
+            return (*self.warnings, *reply_warnings(self.replies))
         return (*self.warnings, f"made {illegal_moves:,} illegal moves") if illegal_moves else self.warnings
+
+
+def reply_warnings(counts: Counter[str]) -> list[str]:
+    if not (counts["unreadable"] or counts["illegal"]):
+        return []
+    found = "gave {unreadable:,} unreadable and {illegal:,} illegal replies in {replies:,}".format_map(counts)
+    return [f"{found}, and forfeited {counts['forfeits']:,} of its games" if counts["forfeits"] else found]
+
+
+def reply_figures(players: list[Player]) -> dict[str, Any]:
+    """The figures that only a `TextAgent` has, summed over any among these."""
+    if not (texts := [player for player in players if player.is_text]):
+        return dict.fromkeys(("prompt_version", "replies", "unreadable_replies", "forfeits"))
+    counts = sum((player.replies for player in texts), Counter[str]())
+    return {
+        "prompt_version": prompt_version_of(texts[0].agent),
+        "replies": counts["replies"],
+        "unreadable_replies": counts["unreadable"],
+        "forfeits": counts["forfeits"],
+    }
 
 
 def agent_for(recipe: Recipe, seed: int, first_game: int = 0) -> Agent:
@@ -97,6 +131,8 @@ def is_one(given: object) -> bool:
 
 
 def name_of(given: Any) -> str:
+    if isinstance(given, TextAgent) and given.name:
+        return given.name
     return os.fspath(given) if is_name(given) else type(given).__name__
 
 

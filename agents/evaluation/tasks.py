@@ -18,6 +18,7 @@ from golf_agents.jobs.schedule import Item, OnStage
 from golf_agents.players.loading.file_watch import merge_files
 from golf_agents.players.loading.names import Recipe
 from golf_agents.players.playing import OUTCOME, play, warm_up
+from golf_agents.players.text.agent import TextAgent, counting_replies
 from golf_agents.storage.results_file import digest
 from golf_env.boards.sources import to_board
 
@@ -44,8 +45,8 @@ class Task:
         rows, settings = self.setup.games.rows()[self.part], self.setup.settings
         agent = agent_for(self.recipe, self.setup.seed, self.first_game)
         warm_up(agent)
-        with threadpool_limits(1):
-            with self.recipe.running() as files:
+        with threadpool_limits(None if isinstance(agent, TextAgent) else 1):
+            with self.recipe.running() as files, counting_replies(agent) as replies:
                 began = time.process_time()
                 outcomes, actions = play(agent, self.name, rows, settings)
                 seconds = time.process_time() - began
@@ -56,6 +57,7 @@ class Task:
             "moves": encoded(actions) if self.with_moves else digest(actions.tobytes()),
             "version": golf_env.__version__,
             "files": dict(files),
+            "replies": dict(replies),
             "command": self.recipe.token[:8],
         }
 
@@ -79,7 +81,7 @@ def task_item(span: Span, setup: Setup, with_luck: bool = False, with_moves: boo
     recipe, part = replace(player.recipe, origin=None), slice(skipped, skipped + stop - start)
     task = Task(recipe, player.name, replace(setup, games=some), part, start, with_luck, with_moves)
     starts = (to_board(deal, games.size).observe() for deal in some.deals)
-    return Item(key, task, PROCESS_BYTES + player.memory(starts))
+    return Item(key, task, PROCESS_BYTES + player.memory(starts), stays_here=player.is_text)
 
 
 def gather(
@@ -89,6 +91,7 @@ def gather(
     done = 0
     for result, span in zip(results, spans(players, games), strict=True):
         merge_files(span.player.files, result.get("files", {}), span.player.name)
+        span.player.replies.update(result.get("replies", {}))
         yield span, result
         done += span.stop - span.start
         progress(done / len(games) / len(players), span.player.name)

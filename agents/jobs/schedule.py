@@ -24,6 +24,7 @@ class Item(NamedTuple):
     key: str  # names its result in a results file
     work: Callable[[], Any]  # can be pickled, and returns what JSON can hold
     memory: int  # the most bytes that it needs
+    stays_here: bool = False  # whether it runs in this process, whatever workers there are
 
 
 @dataclass
@@ -75,7 +76,8 @@ def do_job(
             not running or sum(t.memory() for t in (waiting[0], *running.values())) <= workers.memory
         ):
             task = waiting.popleft()
-            running[workers.submit(partial(_do, task.missing()), task.memory())] = task
+            where = Workers() if any(item.stays_here for item in task.items) else workers
+            running[where.submit(partial(_do, task.missing()), task.memory())] = task
         if unreported[0].missing():
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 task = running.pop(future)

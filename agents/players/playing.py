@@ -7,6 +7,8 @@ import numpy as np
 
 from golf_agents.agent import Agent, BatchAgent, checked_actions
 from golf_agents.players.baselines import GreedyAgent
+from golf_agents.players.text.agent import TextAgent
+from golf_agents.players.text.replies import keeping_replies
 from golf_env.batch import Batch
 from golf_env.boards.board import Board
 from golf_env.boards.deals import numbered_deal
@@ -30,24 +32,30 @@ def _game_ids(agent: Agent, count: int) -> np.ndarray | None:
     return np.random.default_rng().integers(2**63, size=count) if takes_game_ids(agent) else None
 
 
+@keeping_replies()
 def play(agent: Agent, name: str, rows: np.ndarray, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
     """Play from `Board.to_row` rows. Return each game's OUTCOME, and the actions as int8 (moves, games).
 
-    The env ends a game after 100 illegal moves in a row, so this ends too.
+    The env ends a game after 100 illegal moves in a row, so this ends too. A `TextAgent` is charged with its
+    illegal replies, and not with the moves by which it forfeits.
     """
     batch, outcomes, moves = Batch.from_rows(rows, settings), np.zeros(len(rows), OUTCOME), []
     ids, actions = _game_ids(agent, len(rows)), np.full(len(rows), DRAW, np.int8)
     repeats_itself = isinstance(agent, BatchAgent) and agent.repeats_itself
     while not (over := batch.over()).all():
         asked = ~over & ~batch.erred() if repeats_itself else ~over  # it would only err again
-        if asked.any():
+        if isinstance(agent, TextAgent):
+            actions[asked], illegal = agent.answer_in_games(batch.seen().at(asked), batch.masks()[asked])
+            outcomes["illegal_moves"][asked] += illegal
+        elif asked.any():
             observations, info = batch.observe(asked)
             games = {} if ids is None else {"games": ids[asked]}
             actions[asked] = checked_actions(
                 agent, name, observations, info["action_mask"].astype(bool), **games
             )
         batch.move(actions, idle=over)
-        outcomes["illegal_moves"] += ~over & batch.erred()
+        if not isinstance(agent, TextAgent):
+            outcomes["illegal_moves"] += ~over & batch.erred()
         outcomes["draws"] += ~over & ~batch.erred() & (actions == DRAW)
         moves.append(np.where(over, OVER, actions))
     outcomes["strokes"] = batch.strokes()

@@ -33,6 +33,7 @@ def main(words):
         Path(home, "ray_bootstrap_config.yaml").write_text(BOOTSTRAP)
         cache = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")  # keeps the compiled code
         quiet = {"HOME": home, "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+        quiet["HF_HUB_OFFLINE"] = "1"  # models come from the cache
         direct = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         return subprocess.call(words[1:], env=direct | quiet | {"XDG_CACHE_HOME": cache})
 

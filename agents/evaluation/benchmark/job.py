@@ -12,7 +12,7 @@ from golf_agents.evaluation.benchmark.stored_games import keep_only_proven
 from golf_agents.evaluation.estimates.luck import LUCK
 from golf_agents.evaluation.estimates.optimum import Optimum, find_optimum
 from golf_agents.evaluation.games import Games
-from golf_agents.evaluation.player import Player, Setup
+from golf_agents.evaluation.player import Player, Setup, reply_figures
 from golf_agents.evaluation.tasks import Span, decoded, gather, spans, task_item
 from golf_agents.jobs.schedule import Item, OnStage, do_job
 from golf_agents.jobs.workers import Workers
@@ -101,12 +101,14 @@ class BenchmarkJob:
     def _scored(self, entry: Entry, played: dict[int, Played], scorer: Scorer) -> Result:
         runs = []
         for member in entry.members:
-            run = scorer.score(played[id(member)], member.name, checksum=member.checksum)
+            run = scorer.score(
+                played[id(member)], member.name, checksum=member.checksum, **reply_figures([member])
+            )
             runs.append(replace(run, warnings=(*member.warnings_after(run.illegal_moves), *run.warnings)))
         result, more = runs[0], list(self._shared_warnings(played))
         if entry.is_group:
             everyone = Played.concatenate([played[id(member)] for member in entry.members])
-            result = scorer.score(everyone, entry.name, runs=runs)
+            result = scorer.score(everyone, entry.name, runs=runs, **reply_figures(entry.members))
             of_runs = [f"includes {run.agent}, which {each}" for run in runs for each in run.warnings]
             more = [*entry.own_warnings(), *of_runs, *more]
         return replace(result, warnings=(*result.warnings, *more))
@@ -135,6 +137,8 @@ class BenchmarkJob:
             played[id(player)] = Played(np.zeros(shape, OUTCOME), luck, np.zeros(1))
         results = do_job(map(self._item, spans(players, self.setup.games)), workers, file)
         for (player, start, stop), result in gather(players, self.setup.games, results, progress):
+            if file and player.is_text:
+                player.agent.drop_replies()
             own = played[id(player)]
             own.outcomes[0, start:stop] = decoded(result["outcomes"])
             own.seconds[0] += result["seconds"]

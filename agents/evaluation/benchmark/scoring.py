@@ -67,6 +67,11 @@ class Result:
     warnings: tuple[str, ...] = ()  # each reads on from the agent's name
     across_seeds: dict[str, Any] | None = None
     runs: "list[Result]" = field(default_factory=list)  # a group's members
+    # For a `TextAgent`, whose `illegal_moves` are its illegal replies.
+    prompt_version: int | None = None
+    replies: int | None = None
+    unreadable_replies: int | None = None
+    forfeits: int | None = None
 
     def __repr__(self) -> str:
         low, high = self.win_rate_interval

@@ -15,6 +15,7 @@ from golf_agents.jobs.workers import Workers
 from golf_agents.players.loading.file_watch import merge_files
 from golf_agents.players.loading.names import Recipe
 from golf_agents.players.playing import takes_game_ids
+from golf_agents.players.text.agent import TextAgent, counting_replies
 from golf_agents.solvers.hidden.run import OnProgress
 from golf_env.errors import InputError
 from golf_env.observations import Observations
@@ -38,11 +39,13 @@ def choose_moves(
     def item(first: int) -> Item:
         rows = slice(first, first + step)
         work = partial(_choose, recipe, player.name, setup, first, seen.at(rows), masks[rows])
-        return Item(str(first), work, PROCESS_BYTES + player.memory(map(seen.at, range(len(masks))[rows])))
+        memory = PROCESS_BYTES + player.memory(map(seen.at, range(len(masks))[rows]))
+        return Item(str(first), work, memory, stays_here=player.is_text)
 
     actions: list[int] = []
     for result in do_job(map(item, range(0, len(masks), step)), workers):
         merge_files(player.files, result["files"], player.name)
+        player.replies.update(result["replies"])
         actions += result["actions"]
         progress(len(actions) / len(masks))
     return np.array(actions)
@@ -54,6 +57,10 @@ def _choose(
     agent, observations = agent_for(recipe, setup.seed, first), seen.as_dict()
     if not setup.settings.count_cards:
         del observations["unseen"]
-    with threadpool_limits(1), recipe.running() as files:
-        actions = checked_actions(agent, name, observations, masks.copy())
-    return {"actions": actions.tolist(), "files": dict(files)}
+    with recipe.running() as files, counting_replies(agent) as replies:
+        if isinstance(agent, TextAgent):
+            actions = agent.answer_once(seen, masks)
+        else:
+            with threadpool_limits(1):
+                actions = checked_actions(agent, name, observations, masks.copy())
+    return {"actions": actions.tolist(), "files": dict(files), "replies": dict(replies)}

@@ -1,5 +1,6 @@
 """`positions`: the test sets and fresh positions, and scoring an agent or a critic on them in one call."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,9 @@ from golf_agents.evaluation.positions.scores import Score, ValueScore, move_figu
 from golf_agents.jobs.progress import LIBRARY_DELAY, progress_bar
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.players.loading.origin import announce
+from golf_agents.players.text.agent import prompt_version_of
+from golf_agents.players.text.replies import keeping_replies
+from golf_env.drawing.prompt import PROMPT_VERSION, prompts_for
 from golf_env.errors import InputError, check_whole
 from golf_env.settings import Settings
 from golf_env.variant import Variant
@@ -90,11 +94,12 @@ class Positions:
     def checksum(self) -> str:
         return self._labelled.checksum()
 
+    @keeping_replies()
     def score(self, agent: Any, *, count_cards: bool = True, seed: int = 0, jobs: int = 1) -> Score:
         """Say how often an agent picks a best move, and what it gives away.
 
         It is any that `benchmark` takes, and `count_cards=False` withholds `unseen`. An illegal move gives
-        away the position's whole value.
+        away the position's whole value, and so does a reply that cannot be read.
         """
         if not is_one(agent):
             raise InputError(f"score takes one agent, not a {type(agent).__name__} of them")
@@ -113,7 +118,7 @@ class Positions:
             **figures,
             agent=player.name,
             count_cards=settings.count_cards,
-            prompt_version=None,
+            prompt_version=prompt_version_of(player.agent),
             checksum=player.checksum,
             warnings=warnings,
             actions=actions,
@@ -122,6 +127,26 @@ class Positions:
     def score_values(self, values: Any) -> ValueScore:
         """Give a critic's error: in win chances (n, 8), over the legal actions; or (n,), of the positions."""
         return ValueScore(**self._facts(), **value_figures(self._labelled, values))
+
+    def to_records(self, *, chat: bool = False) -> list[dict[str, Any]]:
+        """Return a dict of plain values for each position, as `datasets.Dataset.from_list` takes them.
+
+        An illegal action's value is None. With `chat`, each prompt is a list of one user's message.
+        """
+        seen, values = self._labelled.seen, self._labelled.values
+        prompts = prompts_for(seen, ~np.isnan(values), self._variant)
+        columns = (prompts, values.tolist(), self._labelled.layouts.tolist(), seen.stock.tolist())
+        return [
+            {
+                "prompt": [{"role": "user", "content": prompt}] if chat else prompt,
+                "action_values": [None if math.isnan(value) else value for value in by_action],
+                "layout": layout,
+                "stock": stock,
+                "size": self.size,
+                "prompt_version": PROMPT_VERSION,
+            }
+            for prompt, by_action, layout, stock in zip(*columns, strict=True)
+        ]
 
     def _facts(self) -> dict[str, Any]:
         return {

@@ -45,6 +45,10 @@ def _figure(heading: str, name: str, form: str, scale: float = 1) -> Column:
     return heading, cell
 
 
+def _count(heading: str, name: str) -> Column:
+    return heading, lambda result: None if getattr(result, name) is None else f"{getattr(result, name):,}"
+
+
 def caption(standings: Standings) -> str:
     first, shuffles = standings.results[0], standings.games.shuffles
     rules = f"{standings.variant}{'' if first.count_cards else ' without unseen'}"
@@ -64,11 +68,17 @@ def _columns(baseline: str) -> list[list[Column]]:
         [
             _figure(f"wins % vs {baseline}", "win_rate_vs_baseline", "+.2f", 100),
             _figure(f"strokes vs {baseline}", "strokes_vs_baseline", "+.2f"),
-            ("illegal moves", lambda r: f"{r.illegal_moves:,}"),
+            _count("illegal moves", "illegal_moves"),
         ],
         [
             _figure("% of optimal win rate", "percent_of_optimal", ".1f"),
             _figure("strokes above optimal", "strokes_above_optimal", ".2f"),
+        ],
+        [
+            _count("replies", "replies"),
+            _count("unreadable", "unreadable_replies"),
+            _count("games forfeited", "forfeits"),
+            _count("prompt version", "prompt_version"),
         ],
         [
             _figure("wins % less luck", "adjusted_win_rate", ".2f", 100),

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from golf_agents.evaluation.games import Games, checked_deals
-from golf_agents.evaluation.player import Player, Setup
+from golf_agents.evaluation.player import Player, Setup, reply_figures
 from golf_agents.evaluation.review.moves import Moves, read_scores, score_moves
 from golf_agents.evaluation.review.result import ReviewRows
 from golf_agents.evaluation.tasks import decoded, gather, spans, task_item
@@ -156,9 +156,15 @@ class ReviewJob:
             parts.append(moves._replace(games=moves.games + layout * self.games.shuffles))
             values.append(read_scores(scores[self._key(layout, actions)], moves.masks))
         terms = (self.variant, self.objective, self.setup.seed, self.games.deals, self.games.shuffles)
-        moves = Moves.concatenate(parts)
-        facts = (seconds / len(self.games), player.checksum, player.warnings_after(moves.count_illegal()))
-        return ReviewRows(player.name, *terms, *facts, _moves=moves, _scores=np.concatenate(values))
+        moves, by_action = Moves.concatenate(parts), np.concatenate(values)
+        illegal = int(np.sum(~moves.are_legal()))
+        if player.is_text:  # a forfeit is one move of its, however many the env needed
+            illegal, own = player.replies["illegal"], moves.are_legal() | moves.forfeits
+            moves, by_action = moves.at(own), by_action[own]
+        facts = (seconds / len(self.games), player.checksum, player.warnings_after(illegal), illegal)
+        return ReviewRows(
+            player.name, *terms, *facts, **reply_figures([player]), _moves=moves, _scores=by_action
+        )
 
 
 def _padded(games: list[np.ndarray]) -> np.ndarray:

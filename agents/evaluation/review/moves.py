@@ -45,8 +45,8 @@ class Moves(NamedTuple):
     def at(self, index: np.ndarray) -> "Moves":
         return Moves(self.seen.at(index), *(part[index] for part in self[1:]))
 
-    def count_illegal(self) -> int:
-        return int((~self.masks[np.arange(len(self.masks)), self.actions]).sum())
+    def are_legal(self) -> np.ndarray:
+        return self.masks[np.arange(len(self.masks)), self.actions]
 
     def given_away(self, scores: np.ndarray, objective: str) -> np.ndarray:
         """Return (n,): the best action's score less the chosen one's, from (n, 8) with NaN where illegal.

@@ -45,6 +45,10 @@ _FIGURES = (
     "seconds_per_game",
     "checksum",
     "warnings",
+    "prompt_version",
+    "replies",
+    "unreadable_replies",
+    "forfeits",
 )
 
 
@@ -72,6 +76,12 @@ class ReviewRows:
     seconds_per_game: float  # of CPU time, to play
     checksum: str | None
     warnings: tuple[str, ...]  # each reads on from the agent's name
+    illegal_moves: int
+    # For a `TextAgent`, whose `illegal_moves` are its illegal replies.
+    prompt_version: int | None
+    replies: int | None
+    unreadable_replies: int | None
+    forfeits: int | None
     _moves: Moves = field(kw_only=True)
     _scores: np.ndarray = field(kw_only=True)  # (n, 8) the solver's, in which more is always better
 
@@ -121,10 +131,6 @@ class ReviewRows:
     def given_away(self) -> np.ndarray:
         """(n,): the best action's value less the chosen one's, as a loss that is never negative."""
         return self._moves.given_away(self._scores, self.objective)
-
-    @property
-    def illegal_moves(self) -> int:
-        return self._moves.count_illegal()
 
     @property
     def optimum(self) -> float:

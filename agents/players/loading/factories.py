@@ -14,7 +14,8 @@ from typing import Any
 
 from golf_agents.agent import Agent, foreign_code
 from golf_agents.players.loading.file_watch import Files, read_imports, watching
-from golf_agents.players.loading.origin import adapted
+from golf_agents.players.loading.origin import adapted, sha256
+from golf_agents.players.text.agent import TextAgent
 from golf_env.errors import InputError
 from golf_env.variant import Variant
 
@@ -127,7 +128,10 @@ class Factory:
             if self.takes(keyword)
         }
         with self.running(), foreign_code(self._name):
-            return adapted(as_agent(self._find()(**keywords), f"{self._name} returned"), self._variant)
+            agent = adapted(as_agent(self._find()(**keywords), f"{self._name} returned"), self._variant)
+        if isinstance(agent, TextAgent):
+            agent.identity = agent.name or f"{self._name} {sha256(self.source)}"
+        return agent
 
 
 def as_agent(given: object, role: str) -> Agent:

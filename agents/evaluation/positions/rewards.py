@@ -1,0 +1,67 @@
+"""`text_reward`: grade replies by the exact values of their positions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from golf_agents.evaluation.positions.scores import move_losses
+from golf_agents.players.text.answers import read_move
+from golf_env.cards import ACTIONS
+from golf_env.errors import InputError
+
+NO_MOVE_REWARD = -1.1  # a legal move can give away at most 1
+
+
+class Grade(NamedTuple):
+    action: int  # or UNREADABLE
+    is_legal: bool
+    given_away: float  # the position's whole value, unless the move is legal
+
+
+def text_reward(
+    prompts: Any = None, completions: Sequence[Any] = (), action_values: Any = None, **ignored: Any
+) -> list[float]:
+    """Return minus the win chance that each completion's move gives away, as TRL's `GRPOTrainer` calls it.
+
+    A best move gets 0, and a reply that is illegal or unreadable gets -1.1, below every legal move. A
+    completion is text, or a list of chat messages. `action_values` is that column of `to_records()`.
+
+        golf_agents.text_reward(completions=["Answer: draw"], action_values=[record["action_values"]])
+    """
+    if action_values is None:
+        raise InputError("text_reward needs action_values: keep that column of to_records() in the dataset")
+    if isinstance(completions, str):
+        raise InputError("completions must be a list, with one for each row of action_values")
+    if len(completions) != len(action_values):
+        raise InputError(f"{len(completions):,} completions came with {len(action_values):,} action_values")
+    grades = map(grade, map(_text_of, completions), action_values)
+    return [0 - each.given_away if each.is_legal else NO_MOVE_REWARD for each in grades]
+
+
+def grade(reply: str, action_values: Any) -> Grade:
+    action = read_move(reply)
+    losses, is_legal = move_losses(_checked_values(action_values)[None], np.array([action]))
+    return Grade(action, bool(is_legal[0]), float(losses[0]))
+
+
+def _checked_values(given: Any) -> np.ndarray:
+    wanted = f"a position's action_values must be {ACTIONS} win chances, with None or NaN for illegal actions"
+    try:
+        values = np.array(given, float)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{wanted}: {error}") from None
+    if values.shape != (ACTIONS,) or np.isnan(values).all() or ((values < 0) | (values > 1)).any():
+        raise InputError(f"{wanted}, not {np.array2string(values, threshold=ACTIONS)}")
+    return values
+
+
+def _text_of(completion: Any) -> str:
+    """A chat's answer is in its last message from the assistant, whose content may be a list of parts."""
+    if isinstance(completion, str):
+        return completion
+    if not isinstance(completion, Sequence) or not all(isinstance(each, Mapping) for each in completion):
+        raise InputError(f"a completion must be text or a list of messages, not {type(completion).__name__}")
+    own = [message for message in completion if message.get("role", "assistant") == "assistant"]
+    content = (own[-1].get("content") if own else None) or ""
+    return content if isinstance(content, str) else "".join(part.get("text") or "" for part in content)

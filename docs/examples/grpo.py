@@ -1,0 +1,73 @@
+"""Fine-tune a language model on Golf with TRL's GRPO, and score it before and after.
+
+python grpo.py HuggingFaceTB/SmolLM2-135M-Instruct --steps 200
+"""
+
+import argparse
+
+import torch
+from datasets import Dataset
+from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from trl import GRPOConfig, GRPOTrainer
+
+import golf_agents
+
+
+def as_agent(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, tokens: int) -> golf_agents.Agent:
+    def ask(prompts: list[str]) -> list[str]:
+        chats = [[{"role": "user", "content": prompt}] for prompt in prompts]
+        batch = tokenizer.apply_chat_template(
+            chats, add_generation_prompt=True, padding=True, return_dict=True, return_tensors="pt"
+        ).to(model.device)
+        output = model.eval().generate(**batch, max_new_tokens=tokens, do_sample=False, use_cache=True)
+        return tokenizer.batch_decode(output[:, batch["input_ids"].shape[1] :], skip_special_tokens=True)
+
+    return golf_agents.TextAgent(ask, batch_size=16)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", help="a chat model's name on the Hugging Face Hub, or its folder")
+    parser.add_argument("--size", default="small")
+    parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument("--generations", type=int, default=8, help="replies to a step's position")
+    parser.add_argument("--tokens", type=int, default=256, help="the most in a reply")
+    parser.add_argument("--learning-rate", type=float, default=1e-5)
+    parser.add_argument("--positions", type=int, default=500, help="of the test set, to score on")
+    parser.add_argument("--out", default="runs/grpo")
+    asked = parser.parse_args()
+
+    tokenizer = AutoTokenizer.from_pretrained(asked.model, padding_side="left")
+    model = AutoModelForCausalLM.from_pretrained(asked.model, dtype=torch.float32)
+    fresh = golf_agents.positions(asked.size, count=asked.steps, seed=1)  # none is in the test set
+    config = GRPOConfig(
+        asked.out,
+        max_steps=asked.steps,
+        per_device_train_batch_size=asked.generations,
+        num_generations=asked.generations,
+        max_completion_length=asked.tokens,
+        learning_rate=asked.learning_rate,
+        use_cpu=not torch.accelerator.is_available(),
+        logging_steps=1,
+        save_total_limit=1,
+        report_to="none",
+    )
+    trainer = GRPOTrainer(
+        model,
+        reward_funcs=golf_agents.text_reward,
+        args=config,
+        train_dataset=Dataset.from_list(fresh.to_records(chat=True)),
+        processing_class=tokenizer,
+    )
+
+    suite = golf_agents.positions(asked.size)[: asked.positions]
+    agent = as_agent(trainer.model, tokenizer, asked.tokens)
+    scores = {"random": suite.score("random"), "before": suite.score(agent)}
+    trainer.train()
+    trainer.save_model()
+    for label, score in (scores | {"after": suite.score(agent)}).items():
+        print(f"{label}: {score}, {score.unreadable:.1%} unreadable, {score.illegal:.1%} illegal")
+
+
+if __name__ == "__main__":
+    main()

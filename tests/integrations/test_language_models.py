@@ -1,0 +1,71 @@
+"""Inspect and TRL, with Inspect's mock model and a small real one, which `make` has downloaded."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from inspect_ai import eval as evaluate
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from plain_reader import as_greedy, from_the_key
+
+import golf_agents
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+EXAMPLE = Path(__file__).parents[2] / "docs/examples/grpo.py"
+
+
+def inspected(reply, stop_reason="stop", positions=120):
+    def answer(messages, *_):
+        output = ModelOutput.from_content("mockllm", reply(messages[-1].text), stop_reason)
+        output.usage = ModelUsage()  # or the mock would download a tokenizer
+        return output
+
+    model, asked = get_model("mockllm/model", custom_outputs=answer), {"size": "tiny", "positions": positions}
+    (log,) = evaluate("golf_agents/golf", model, task_args=asked, display="none")
+    assert (log.status, log.eval.metadata["prompt_version"]) == ("success", 1)
+    return {
+        (score.name, name): each.value for score in log.results.scores for name, each in score.metrics.items()
+    }
+
+
+def test_scripted_models_get_their_exact_figures_with_errors_by_layout():
+    suite = golf_agents.positions("tiny")[:120]
+    perfect, figures, greedy = inspected(from_the_key), inspected(as_greedy), suite.score("greedy")
+    assert (perfect["accuracy", "mean"], perfect["given_away", "mean"]) == (1, 0)
+    assert figures["accuracy", "mean"] == greedy.accuracy
+    assert figures["given_away", "mean"] == pytest.approx(greedy.given_away, abs=1e-12)
+    is_best = suite.action_values[range(120), greedy.actions] == np.nanmax(suite.action_values, 1)
+    sums = [np.sum(is_best[suite.layouts == layout] - is_best.mean()) for layout in set(suite.layouts)]
+    assert figures["accuracy", "stderr"] == pytest.approx(np.std(sums, ddof=1) * len(sums) ** 0.5 / 120)
+
+
+def test_illegal_and_cut_off_replies_are_counted_apart():
+    illegal = inspected(lambda prompt: "Answer: column 7", positions=5)
+    cut_off = inspected(as_greedy, "max_tokens", positions=5)
+    shares = [[each[name, "mean"] for name in ("illegal", "unreadable")] for each in (illegal, cut_off)]
+    assert shares == [[1, 0], [0, 1]]
+
+
+def test_inspects_command_finds_the_task_and_runs_a_real_model():
+    line = f"eval golf_agents/golf -T size=tiny -T positions=2 --model hf/{MODEL} --max-tokens 4"
+    command = [
+        Path(sys.executable).with_name("inspect"),
+        *line.split(),
+        "--log-format=json",
+        "--display=none",
+    ]
+    subprocess.run(command, check=True)
+    log = json.loads(next(Path("logs").glob("*_golf_*.json")).read_text())
+    assert (log["status"], log["results"]["completed_samples"]) == ("success", 2)
+
+
+def test_a_real_model_is_scored_and_takes_a_grpo_step():
+    line = f"{MODEL} --size tiny --steps 1 --generations 2 --tokens 6 --positions 2"
+    done = subprocess.run([sys.executable, EXAMPLE, *line.split()], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-4000:]
+    assert -1.1001 <= float(re.search(r"'rewards/text_reward/mean': '?([-\d.]+)", done.stdout)[1]) <= 0
+    assert re.search(r"after: <Score .* of 2 positions", done.stdout)
