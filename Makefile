@@ -1,11 +1,13 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.15
+OLDEST_PYTHON ?= python3.11
 JOBS ?= 2
 RUN := runs/ppo-$(shell date +%Y%m%d-%H%M%S)
 BIN := $(CURDIR)/.venv/bin
 INTEGRATIONS := .venv-integrations/bin/python
 SMALL_MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
 
-.PHONY: run test test-integrations lint ladder references positions
+.PHONY: run test test-integrations test-ends lint ladder references positions
 
 run: .venv/installed
 	"$(BIN)/golf" train ppo --minutes 2 --out $(RUN)
@@ -18,6 +20,20 @@ test-integrations: .venv-integrations/installed
 	$(INTEGRATIONS) -m pytest -q tests/env
 	.venv-integrations/bin/hf download $(SMALL_MODEL) --include '*.json' --include '*.safetensors' --include '*.txt'
 	$(INTEGRATIONS) tests/integrations/offline.py $(INTEGRATIONS) -m pytest -q tests/integrations
+
+# The wheel, without torch, at both ends of what it supports: the newest of everything, and the lower bounds.
+test-ends: .venv/installed
+	rm -rf build/ends build/lib
+	"$(BIN)/python" -m build -q --wheel --outdir build/ends
+	"$(BIN)/python" requirements/lower_bounds.py > build/ends/lowest.txt
+	$(call test_wheel,$(NEWEST_PYTHON),newest,)
+	$(call test_wheel,$(OLDEST_PYTHON),lowest,-c build/ends/lowest.txt)
+
+define test_wheel
+$(1) -m venv build/ends/$(2)
+build/ends/$(2)/bin/python -m pip install -q $(3) "$$(ls build/ends/*.whl)[play]" pytest hypothesis
+cd build/ends && $(2)/bin/pytest -q ../../tests/env ../../tests/agents/solvers ../../tests/agents/jobs
+endef
 
 # mypy and import-linter cannot follow an editable install's renaming of folders, so links give it the installed names.
 lint: .venv/installed
@@ -40,6 +56,7 @@ positions: .venv/installed
 	"$(BIN)/python" references/make_positions.py --jobs $(JOBS)
 
 .venv/installed: requirements/dev.txt pyproject.toml
+	$(PYTHON) requirements/check_python.py
 	$(PYTHON) -m venv .venv
 	"$(BIN)/python" -m pip install -q --disable-pip-version-check -r $< -e '.[train,play]'
 	touch $@

@@ -19,8 +19,9 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-import platformdirs
 from numba.extending import is_jitted, typeof_impl
+
+from golf_env.folders import user_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -99,8 +100,10 @@ def _or_miss(cache: Any, method: Callable[..., Any], *arguments: Any, **keywords
 def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     """Never cache beside the source: files left there would make a removed install pass for a package."""
     users_folder = numba.config.CACHE_DIR
-    folder = users_folder or str(platformdirs.user_cache_path("golf-solitaire-env") / "compiled")
+    folder = users_folder or str(user_folder("cache") / "compiled")
     os.makedirs(folder, exist_ok=True)
+    if not os.access(folder, os.W_OK):  # numba would go on to make folders elsewhere
+        raise OSError(f"{folder} cannot be written")
     numba.config.CACHE_DIR = folder
     try:
         dispatcher = numba.njit(function, cache=True, **options)

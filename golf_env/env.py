@@ -19,6 +19,7 @@ from golf_env.seeding import Seeded
 from golf_env.settings import (
     RENDER_FPS,
     RENDER_MODES,
+    PlainSpec,
     Settings,
     action_space,
     bad_action,
@@ -32,7 +33,7 @@ _INT64, _INT8 = np.dtype(np.int64), np.dtype(np.int8)
 _THIS_GAME = np.ones(1, bool)
 
 
-class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
+class GolfEnv(Seeded, PlainSpec, gymnasium.Env[Observation, Any]):
     """Golf Solitaire: clear seven columns of five by playing one rank up or down onto the waste.
 
     Observation, a dict of ranks from 1 (Ace) to 13 (King), with 0 for no card:
@@ -152,6 +153,9 @@ class GolfEnv(Seeded, gymnasium.Env[Observation, Any]):
     def set_starts(self, starts: Starts) -> None:
         """Replace the keyword `starts`, from the next game on."""
         self._dealer.set_starts(starts)
+
+    def _boards_as_text(self) -> list[str]:
+        return self._dealer.starts_as_text()
 
     def shuffle_stock(self, rng: np.random.Generator | int) -> None:
         """Reorder the undrawn cards. The new order depends on `rng` and the cards, not on the old order.

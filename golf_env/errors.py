@@ -49,7 +49,7 @@ def require_extra(extra: str, purpose: str) -> None:
         )
     if not all(importlib.util.find_spec(module) for module in _EXTRAS[extra]):
         raise MissingExtraError(
-            f"{purpose} needs the '{extra}' extra: in the project's folder, run pip install '.[{extra}]'"
+            f"{purpose} needs the '{extra}' extra: in the project's folder, run pip install \".[{extra}]\""
         )
 
 

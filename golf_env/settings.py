@@ -1,6 +1,9 @@
 """The keywords that the single and the batched env share: their checks, spaces and refusals."""
 
-from dataclasses import dataclass, fields
+import contextlib
+import json
+from dataclasses import dataclass, fields, replace
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -46,9 +49,40 @@ class Settings:
     def from_keywords(cls, **keywords: Any) -> "Settings":
         for keyword in keywords:
             if keyword not in _KEYWORDS:
-                raise TypeError(f"Golf-v0 has no keyword {keyword!r}; choose from {', '.join(_KEYWORDS)}")
+                # In Python's own words, on which TorchRL tries again without its `frameskip`.
+                raise TypeError(
+                    f"Golf-v0 got an unexpected keyword argument {keyword!r}; "
+                    f"choose from {', '.join(_KEYWORDS)}"
+                )
         of_variant = {field.name: keywords.pop(field.name, field.default) for field in fields(Variant)}
         return cls(Variant(**of_variant), **keywords)
+
+
+class PlainSpec:
+    """Keeps the keywords in an env's `spec` to what JSON can hold, as Minari needs to make the env again."""
+
+    @property
+    def spec(self) -> Any:
+        return vars(self).get("spec")
+
+    @spec.setter
+    def spec(self, spec: Any) -> None:
+        if spec is not None:
+            spec = replace(spec, kwargs={name: self._plain(name, each) for name, each in spec.kwargs.items()})
+        vars(self)["spec"] = spec
+
+    def _plain(self, keyword: str, value: Any) -> Any:
+        with contextlib.suppress(TypeError):
+            json.dumps(value)
+            return value
+        if keyword in ("starts", "board"):  # a file's content, which another machine may lack
+            return self._boards_as_text()
+        if isinstance(value, Enum):
+            return value.value
+        return value.item() if isinstance(value, np.generic) else value
+
+    def _boards_as_text(self) -> str | list[str]:
+        raise NotImplementedError
 
 
 def action_space(settings: Settings, start_names: set[str]) -> spaces.Discrete:

@@ -15,7 +15,7 @@ from golf_env.drawing.renderer import Renderer
 from golf_env.errors import InputError, check_whole
 from golf_env.kernel import LEGAL, STOCK, STOCK_LEFT, TABLEAU, UNSEEN, WASTE
 from golf_env.rules import ENV_REWARDS
-from golf_env.settings import RENDER_FPS, RENDER_MODES, Settings, bad_action
+from golf_env.settings import RENDER_FPS, RENDER_MODES, PlainSpec, Settings, bad_action
 from golf_env.variant import Variant
 
 MAX_STATES = 100_000
@@ -82,7 +82,7 @@ def _explore(start: np.ndarray, settings: Settings) -> tuple[np.ndarray, list[_M
     return np.concatenate(layers), moves
 
 
-class GolfTabularEnv(gymnasium.Env[Any, Any]):
+class GolfTabularEnv(PlainSpec, gymnasium.Env[Any, Any]):
     """One small layout of `Golf-v0` whose stock is in a random order, with its whole model, as in FrozenLake.
 
     Observation: the state's number. A state is the columns' heights, the waste's rank and the unseen ranks.
@@ -142,6 +142,9 @@ class GolfTabularEnv(gymnasium.Env[Any, Any]):
             for state, action, chance, after, paid in zip(*(part.tolist() for part in layer), strict=True):
                 table[state][action].append((chance, after, paid, self._over[after]))
         return table
+
+    def _boards_as_text(self) -> str:
+        return self._board.to_text()
 
     def observation_of(self, state: int) -> dict[str, Any]:
         """Return the state's position as `Golf-v0` shows it with `count_cards=True`."""

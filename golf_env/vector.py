@@ -16,12 +16,12 @@ from golf_env.env import GolfEnv
 from golf_env.errors import InputError, check_choice
 from golf_env.kernel import WASTE
 from golf_env.seeding import Seeded, generator_state
-from golf_env.settings import RENDER_FPS, RENDER_MODES, Settings, action_space, observation_space
+from golf_env.settings import RENDER_FPS, RENDER_MODES, PlainSpec, Settings, action_space, observation_space
 
 Info = dict[str, Any]
 
 
-class GolfVectorEnv(Seeded, VectorEnv[Any, Any, Any]):
+class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
     """`num_envs` games of `GolfEnv`, with its keywords, stepped by compiled code.
 
     With the same seed and actions it returns what Gymnasium's `SyncVectorEnv` returns, in each of the three
@@ -85,6 +85,9 @@ class GolfVectorEnv(Seeded, VectorEnv[Any, Any, Any]):
                 values[~chosen] = 0
         over = self._batch.over() & chosen
         return observations, _marked(info, chosen) | _successes(over, over & (info["strokes"] == 0))
+
+    def _boards_as_text(self) -> list[str]:
+        return self._batch.dealer.starts_as_text()
 
     def _seed_chosen(self, seed: Any, chosen: np.ndarray) -> None:
         if isinstance(seed, Sequence) or np.ndim(seed):

@@ -86,6 +86,14 @@ def _suits_one_hot(space: spaces.Space[Any]) -> bool:
     )
 
 
+def _check_is_numpy(info: Mapping[str, Any]) -> None:
+    if "action_mask" in info and not isinstance(mask := info["action_mask"], np.ndarray):
+        raise InputError(
+            f"MaskInObservation needs NumPy arrays, not a {type(mask).__name__}: put it inside the wrapper "
+            "that converts them, as in NumpyToTorch(MaskInObservation(env))"
+        )
+
+
 class _Encoder:
     def __init__(self, space: Any, observation_key: str, mask_key: str, mask_dtype: DTypeLike) -> None:
         if not space.is_np_flattenable:
@@ -146,6 +154,7 @@ class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.R
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         observation, info = self.env.reset(seed=seed, options=options)
+        _check_is_numpy(info)
         return self._encode(observation, info["action_mask"]), info
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, Any]:
@@ -181,6 +190,7 @@ class _VectorMaskInObservation(VectorWrapper):
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         observation, info = self.env.reset(seed=seed, options=options)
+        _check_is_numpy(info)
         return self._wrap(observation, info), info
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Any]:

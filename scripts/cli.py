@@ -4,14 +4,15 @@ import argparse
 import importlib
 import io
 import os
-import shlex
 import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import golf_env
+from golf_agents.jobs.streams import ensure_streams
 from golf_env.errors import InputError, MissingExtraError, printable
+from golf_scripts.shell import expanded, is_closed_pipe, quoted
 
 SUBCOMMANDS = {
     "benchmark": "compare agents on the same numbered deals",
@@ -25,6 +26,7 @@ SUBCOMMANDS = {
     "watch": "watch an agent play, in a window or as a GIF",
     "speed": "time the env beside its peers, and the solvers",
 }
+_LISTS_OF_FILES = ("agents", "folders", "positions", "deals", "starts")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -51,12 +53,23 @@ def _parse(words: list[str]) -> tuple[Any, argparse.Namespace]:
     module = importlib.import_module(f"golf_scripts.{words[0]}")
     parser = _Parser(prog=f"golf {words[0]}", description=SUBCOMMANDS[words[0]], allow_abbrev=False)
     module.add_arguments(parser)
-    parser.set_defaults(command=shlex.join(["golf", *words]))
+    parser.set_defaults(command=" ".join(map(quoted, ["golf", *words])))
     parse = parser.parse_args if words[0] == "train" else parser.parse_intermixed_args
-    return module, parse(words[1:])
+    return module, _with_patterns_expanded(parse(words[1:]))
+
+
+def _with_patterns_expanded(arguments: argparse.Namespace) -> argparse.Namespace:
+    given = vars(arguments)
+    for name in _LISTS_OF_FILES:
+        if isinstance(given.get(name), list):
+            given[name] = expanded(given[name])
+    if "group" in given:
+        given["group"] = [[name, *expanded(members)] for name, *members in given["group"]]
+    return arguments
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    ensure_streams()
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     if os.getcwd() not in sys.path:  # where `module:factory` agents are most often kept
         sys.path.append(os.getcwd())
@@ -68,10 +81,10 @@ def main(words: Sequence[str] | None = None) -> int:
             module, arguments = _parse(list(sys.argv[1:] if words is None else words))
             module.run(arguments)
             sys.stdout.flush()
-    except BrokenPipeError:  # a reader such as `head` has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except (InputError, MissingExtraError, OSError) as error:
+        if is_closed_pipe(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
         _say("error", error)
         return 2
     except MemoryError as error:

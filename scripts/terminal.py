@@ -10,6 +10,7 @@ from rich import box
 from rich.table import Table
 
 from golf_agents.jobs.progress import plain_console
+from golf_agents.jobs.streams import stdout_to_stderr
 from golf_env.errors import printable
 
 
@@ -18,14 +19,14 @@ def reserved_stdout() -> Iterator[TextIO]:
     """Yield stdout for results, and send to stderr whatever else prints, such as Ray or a user's agent."""
     results = original = sys.stdout
     with contextlib.ExitStack() as stack:
-        if sys.stdout is sys.__stdout__:  # C libraries and child processes write to the descriptor itself
+        if sys.stdout is sys.__stdout__:
             results.flush()
             results = stack.enter_context(
                 open(os.dup(1), "w", encoding=results.encoding, errors=results.errors)
             )
             stack.callback(os.dup2, results.fileno(), 1)
             stack.callback(original.flush)
-            os.dup2(2, 1)
+            stdout_to_stderr()
         stack.enter_context(contextlib.redirect_stdout(sys.stderr))
         yield results
 

@@ -1,7 +1,6 @@
 """`golf train`: start or resume a learner's run."""
 
 import argparse
-import shlex
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from golf_agents.storage.run_folder import History
 from golf_env.cards import FULL
 from golf_env.errors import printable
 from golf_scripts.cli import run_as_script
+from golf_scripts.shell import quoted
 
 _ABOUT = {"ppo": "MaskablePPO on Golf-v0's eight actions", "expert": "the values of chain ends, by self-play"}
 _OTHER_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -78,7 +78,7 @@ def _summary(history: History) -> str:
 
 def _quoted(folder: object) -> str:
     is_built_ins_name = str(folder) in NAMES
-    return printable(shlex.quote(f"./{folder}" if is_built_ins_name else str(folder)))
+    return printable(quoted(f"./{folder}" if is_built_ins_name else str(folder)))
 
 
 def _report(folder: Path, history: History) -> None:

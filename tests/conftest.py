@@ -21,6 +21,11 @@ def private_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("it needs a POSIX system")
+
+
 class Outcome(NamedTuple):
     status: int
     out: str

@@ -21,6 +21,7 @@ from golf_agents.evaluation.player import Setup, is_name
 from golf_agents.jobs.workers import Workers
 from golf_agents.players.loading.factories import as_agent
 from golf_agents.players.loading.origin import origin_of, remember
+from golf_agents.storage.files import WriteError
 from golf_agents.storage.run_folder import CURVE, WEIGHTS, check_numbers, read_metadata
 from golf_agents.storage.starts import stored_starts
 from golf_agents.storage.tensor_files import read_document, write_document
@@ -57,6 +58,8 @@ class Curve:
     holds a curve of the same games goes on with it. With no folder, the curve is only in memory.
     `about` is anything that JSON can hold, such as the learner's settings, and is stored with the curve.
     """
+
+    _is_unsaved = False
 
     def __init__(
         self,
@@ -174,15 +177,24 @@ class Curve:
         if self._refusal:
             raise InputError(f"nothing can be added to this curve: {self._refusal}")
         result = self._judged(agent)
-        if self.folder:
+        if self.folder and not self._is_unsaved:
             self._go_on(self.folder / CURVE)
         if self._points and self._points[-1]["steps"] > env_steps:
             self._set_aside(env_steps)
         point = {"steps": env_steps, **point_of(result), "warnings": list(result.warnings)}
         self._points = [*(each for each in self._points if each["steps"] < env_steps), point]
         if self.folder:
-            self._write(self.folder / CURVE)
+            self._save(self.folder / CURVE)
         return result
+
+    def _save(self, path: Path) -> None:
+        """A file that is held for a moment must not end the training that calls this."""
+        try:
+            self._write(path)
+            self._is_unsaved = False
+        except WriteError as error:
+            self._is_unsaved = True
+            warn(f"{error}; the next point will try again", stacklevel=3)
 
     def _judged(self, agent: Any) -> Result:
         if not is_name(agent) and (playing := as_agent(agent, "the curve was given")) is not agent:

@@ -1,5 +1,7 @@
 """Do a job's items on workers: in input order, within memory, retried when lost, and kept as they finish."""
 
+import multiprocessing
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -43,6 +45,12 @@ class _Task:
 def open_workers(jobs: int = 1, ray: str | None = None) -> closing[Workers]:
     if check_whole("jobs", jobs, 1, MAX_JOBS) > 1 and ray is not None:
         raise InputError("give jobs or a Ray address, not both")
+    if jobs > 1 and multiprocessing.current_process().daemon:
+        warnings.warn(
+            f"a worker of multiprocessing.Pool may start no processes, so this uses one job, not {jobs}",
+            stacklevel=2,
+        )
+        jobs = 1
     return closing(RayWorkers(ray) if ray is not None else LocalWorkers(jobs) if jobs > 1 else Workers())
 
 

@@ -1,5 +1,6 @@
 """Where tasks run: in this process, or in several on this machine."""
 
+import contextlib
 import os
 import pickle
 import signal
@@ -13,8 +14,10 @@ from typing import Any
 
 import cloudpickle
 import loky
+import psutil
 
 from golf_agents.jobs.memory import PROCESS_BYTES, free_memory
+from golf_agents.jobs.streams import ensure_streams, stdout_to_stderr
 from golf_env.errors import InputError
 
 MAX_JOBS = 4096
@@ -64,20 +67,24 @@ def _unpack_and_do(content: bytes) -> Any:
 
 def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    os.dup2(2, 1)  # the parent's stdout is for results
+    stdout_to_stderr()  # the parent's stdout is for results
+    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
 
-    def die_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
 
-    threading.Thread(target=die_with_parent, daemon=True).start()
+def _die_with(parent: int) -> None:
+    """On Windows, `os.getppid` goes on naming a parent that has died."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
+    os._exit(1)
 
 
 class LocalWorkers(Workers):
     """Processes on this machine. Functions and classes that they could not import travel by value."""
 
     def __init__(self, jobs: int) -> None:
+        ensure_streams()
         self.memory = free_memory()
         self.cores = self.slots = max(1, min(jobs, self.memory // PROCESS_BYTES))  # the pool starts them all
         self._pool = self._new_pool()

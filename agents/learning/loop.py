@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+import warnings
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -14,6 +15,7 @@ from golf_agents.learning.expert import ExpertLearner
 from golf_agents.learning.learner import Learner, has_diverged
 from golf_agents.learning.ppo import PPOLearner
 from golf_agents.players.loading.names import maker
+from golf_agents.storage.files import WriteError
 from golf_agents.storage.run_folder import WEIGHTS, History, Run
 from golf_agents.storage.tensorboard_log import TensorBoardLog
 from golf_env.errors import InputError
@@ -63,7 +65,10 @@ def _train_rounds(run: Run, learner: Learner, history: History, stop: Stop, watc
             _judge(run, learner, history, log)
             judged_at = used
         if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
-            run.save(learner.state(), learner.weights(), history)
+            try:
+                run.save(learner.state(), learner.weights(), history)
+            except WriteError as error:
+                warnings.warn(f"{error}; training goes on, and will try again", stacklevel=2)
             saved_at = time.monotonic()
         if watch:
             watch(min(used, 1), history)

@@ -6,11 +6,16 @@ import shutil
 import stat
 import sys
 import tempfile
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from golf_env.errors import InputError, printable
+
+T = TypeVar("T")
+_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.4, 2)  # seconds between tries, five in all
 
 
 class WriteError(InputError, OSError):
@@ -19,6 +24,15 @@ class WriteError(InputError, OSError):
 
 def _refusal(path: Path, cause: object) -> WriteError:
     return WriteError(printable(f"cannot write {path}: {cause}"))
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to change a file while a reader or a virus scanner has it open, so try for a while."""
+    for seconds in _WAITS:
+        with contextlib.suppress(PermissionError):
+            return action()
+        time.sleep(seconds)
+    return action()
 
 
 def _status(path: Path) -> os.stat_result | None:
@@ -37,7 +51,8 @@ def _stream(path: Path, status: os.stat_result | None) -> Path | int | None:
         return None
     for descriptor in (1, 2):
         with contextlib.suppress(OSError):  # it may be closed
-            if os.path.samestat(status, os.fstat(descriptor)):
+            # Windows gives NUL, the console and pipes alike the number 0.
+            if status.st_ino and os.path.samestat(status, os.fstat(descriptor)):
                 return descriptor
     return None if stat.S_ISREG(status.st_mode) else path
 
@@ -49,6 +64,8 @@ def check_writable(path: Path) -> None:
         raise _refusal(path, "it is a folder")
     stream = _stream(path, status)
     if isinstance(stream, int):
+        return
+    if stream is not None and os.name == "nt":  # its devices have no permissions
         return
     if status and not (status.st_mode & 0o222 and os.access(path, os.W_OK)):  # root passes `access`
         raise _refusal(path, "it is read-only")
@@ -64,6 +81,7 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path to write, which takes the place of `path` if the block succeeds.
 
     A link is followed and a file keeps its permissions. A pipe or a device is sent the finished content.
+    If another program holds the file, the content is left beside it until a write succeeds.
     """
     check_writable(path)
     old = _status(path)
@@ -90,14 +108,22 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def _put_in_place(scratch: Path, target: Path, old: os.stat_result | None) -> None:
-    with scratch.open("rb+") as file:
+    with patiently(lambda: scratch.open("rb+")) as file:
         os.fsync(file.fileno())
     if old:
         with contextlib.suppress(OSError, AttributeError):  # not everyone may, and Windows has no owners
             os.chown(scratch, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
         with contextlib.suppress(OSError):  # some file systems have no permissions
             scratch.chmod(stat.S_IMODE(old.st_mode))
-    scratch.replace(target)
+    beside = target.with_name(f"{target.stem[:200]}.golf-unsaved{target.suffix[:20]}")
+    try:
+        patiently(lambda: scratch.replace(target))
+    except PermissionError as error:
+        shutil.copy(scratch, beside)
+        cause = f"{error.strerror}; is it open in another program? What it should hold is in {beside}"
+        raise _refusal(target, cause) from None
+    with contextlib.suppress(OSError):
+        beside.unlink()
 
 
 def _send(scratch: Path, stream: Path | int) -> None:

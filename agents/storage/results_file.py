@@ -10,12 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import filelock
-import platformdirs
-
-from golf_agents.storage.files import check_writable, write_atomically
+from golf_agents.storage.files import WriteError, check_writable, patiently, write_atomically
+from golf_agents.storage.locks import Lock
 from golf_agents.storage.tensor_files import check_format
 from golf_env.errors import InputError, printable
+from golf_env.folders import user_folder
 
 FORMAT = 2  # each line has a check, which format 1 lacked
 _LONGEST_HEADER = 1_000_000
@@ -27,7 +26,7 @@ _FORMAT_1_FIELDS = (
 
 
 def cache_folder() -> Path:
-    folder = Path(os.environ.get("GOLF_CACHE_DIR") or platformdirs.user_cache_dir("golf-solitaire-env"))
+    folder = Path(os.environ.get("GOLF_CACHE_DIR") or user_folder("cache"))
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
@@ -87,23 +86,17 @@ def read_results(path: Path, job: dict[str, Any]) -> dict[str, Any]:
 
 
 class ResultsFile:
-    def __init__(self, path: Path, job: dict[str, Any], keep: bool = True) -> None:
+    def __init__(self, path: Path, job: dict[str, Any]) -> None:
         check_writable(path)
         if not os.access(path.resolve().parent, os.W_OK):
             raise PermissionError(f"cannot write {path}: its folder is read-only")
-        self.path, self._job, self._keep = path, job, keep
+        self.path, self._job = path, job
         self.earlier = read_results(path, job)
 
-    @classmethod
-    def until_done(cls, job: dict[str, Any], inputs: object) -> "ResultsFile | None":
+    @staticmethod
+    def until_done(job: dict[str, Any], inputs: object) -> "ResultsFile | None":
         """A file in the cache, which the same job finds again and which goes when the job is done."""
-        try:
-            return cls(cache_folder() / f"unfinished-{digest([job, inputs])}.jsonl", job, keep=False)
-        except OSError as error:
-            warnings.warn(
-                f"this job cannot resume if it is stopped, for want of a cache: {error}", stacklevel=2
-            )
-            return None
+        return CachedResults.open(f"unfinished-{digest([job, inputs])}.jsonl", job)
 
     def announce(self) -> None:
         if self.earlier:
@@ -111,8 +104,8 @@ class ResultsFile:
                 printable(f"Going on from the {len(self.earlier):,} results in {self.path}."), file=sys.stderr
             )
 
-    def _lock(self) -> filelock.BaseFileLock:
-        return filelock.FileLock(self.path.resolve().with_name(".golf-results.lock"))
+    def _lock(self) -> Lock:
+        return Lock(self.path.resolve().with_name(".golf-results.lock"))
 
     def add(self, results: dict[str, Any]) -> None:
         entries = json.loads(json.dumps(results)).items()  # as they will be read
@@ -124,7 +117,7 @@ class ResultsFile:
             with self._lock():
                 if not self.path.exists() or not self.path.stat().st_size:
                     write_atomically(self.path, json.dumps({"format": FORMAT, "job": self._job}) + "\n")
-                with self.path.open("rb+") as file:
+                with patiently(lambda: self.path.open("rb+")) as file:
                     _read_header(self.path, file, self._job)  # another command may have begun the file since
                     file.seek(-1, os.SEEK_END)
                     if file.read(1) != b"\n":
@@ -135,7 +128,7 @@ class ResultsFile:
         except InputError:
             raise
         except OSError as error:
-            raise InputError(f"cannot write {self.path}: {error.strerror}") from None
+            raise WriteError(f"cannot write {self.path}: {error.strerror}") from None
 
     @staticmethod
     def _mend_last_line(file: Any) -> None:
@@ -148,9 +141,38 @@ class ResultsFile:
             file.truncate(file.seek(-len(last), os.SEEK_END))
 
     def finish(self) -> None:
-        if not self._keep:
-            with self._lock():
-                self.path.unlink(missing_ok=True)
+        """The job is done. The user's own file stays."""
+
+
+class CachedResults(ResultsFile):
+    """Results in the cache. Trouble with them costs the resuming, with a warning, and never the job."""
+
+    _is_given_up = False
+
+    @classmethod
+    def open(cls, name: str, job: dict[str, Any]) -> "CachedResults | None":
+        try:
+            return cls(cache_folder() / name, job)
+        except (OSError, InputError) as error:
+            _warn_of_no_cache(error)
+            return None
+
+    def add(self, results: dict[str, Any]) -> None:
+        if self._is_given_up:
+            return
+        try:
+            super().add(results)
+        except InputError as error:
+            self._is_given_up = True
+            _warn_of_no_cache(error)
+
+    def finish(self) -> None:
+        with contextlib.suppress(OSError), self._lock():
+            patiently(self.path.unlink)
+
+
+def _warn_of_no_cache(error: Exception) -> None:
+    warnings.warn(f"this job cannot resume if it is stopped, for want of a cache: {error}", stacklevel=3)
 
 
 @contextlib.contextmanager

@@ -12,6 +12,7 @@ from typing import Any
 import filelock
 
 from golf_agents.storage.config import Config, Duration, stored_config
+from golf_agents.storage.locks import Lock
 from golf_agents.storage.tensor_files import (
     Tensors,
     checksum_of_tensors,
@@ -74,7 +75,7 @@ class Run:
     def locked(self) -> Iterator[None]:
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
-            lock = filelock.FileLock(self.folder / _LOCK).acquire(blocking=False)
+            lock = Lock(self.folder / _LOCK).acquire(blocking=False)
         except filelock.Timeout:
             raise InputError(f"another process is training in {self.folder}") from None
         with lock:

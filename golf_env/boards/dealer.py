@@ -16,6 +16,7 @@ from golf_env.boards.sources import (
     ONE_SOURCE,
     Source,
     count_boards,
+    deal_ranges,
     each_board,
     joined,
     read_source,
@@ -123,7 +124,17 @@ class Dealer:
         if len(over := np.flatnonzero(rows[:, kernel.LEGAL] == 0)):
             raise InputError(f"starts[{over[0]}]: that game is already over")
         self.starts = rows
+        self._numbers = tuple(start_name(part) if isinstance(part, range) else None for part in parts)
         self.start_names.update(map(start_name, parts[: max(MAX_STARTS - len(self.start_names), 0)]))
+
+    def starts_as_text(self) -> list[str]:
+        """Return ranges such as "1-500" and board texts, which give the same starts."""
+        assert self.starts is not None
+        texts, row = [], 0
+        for numbers in self._numbers:
+            texts.append(numbers or Board.from_row(self.starts[row]).to_text())
+            row += count_boards(deal_ranges(numbers)) if numbers else 1
+        return texts
 
     def deal(self, games: np.ndarray, generators: np.ndarray, chosen: np.ndarray) -> None:
         if self.starts is None:

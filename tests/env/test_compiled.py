@@ -58,6 +58,7 @@ def test_a_damaged_cache_is_compiled_again_and_mended():
     assert entry.read_bytes() != damaged
 
 
+@pytest.mark.posix
 def test_code_runs_when_its_cache_cannot_be_written():
     limit = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))\n"
     Path("caller.py").write_text(CALLER.replace("import callee\n", limit + "import callee\n"))

@@ -158,7 +158,7 @@ def test_text_rendering_shows_the_cards_in_view():
 
 
 def test_record_video_writes_a_frame_a_move(tmp_path):
-    from moviepy import VideoFileClip
+    VideoFileClip = pytest.importorskip("moviepy").VideoFileClip
 
     with gymnasium.wrappers.RecordVideo(gymnasium.make("Golf-v0", render_mode="rgb_array"), "videos") as env:
         env.reset(seed=0)

@@ -69,7 +69,7 @@ def test_no_display_is_one_line(golf, monkeypatch, line):
 )
 def test_a_missing_extra_gets_its_install_command(golf, monkeypatch, line, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
-    assert f"pip install '.[{extra}]'" in golf(line).complaint
+    assert f'pip install ".[{extra}]"' in golf(line).complaint
 
 
 def test_a_script_does_what_its_subcommand_does(golf):

@@ -14,7 +14,7 @@ from golf_agents.jobs.workers import Workers
 from golf_agents.solvers.hidden.solve import OBJECTIVES, solve_hidden
 from golf_agents.solvers.position import future_size
 from golf_agents.solvers.solve_job import SolveJob, result_key
-from golf_agents.storage.results_file import ResultsFile, cache_folder, read_results
+from golf_agents.storage.results_file import CachedResults, read_results
 from golf_env.boards.board import Board
 from golf_env.boards.sources import to_board
 from golf_env.errors import printable
@@ -49,9 +49,9 @@ class ExactDeals:
         self.job, self._deals = job, deals
         self._known = read_results(DATA / _file_name(job), job.as_job())
         self.all_ship = not self.missing()
-        if not self.all_ship:
-            self._file = ResultsFile(cache_folder() / _file_name(job), job.as_job())
-            self._known |= self._file.earlier
+        self.file = None if self.all_ship else CachedResults.open(_file_name(job), job.as_job())
+        if self.file:
+            self._known |= self.file.earlier
 
     def missing(self) -> list[int | Board]:
         return [deal for deal in self._deals if result_key(deal) not in self._known]
@@ -60,7 +60,7 @@ class ExactDeals:
         """Yield after each deal."""
         if missing := self.missing():
             for result, deal in zip(
-                do_job(map(self.job.item, missing), workers, self._file, self.job.per_task),
+                do_job(map(self.job.item, missing), workers, self.file, self.job.per_task),
                 missing,
                 strict=True,
             ):
@@ -74,10 +74,12 @@ class ExactDeals:
 def solve_missing(wanted: list[ExactDeals], workers: Workers, progress: OnStage) -> None:
     if solves := [deal for each in wanted for deal in each.missing()]:
         seconds = _estimate_seconds(solves, wanted[0].job.variant)
+        kept = next(
+            (f" They stay in {printable(each.file.path.parent)}." for each in wanted if each.file), ""
+        )
         print(
             f"Solving {len(solves):,} exact value{'s' if len(solves) > 1 else ''} first: "
-            f"about {_duration(seconds / min(workers.cores, len(solves)))}. "
-            f"They stay in {printable(cache_folder())}.",
+            f"about {_duration(seconds / min(workers.cores, len(solves)))}.{kept}",
             file=sys.stderr,
         )
     for done, _ in enumerate(chain.from_iterable(each.solve(workers) for each in wanted), 1):

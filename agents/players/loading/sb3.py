@@ -3,6 +3,7 @@
 import copy
 import inspect
 import io
+import json
 import pickle
 import re
 import warnings
@@ -27,6 +28,19 @@ from golf_env.observations import Observations
 from golf_env.variant import Variant
 
 _UNUSED_IN_PLAY = ("env", "replay_buffer", "rollout_buffer", "_vec_normalize_env", "_logger")
+# The rest of a zip's pickles, such as schedules and buffers, may need modules that only its trainer had.
+_PICKLES_USED = (
+    "observation_space",
+    "action_space",
+    "policy_class",
+    "policy_kwargs",
+    "_last_obs",
+    "_last_original_obs",
+    "seed",
+    "num_timesteps",
+    "_total_timesteps",
+)
+_STATISTICS_NAMES = ("vecnormalize.pkl", "vec_normalize.pkl")  # RL Zoo's, and the Hugging Face packager's
 
 
 class SB3Agent(BatchAgent):
@@ -126,7 +140,8 @@ def from_zip(path: Path, content: bytes) -> tuple[SB3Agent, bytes]:
         raise InputError(f"{path} is damaged, or is not a zip file")
     try:
         data: Any
-        data, parameters, _ = load_from_zip_file(io.BytesIO(content), device="cpu")
+        unused = dict.fromkeys(_unused_pickles(content))
+        data, parameters, _ = load_from_zip_file(io.BytesIO(content), custom_objects=unused, device="cpu")
         spaces, kind = (data["observation_space"], data["action_space"]), data["policy_class"]
         has_schedule = not issubclass(kind, ARSPolicy)
         with warnings.catch_warnings(action="ignore", category=PolicyWarning):  # they are about training
@@ -146,11 +161,18 @@ def from_zip(path: Path, content: bytes) -> tuple[SB3Agent, bytes]:
     return _agent(policy, str(path), data, statistics, (doubt,) if is_stale else ()), saved
 
 
+def _unused_pickles(content: bytes) -> list[str]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        stored = json.loads(archive.read("data"))
+    pickles = (name for name, each in stored.items() if isinstance(each, dict) and ":serialized:" in each)
+    return [name for name in pickles if name not in _PICKLES_USED and not name.startswith("golf_")]
+
+
 def _statistics_file(path: Path) -> Path | None:
     """Look where `CheckpointCallback` and RL Zoo save them, and beside the zip."""
     checkpoint = re.fullmatch(r"(.*)_(\d+_steps)", path.stem)
     places = [path.with_name(f"{checkpoint[1]}_vecnormalize_{checkpoint[2]}.pkl")] if checkpoint else []
-    places += [path.with_suffix("") / "vecnormalize.pkl", path.with_name("vecnormalize.pkl")]
+    places += [folder / name for folder in (path.with_suffix(""), path.parent) for name in _STATISTICS_NAMES]
     zoo = list(path.parent.glob("*/vecnormalize.pkl")) if checkpoint or path.stem == "best_model" else []
     return next((place for place in places if place.is_file()), zoo[0] if len(zoo) == 1 else None)
 

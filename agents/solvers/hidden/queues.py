@@ -40,9 +40,13 @@ def min_pages(threads: int) -> int:
     return 2 * COLUMNS * threads  # a queue's first and last pages are partly used
 
 
-def max_pages(blocks: Any, threads: int) -> Any:
-    """Enough for that many blocks to wait at once, though a thread keeps its spare pages to itself."""
-    return (blocks * LANES // _FULL + 1) * threads + min_pages(threads)
+def max_pages(blocks: Any, threads: int, more_for_a_thread: float = 1) -> Any:
+    """Enough for that many blocks to wait at once. A thread keeps its spare pages to itself, so each could
+    need as many as the first.
+    """
+    for_one = blocks * LANES // _FULL + 1
+    more = int(for_one * more_for_a_thread) * (threads - 1) if threads > 1 else 0
+    return for_one + more + min_pages(threads)
 
 
 @compiled

@@ -21,6 +21,7 @@ from golf_env.variant import Variant
 _SMALL = 30_000_000  # a future this small takes milliseconds and megabytes
 _CHUNKS = 48
 _PAGE_BYTES = 4 * PAGE
+_MORE_FOR_A_THREAD = 0.125  # of one thread's pages, at first; up to 0.08 has been seen
 _HEIGHTS_BYTES = 20  # in the arrays that have an entry for each `h`
 
 OnProgress = Callable[[float], None]
@@ -58,8 +59,13 @@ def run_sweep(
     jobs: int,
     max_memory: int | None,
     progress: OnProgress | None,
+    more_for_a_thread: float = _MORE_FOR_A_THREAD,
 ) -> np.ndarray:
-    """Return the score of drawing in each position, given as `pose` takes them."""
+    """Return the score of drawing in each position, given as `pose` takes them.
+
+    Windows commits memory that is never touched. So the pool first has the room that threads usually need,
+    and the sweep begins again, with all that they could need, if that runs out.
+    """
     plan, forced = make_plan(start.tableau, start.unseen, variant.adjacency), variant.forced_play
     size = int(plan.strides[-1])
     small = max_memory is None and size * max(plan.blocks, 8) * LANES <= _SMALL
@@ -77,7 +83,8 @@ def run_sweep(
     # Only the sweep finds out which values are zero, and need no room. Where a loss scores too, none is.
     in_use = size * _HEIGHTS_BYTES + reach.reached * set_bytes
     worst = in_use + max_pages(reach.max_waiting, 1) * _PAGE_BYTES
-    pages = min(max_pages(reach.max_waiting, threads), int(allowed - in_use) // _PAGE_BYTES)
+    most = min(max_pages(reach.max_waiting, threads), int(allowed - in_use) // _PAGE_BYTES)
+    pages = min(max_pages(reach.max_waiting, threads, more_for_a_thread), most)
     if pages < min_pages(threads) or (scores[1] > 0 and worst > allowed):
         raise _shortage("about", worst, allowed)
     pool = make_pool(aligned(np.empty(pages * PAGE + LANES, np.float32)), threads)
@@ -88,10 +95,14 @@ def run_sweep(
         else:
             _sweep_in_threads(plan, shared, scores, forced, threads, progress)
     except MemoryError:
-        raise _shortage("up to", in_use + (worst - in_use) * threads, allowed) from None
-    if progress:
-        progress(1.0)
-    return shared.answers
+        if pages == most:
+            raise _shortage("up to", in_use + (worst - in_use) * threads, allowed) from None
+    else:
+        if progress:
+            progress(1.0)
+        return shared.answers
+    del pool, shared, reach, block_sets
+    return run_sweep(start, variant, scores, taken, unseen, jobs, max_memory, progress, more_for_a_thread=1)
 
 
 def _layers(plan: Plan) -> int:

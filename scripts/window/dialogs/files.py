@@ -31,7 +31,13 @@ class Browser:
         self._dialog, self._suggested = dialog, suggested
         self._paths: list[Path] = []
         self._listing = Listing([""], [], left=1, room=_ROWS, on_choice=self._take_name)
-        dialog.row({"Up": lambda: self.enter(self.folder.parent), "Home": lambda: self.enter(Path.home())}, 6)
+        dialog.row(
+            {
+                "Up": lambda: self.enter(self.folder.parent),
+                "Home": lambda: self.enter(Path(os.path.expanduser("~"))),
+            },
+            6,
+        )
         dialog.panel(self._listing, "files")
         dialog.text("File name:")
         self._typed = dialog.entry("name")

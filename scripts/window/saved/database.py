@@ -11,8 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import filelock
-
+from golf_agents.storage.locks import Lock
 from golf_scripts.window.saved.scores import Score, Standing
 from golf_scripts.window.saved.trouble import cannot_save
 
@@ -107,7 +106,7 @@ class Database:
     def run(self, statement: str, values: tuple[Any, ...] = ()) -> Rows | None:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with filelock.FileLock(self.path.with_suffix(".lock"), timeout=_WAIT_SECONDS):
+            with Lock(self.path.with_suffix(".lock"), timeout=_WAIT_SECONDS):
                 with _connection(self.path, _WAIT_SECONDS) as database:
                     if _made_ready(database):
                         return database.execute(statement, values).fetchall()

@@ -7,10 +7,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from golf_env.boards.board import Board
 from golf_env.drawing.card_art import BACKS, DEFAULT_BACK
+from golf_env.folders import user_folder
 from golf_env.rules import RULES
 from golf_scripts.window.game import SECOND_PLAYER, Game
 from golf_scripts.window.matches import Match
@@ -32,7 +31,7 @@ class Preferences:
 
 
 def data_folder() -> Path:
-    return Path(os.environ.get("GOLF_DATA_DIR") or platformdirs.user_data_dir("golf-solitaire-env"))
+    return Path(os.environ.get("GOLF_DATA_DIR") or user_folder("data"))
 
 
 def remembered_size(folder: Path) -> tuple[int, int] | None:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import filelock
 
 from golf_agents.storage.files import write_atomically
+from golf_agents.storage.locks import Lock
 from golf_env.errors import InputError
 from golf_scripts.window.game import Game
 from golf_scripts.window.matches import HOLES, Finish, Match, Race, Round
@@ -55,8 +56,8 @@ def _decode(path: Path) -> Saved:
     return Saved(path, scores[-1].finished, games[-1], match)
 
 
-def _lock_on(path: Path) -> filelock.BaseFileLock:
-    return filelock.FileLock(path.with_suffix(".lock"), timeout=0)
+def _lock_on(path: Path) -> Lock:
+    return Lock(path.with_suffix(".lock"), timeout=0)
 
 
 def _is_in_use(path: Path) -> bool:
@@ -83,7 +84,7 @@ class Unfinished:
         self.safe = True  # whether the last save worked
         self._path, self._lock = self._new_file()
 
-    def _new_file(self) -> tuple[Path, filelock.BaseFileLock]:
+    def _new_file(self) -> tuple[Path, Lock]:
         path = self._folder / f"{uuid.uuid4().hex}.json"
         return path, _lock_on(path)
 

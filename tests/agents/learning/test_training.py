@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -18,6 +19,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import golf_agents
 from golf_agents.learning import loop
 from golf_agents.learning.planning import plan_runs
+from golf_agents.storage import files
 from golf_agents.storage.run_folder import Run
 from golf_agents.storage.tensor_files import read_tensors, write_tensors
 
@@ -246,7 +248,7 @@ def test_numpys_numbers_are_settings_too():
     assert run.duration.share_used(0, seconds=30) == 0.25
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
+@pytest.mark.posix
 def test_ctrl_c_saves_every_run_that_workers_are_training():
     line = f"-m golf_scripts {TINY['ppo']} --steps 99999999 --seeds 1-3 --jobs 2 --out a"
     hear_ctrl_c = functools.partial(
@@ -272,3 +274,26 @@ def test_a_log_that_cannot_be_written_is_named_and_costs_no_training(golf):
         outcome.err.count("\n"),
         f"cannot write {Path('run/tensorboard')}" in outcome.err,
     ) == (0, 1, True)
+
+
+def test_a_save_that_is_refused_for_a_while_does_not_end_the_run(golf, monkeypatch):
+    golf(TINY["ppo"], "--out", "whole")
+    replace, refusals = Path.replace, iter(range(len(files._WAITS) + 3))
+
+    def held_open(scratch, target):
+        if target.name == "weights.safetensors" and next(refusals, None) is not None:
+            raise PermissionError(13, "Access is denied")
+        return replace(scratch, target)
+
+    monkeypatch.setattr(Path, "replace", held_open)
+    monkeypatch.setattr(files.time, "sleep", lambda seconds: None)
+    done = golf(TINY["ppo"], "--out", "held")
+    assert (done.status, "training goes on" in done.err) == (0, True)
+    assert weights("held") == weights("whole")
+    assert not list(Path("held").glob("*unsaved*"))
+
+
+def test_the_printed_command_suits_cmd(golf, monkeypatch):
+    monkeypatch.setattr("golf_scripts.shell.sys", SimpleNamespace(platform="win32"))
+    assert 'greedy chain "my run" --rules' in golf(TINY["ppo"], "--out", "my run").out
+    assert json.loads(Path("my run/config.json").read_text())["commands"][0].endswith('--out "my run"')

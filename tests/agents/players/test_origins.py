@@ -163,6 +163,7 @@ def test_a_model_is_played_under_its_own_mask_or_refused():
         judged(model)
 
 
+@pytest.mark.posix
 def test_wrappers_in_other_processes_are_noticed():
     def masked():
         return ActionMasker(gymnasium.make("golf_env:Golf-v0", rules="wrap").unwrapped, "action_masks")

@@ -2,6 +2,8 @@
 
 import copy
 import csv
+import importlib
+import sys
 from pathlib import Path
 
 import gymnasium
@@ -79,6 +81,7 @@ def test_a_model_plays_as_its_predict_does_live_and_from_its_zip(case):
     ("archive", "statistics"),
     [
         ("Golf-v0.zip", "Golf-v0/vecnormalize.pkl"),
+        ("ppo-Golf-v0.zip", "vec_normalize.pkl"),
         ("best_model.zip", "Golf-v0/vecnormalize.pkl"),
         ("rl_model_32_steps.zip", "rl_model_vecnormalize_32_steps.pkl"),
     ],
@@ -90,6 +93,20 @@ def test_a_normalised_zip_is_refused_until_its_statistics_are_beside_it(golf, ar
     Path("Golf-v0").mkdir()
     envs.save(statistics)
     assert golf_agents.benchmark(archive, deals=DEALS)[0].outcomes.tolist() == by_predict(model, envs)
+
+
+def test_a_zip_plays_without_the_module_of_its_schedules(monkeypatch):
+    Path("schedules.py").write_text("def falling(share_left):\n    return 1e-3 * share_left\n")
+    with monkeypatch.context() as patch:
+        patch.syspath_prepend(Path.cwd())
+        falling = importlib.import_module("schedules").falling
+        env = gymnasium.make("Golf-v0")
+        model = MaskablePPO("MultiInputPolicy", env, learning_rate=falling, clip_range=falling, **ON_POLICY)
+        model.save("model")
+    del sys.modules["schedules"]
+    Path("schedules.py").unlink()
+    live, stored = golf_agents.benchmark([model, "model.zip"], deals=DEALS)
+    assert stored.outcomes.tolist() == live.outcomes.tolist()
 
 
 def test_another_models_statistics_are_not_applied_to_a_plain_one():

@@ -11,6 +11,7 @@ from golf_agents.storage.files import check_writable, replacing, write_atomicall
 from golf_env.errors import InputError, printable
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("exists", [True, False])
 def test_a_link_stays_and_its_target_is_written(exists):
     Path("elsewhere").mkdir()
@@ -21,6 +22,7 @@ def test_a_link_stays_and_its_target_is_written(exists):
     assert (Path("link.csv").is_symlink(), Path("elsewhere/real.csv").read_text()) == (True, "new")
 
 
+@pytest.mark.posix
 def test_a_pipe_stays_and_gets_the_content():
     os.mkfifo("pipe")
     with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
@@ -36,6 +38,7 @@ print(1); write_atomically(Path("out"), "2"); print(3)"""
     assert Path("out").read_text() == "1\n23\n"
 
 
+@pytest.mark.posix
 def test_a_file_keeps_its_permissions_and_may_have_the_longest_name():
     path = Path("n" * 251 + ".csv")
     path.write_text("old")
@@ -44,6 +47,7 @@ def test_a_file_keeps_its_permissions_and_may_have_the_longest_name():
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o640)
 
 
+@pytest.mark.posix
 def test_an_output_that_cannot_be_written_is_refused_before_any_work():
     Path("kept").write_text("old")
     Path("kept").chmod(0o444)

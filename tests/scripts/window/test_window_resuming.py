@@ -14,6 +14,7 @@ from golf_scripts.window import game
 from golf_scripts.window.saved import unfinished
 
 
+@pytest.mark.posix
 def test_a_round_killed_in_its_fourth_deal_resumes_at_the_same_move(start):
     killed = in_a_process("""
 import json, os, signal

@@ -1,0 +1,210 @@
+"""Windows, clusters and containers, with a stand-in for the system call that differs there."""
+
+import contextlib
+import errno
+import json
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+import warnings
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+import golf_agents
+import golf_env
+from golf_agents.solvers.hidden import run
+from golf_agents.storage import files
+from golf_agents.storage.config import Duration, PPOConfig
+from golf_agents.storage.run_folder import Run
+from golf_scripts import shell
+from golf_scripts.cli import _parse
+
+BENCHMARK = "benchmark chain --size tiny --deals 1-20 --json"
+
+
+def python(program, *arguments, **keywords):
+    return subprocess.run(
+        [sys.executable, "-c", program, *arguments], capture_output=True, text=True, timeout=300, **keywords
+    )
+
+
+def hold_open(monkeypatch, name, refusals=10**6):
+    replace, left = Path.replace, iter(range(refusals))
+
+    def refusing(scratch, target):
+        if target.name == name and next(left, None) is not None:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(scratch, target)
+
+    monkeypatch.setattr(Path, "replace", refusing)
+    monkeypatch.setattr(files, "time", SimpleNamespace(sleep=lambda seconds: None))
+
+
+def test_words_are_quoted_for_cmd(monkeypatch):
+    monkeypatch.setattr(shell, "sys", SimpleNamespace(platform="win32"))
+    words = [r"runs\a", r"my runs\a", "R&D", "1-9,20"]
+    assert list(map(shell.quoted, words)) == [r"runs\a", r'"my runs\a"', '"R&D"', '"1-9,20"']
+
+
+def test_a_pattern_that_names_no_file_is_expanded(golf):
+    for name, deal in (("a-1", "1"), ("a-2", "2"), ("[a]-1", "7")):
+        Path(f"{name}.txt").write_text(deal)
+    assert [row["deal"] for row in golf("solve a-*.txt [a]-1.txt --json").rows] == [1, 2, 7]
+    assert golf("benchmark greedy --deals a-?.txt --json").rows[0]["deals"] == 2
+    assert "b-*" in golf("solve b-*").complaint
+
+
+def test_a_groups_members_are_expanded_and_its_name_is_not():
+    for folder in ("runs/a-2", "runs/a-1"):
+        Path(folder).mkdir(parents=True)
+    ((name, *members),) = _parse(["benchmark", "--group", "r*", "runs/a-*"])[1].group
+    assert (name, list(map(Path, members))) == ("r*", [Path("runs/a-1"), Path("runs/a-2")])
+
+
+def test_a_file_that_is_held_for_a_moment_is_written(monkeypatch):
+    hold_open(monkeypatch, "out", refusals=3)
+    files.write_atomically(Path("out"), "new")
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {"out": "new"}
+
+
+def test_a_csv_that_is_open_in_excel_does_not_cost_the_results(golf, monkeypatch):
+    golf(BENCHMARK, "--csv", "free.csv")
+    Path("held.csv").write_text("old")
+    hold_open(monkeypatch, "held.csv")
+    assert "held.golf-unsaved.csv" in golf(BENCHMARK, "--csv", "held.csv").complaint
+    assert Path("held.golf-unsaved.csv").read_text() == Path("free.csv").read_text()
+    assert Path("held.csv").read_text() == "old"
+
+
+def test_a_curve_keeps_a_point_that_it_could_not_save(monkeypatch):
+    curve = golf_agents.Curve("mine", size="tiny", deals=range(1, 9))
+    curve.add(1, "greedy")
+    with monkeypatch.context() as patch, pytest.warns(UserWarning, match="will try again"):
+        hold_open(patch, "curve.json")
+        curve.add(2, "greedy")
+    curve.add(3, "greedy")
+    assert golf_agents.Curve.read("mine").steps.tolist() == [1, 2, 3]
+
+
+def test_the_null_device_is_not_taken_for_stdout(monkeypatch, capfd):
+    numberless = os.stat_result((0o20666, *[0] * 9))
+    monkeypatch.setattr(files, "_status", lambda path: numberless)
+    monkeypatch.setattr(files.os.path, "samestat", lambda one, other: True)
+    files.write_atomically(Path(os.devnull), "rows")
+    assert capfd.readouterr().out == ""
+
+
+def test_a_pipe_that_closes_as_on_windows_ends_the_command_in_silence():
+    done = python("""import errno, sys
+from golf_scripts import cli, solve
+def run(arguments): raise OSError(errno.EINVAL, "Invalid argument")
+solve.run = run
+sys.exit(cli.main(["solve", "1"]))""")
+    assert (done.returncode, done.stderr) == (141, "")
+
+
+def test_workers_die_with_a_parent_that_getppid_still_names():
+    Path("stuck.py").write_text("import os\nos.getppid = lambda parent=os.getppid(): parent\n")
+    program = """import os, sys
+from golf_agents.jobs.workers import LocalWorkers
+def number():
+    import stuck
+    return os.getpid()
+workers = LocalWorkers(2)
+print(workers.submit(number, 0).result(), flush=True)
+sys.stdin.read()"""
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for _ in range(600):
+            if worker.status() == psutil.STATUS_ZOMBIE:
+                return
+            time.sleep(0.1)
+        worker.kill()
+        pytest.fail("the worker outlived its parent")
+
+
+@pytest.mark.posix
+def test_workers_need_no_stderr(golf):
+    command = [sys.executable, "-m", "golf_scripts", *BENCHMARK.split(), "--jobs", "2"]
+    out = subprocess.check_output(command, preexec_fn=lambda: os.close(2), timeout=300)
+    assert json.loads(out)["mean_strokes"] == golf(BENCHMARK).rows[0]["mean_strokes"]
+
+
+def test_threads_reserve_little_more_than_one_and_begin_again_if_that_is_short(monkeypatch):
+    sizes, make_pool = [], run.make_pool
+    monkeypatch.setattr(run, "make_pool", lambda *given: sizes.append(len(given[0])) or make_pool(*given))
+    alone = golf_agents.solve_hidden(1)
+    assert golf_agents.solve_hidden(1, jobs=6) == alone
+    assert sizes[1] < 2 * sizes[0]
+    pages = run.max_pages
+
+    def too_few(blocks, threads, more_for_a_thread=1):
+        return pages(blocks if more_for_a_thread == 1 else 0, threads)
+
+    monkeypatch.setattr(run, "max_pages", too_few)
+    sizes.clear()
+    (board,) = golf_env.late_starts(1, cards=35, stock=12, seed=1)
+    shared = golf_agents.solve_hidden(board, objective="strokes", jobs=3)
+    assert len(sizes) == 2
+    assert shared == golf_agents.solve_hidden(board, objective="strokes")
+
+
+@pytest.mark.posix
+def test_work_goes_on_where_there_is_no_lock_service(golf, monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    assert golf(BENCHMARK).rows[0]["games"] == 20
+    assert golf("solve 1-3 --json --results kept.jsonl").status == 0
+    assert len(Path("kept.jsonl").read_text().splitlines()) == 4
+    with Run(Path("run"), PPOConfig(), Duration(steps=1), []).locked():
+        assert Path("run").is_dir()
+
+
+def test_a_cache_that_fills_up_costs_only_the_resuming(golf, monkeypatch):
+    def fsync(descriptor):
+        raise OSError(errno.EDQUOT, "Disk quota exceeded")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    done = golf(BENCHMARK, "--vs-optimal")
+    assert done.rows[0]["percent_of_optimal"] > 0
+    assert "cannot resume" in done.err
+    assert "quota" in golf(BENCHMARK, "--results", "mine.jsonl").complaint
+
+
+@pytest.mark.posix
+def test_an_account_with_no_home_can_work_and_leaves_no_folder():
+    Path("homeless.py").write_text("""import pwd
+def nobody(uid): raise KeyError(uid)
+pwd.getpwuid = nobody
+from golf_env.compiled import compiled
+from golf_agents.storage.results_file import ResultsFile
+@compiled
+def one(): return 1
+print(one(), ResultsFile.until_done({}, []))""")
+    unset = ("HOME", "XDG_CACHE_HOME", "GOLF_CACHE_DIR", "NUMBA_CACHE_DIR")
+    environment = {name: value for name, value in os.environ.items() if name not in unset}
+    done = python("import homeless", env=environment | {"PYTHONDONTWRITEBYTECODE": "1"})
+    assert (done.stdout, "set HOME, or GOLF_CACHE_DIR" in done.stderr) == ("1 None\n", True)
+    assert os.listdir() == ["homeless.py"]
+
+
+def in_a_sweep(jobs):
+    with warnings.catch_warnings(record=True, action="always") as heard:
+        (result,) = golf_agents.benchmark("chain", size="tiny", deals=range(1, 21), jobs=jobs)
+    return result.mean_strokes, [str(each.message) for each in heard]
+
+
+def test_a_benchmark_in_a_pools_worker_uses_one_job():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        strokes, (warning,) = pool.apply(in_a_sweep, (2,))
+    assert (strokes, "uses one job" in warning) == (in_a_sweep(1)[0], True)
