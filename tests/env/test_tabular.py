@@ -107,3 +107,11 @@ def test_mistakes_are_refused():
     env.step(0)
     with pytest.raises(ResetNeeded, match="is over"):
         env.step(0)
+
+
+@pytest.mark.parametrize("discount, stays", [(0.9, True), (1, False)])
+def test_with_strokes_a_discount_can_make_an_endless_illegal_move_look_best(discount, stays):
+    hopeless = "Talon: 2C\nFoundations: 5H\n7C 7D 7H 7S\n9C 9D 9H 9S\nJC JD JH JS\n:\n:\n:\n:"
+    (illegal,), (draw,) = (make(board=hopeless, reward="strokes").P[0][action] for action in (0, 7))
+    assert (illegal, draw[2:]) == ((1, 0, -1, False), (-12, True))
+    assert (sum(illegal[2] * discount**step for step in range(200)) > draw[2]) == stays
