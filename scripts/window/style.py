@@ -65,6 +65,7 @@ class Style:
 
 @functools.cache
 def _font(size: int, bold: bool) -> pygame.Font:
+    pygame.register_quit(_font.cache_clear)  # Gymnasium's envs quit pygame as they close, which frees fonts
     return pygame.Font(str(files("pygame_gui.data") / f"NotoSans-{'Bold' if bold else 'Regular'}.ttf"), size)
 
 

@@ -186,7 +186,7 @@ def test_a_stopped_review_goes_on_where_it_was(golf, files, sweeps, monkeypatch)
         return counting(*args)
 
     line, counting = f"review greedy --deals {files} --shuffles 3 --jobs 1 --json", review_moves.score_actions
-    monkeypatch.setattr("golf_agents.evaluation.review.job._SMALL_PER_TASK", 1)
+    monkeypatch.setattr("golf_agents.evaluation.review.job.SMALL_PER_TASK", 1)
     monkeypatch.setattr(review_moves, "score_actions", stop_at_third)
     assert golf(line).status == 130
     monkeypatch.setattr(review_moves, "score_actions", counting)

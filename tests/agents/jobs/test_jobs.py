@@ -11,6 +11,7 @@ from golf_agents.evaluation.player import Player, Setup
 from golf_agents.jobs.memory import free_memory
 from golf_agents.jobs.ray_workers import check_answers
 from golf_agents.jobs.schedule import Item, do_job, open_workers
+from golf_env.boards.sources import to_board
 from golf_env.cards import FULL
 from golf_env.settings import Settings
 from golf_env.variant import Variant
@@ -82,12 +83,9 @@ def test_free_memory_heeds_every_control_group_above_the_process(tmp_path, membe
 
 
 def test_an_expert_declares_the_memory_that_its_budget_could_need():
-    needs = [
-        Player.enter(
-            name, name, Setup(Settings(Variant(), count_cards=True), Games([19], 0, FULL), 0)
-        ).memory(Games([19], 0, FULL))
-        for name in ("expert", "expert@10000", "optimal")
-    ]
+    setup = Setup(Settings(Variant(), count_cards=True), Games([19], 0, FULL), 0)
+    starts = [to_board(19, FULL).observe()]
+    needs = [Player.enter(name, name, setup).memory(starts) for name in ("expert", "expert@10000", "optimal")]
     assert 0 < needs[0] < 10**9 < needs[1] == needs[2]
 
 

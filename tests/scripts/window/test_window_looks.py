@@ -11,6 +11,7 @@ from player import ONE_IN_TWO
 from golf_env.cards import DECK
 from golf_env.drawing import card_art
 from golf_scripts.window import game
+from golf_scripts.window.style import Style
 
 
 @pytest.mark.parametrize("size", [(640, 480), (2560, 1440)])
@@ -88,3 +89,11 @@ def test_the_window_opens_at_its_last_size_if_the_screen_has_room(start):
         player.app.window.size = (width, 700)
         player.close()
         assert start().opening_size == (expected, 700)
+
+
+def test_words_are_set_after_another_env_has_quit_pygame():
+    pygame.font.init()
+    width = Style().words("before").width
+    pygame.quit()
+    pygame.font.init()
+    assert Style().words("before and after").width > width
