@@ -5,12 +5,19 @@ import os
 from typing import NamedTuple
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
 os.environ["OMP_NUM_THREADS"] = "1"  # the test processes already share the cores
 os.environ["GOLF_QUIET_COMPILE"] = "1"  # tests count the lines on stderr
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=30,
+    database=None,
+    phases=set(Phase) - {Phase.explain},  # which takes many minutes over a failing solver
+)
 settings.load_profile("seeded")
 
 

@@ -48,6 +48,7 @@ def main() -> None:
         max_completion_length=asked.tokens,
         learning_rate=asked.learning_rate,
         use_cpu=not torch.accelerator.is_available(),
+        bf16=torch.cuda.is_available() and torch.cuda.is_bf16_supported(),  # most CPUs emulate it, slowly
         logging_steps=1,
         save_total_limit=1,
         report_to="none",
