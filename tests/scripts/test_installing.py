@@ -36,6 +36,7 @@ def test_no_pin_holds_where_it_has_no_wheel():
     for name in ("contourpy", "numpy", "pillow", "scipy", "torch"):
         assert allowed(pins, name, "99", python_version="3.15")
     assert allowed(pins, "torch", "2.11", sys_platform="darwin")
+    assert allowed(pins, "moviepy", "99", python_version="3.15")  # it holds pillow to 11
     assert "==" not in "".join(line for line in (ROOT / "README.md").open(encoding="utf-8") if "pip " in line)
 
 
