@@ -246,7 +246,7 @@ def references(size: str = "full") -> dict[str, list[Curve]]:
 
     golf_agents.references("tiny")["ppo-mlp"][0].percent_of_optimal
     """
-    folder = DATA / "references" / Variant(size=size).key
+    folder = DATA / "references" / Variant(size=size).size
     found = {
         name: [Curve.read(path) for path in sorted(folder.glob(f"{name}-[0-9]*.json"))] for name in REFERENCES
     }

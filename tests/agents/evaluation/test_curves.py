@@ -171,3 +171,18 @@ def test_a_report_takes_runs_whose_curves_have_no_mean_or_are_of_other_games(gol
     assert golf("benchmark wrap --group old format-1 format-2 --deals 1-5 --curves c.svg").status == 0
     drawn = Path("c.svg").read_text(encoding="utf-8")
     assert ("format-1 (counting" in drawn, "format-2 (counting" in drawn, "> wrap<" in drawn) == (True,) * 3
+
+
+@pytest.mark.parametrize(
+    ("size", "budget", "floor"),
+    [("tiny", 1e6, 80), ("small", 1e6, 50), ("medium", 3e6, 28), ("full", 1e7, 10)],
+)
+def test_the_references_that_ship_follow_the_protocol(size, budget, floor):
+    shipped = golf_agents.references(size)
+    for name, curves in shipped.items():
+        assert len({curve.about["config"]["seed"] for curve in curves}) == len(curves)
+        for curve in curves:
+            assert curve.steps[-1] == pytest.approx(1e6 if name == "ppo-ends" else budget, rel=0.01)
+            assert curve.about["cpu_seconds"] > 0 and "torch" in curve.about["versions"]
+            assert not curve.warnings
+    assert np.mean([curve.percent_of_optimal[-1] for curve in shipped["ppo-mlp"]]) >= floor
