@@ -50,6 +50,7 @@ ladder: .venv/installed
 # Hours of CPU. It skips the runs that already ship, so delete those in agents/data/references to make them again.
 references: .venv/installed
 	OMP_NUM_THREADS=1 "$(BIN)/python" references/make.py --jobs $(JOBS)
+	"$(BIN)/golf" curves --size small --references --out docs/references.png
 
 # Half an hour of CPU, which resumes. It fails if what it makes is not what ships.
 positions: .venv/installed
