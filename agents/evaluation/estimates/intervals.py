@@ -5,6 +5,7 @@ the rare deals that matter, such as the few that a weak agent wins, so its inter
 """
 
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -29,11 +30,13 @@ class Variance(NamedTuple):
 
 
 def rate_interval(successes: int, trials: int) -> Estimate:
-    """Wilson's interval, which stays honest at rates near zero."""
-    from scipy.stats import binomtest
-
-    low, high = binomtest(successes, trials).proportion_ci(method="wilson")
-    return Estimate(successes / trials, float(low), float(high))
+    """Wilson's interval, which stays honest at rates near zero. scipy.stats takes seconds to import."""
+    z, rate = NormalDist().inv_cdf(0.975), successes / trials
+    centre = (successes + z**2 / 2) / (trials + z**2)
+    margin = z * math.sqrt(successes * (1 - rate) + z**2 / 4) / (trials + z**2)
+    low = centre - margin if successes > 0 else 0.0
+    high = centre + margin if successes < trials else 1.0
+    return Estimate(rate, float(low), float(high))
 
 
 def variance_of_mean(samples: np.ndarray) -> Variance:

@@ -103,3 +103,10 @@ def test_the_regression_estimator_is_unbiased_by_a_wrong_predictor_and_narrower_
         covered += low < 0.25 < high
         widths.append((high - low) / np.ptp(intervals.mean_interval(exact[:200], 0, 1)))
     assert (0.925 < covered / 600 < 0.975, np.mean(widths) < 0.5) == (True, True)
+
+
+@pytest.mark.parametrize("trials", [1, 7, 2000])
+def test_a_rates_interval_is_scipys_wilson_interval(trials):
+    for successes in (0, 1, trials // 3, trials):
+        expected = tuple(stats.binomtest(successes, trials).proportion_ci(method="wilson"))
+        assert intervals.rate_interval(successes, trials)[1:] == pytest.approx(expected, rel=1e-12, abs=0)
