@@ -179,8 +179,9 @@ def test_a_report_takes_runs_whose_curves_have_no_mean_or_are_of_other_games(gol
 )
 def test_the_references_that_ship_follow_the_protocol(size, budget, floor):
     shipped = golf_agents.references(size)
+    assert list(shipped) == ["ppo-mlp", "ppo-mlp-blind", "dqn-mlp", "ppo-ends"]
     for name, curves in shipped.items():
-        assert len({curve.about["config"]["seed"] for curve in curves}) == len(curves)
+        assert [curve.about["config"]["seed"] for curve in curves] == [1, 2, 3, 4, 5]
         for curve in curves:
             assert curve.steps[-1] == pytest.approx(1e6 if name == "ppo-ends" else budget, rel=0.01)
             assert curve.about["cpu_seconds"] > 0 and "torch" in curve.about["versions"]
