@@ -188,8 +188,7 @@ def test_a_report_takes_runs_whose_curves_have_no_mean_or_are_of_other_games(gol
 def test_the_references_that_ship_follow_the_protocol(size, budget, floor):
     shipped = golf_agents.references(size)
     expected = ["ppo-mlp", "ppo-mlp-blind", "dqn-mlp", "ppo-ends"]
-    if size != "full":
-        expected += ["ppo-graph", "td-mlp"]
+    expected += ["td-mlp"] if size == "full" else ["ppo-graph", "td-mlp"]
     if size in ("tiny", "small"):
         expected += ["td-graph", "td-graph-blind"]
     assert list(shipped) == expected
@@ -214,6 +213,7 @@ def test_the_references_that_ship_follow_the_protocol(size, budget, floor):
         ("small", "td-graph", 85, "td-graph-blind"),
         ("medium", "ppo-graph", 66, "ppo-mlp"),
         ("medium", "td-mlp", 60, "ppo-mlp"),
+        ("full", "td-mlp", 29, "ppo-mlp"),
     ],
 )
 def test_each_ability_makes_a_difference(size, name, floor, weaker):
