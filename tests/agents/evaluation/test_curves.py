@@ -187,11 +187,10 @@ def test_a_report_takes_runs_whose_curves_have_no_mean_or_are_of_other_games(gol
 )
 def test_the_references_that_ship_follow_the_protocol(size, budget, floor):
     shipped = golf_agents.references(size)
-    expected = ["ppo-mlp", "ppo-mlp-blind", "dqn-mlp", "ppo-ends"]
-    expected += ["td-mlp"] if size == "full" else ["ppo-graph", "td-mlp"]
-    if size in ("tiny", "small"):
-        expected += ["td-graph", "td-graph-blind"]
-    assert list(shipped) == expected
+    names = ["ppo-mlp", "ppo-mlp-blind", "dqn-mlp", "ppo-ends"]
+    names += ["ppo-graph", "td-mlp", "td-graph", "td-graph-blind"]
+    absent = {"medium": ["td-graph-blind"], "full": ["ppo-graph", "td-graph", "td-graph-blind"]}
+    assert list(shipped) == [name for name in names if name not in absent.get(size, [])]
     for name, curves in shipped.items():
         assert [curve.about["config"]["seed"] for curve in curves] == [1, 2, 3, 4, 5]
         for curve in curves:
@@ -213,6 +212,7 @@ def test_the_references_that_ship_follow_the_protocol(size, budget, floor):
         ("small", "td-graph", 85, "td-graph-blind"),
         ("medium", "ppo-graph", 66, "ppo-mlp"),
         ("medium", "td-mlp", 60, "ppo-mlp"),
+        ("medium", "td-graph", 75, "ppo-graph"),
         ("full", "td-mlp", 29, "ppo-mlp"),
     ],
 )
