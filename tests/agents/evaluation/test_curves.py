@@ -189,8 +189,8 @@ def test_the_references_that_ship_follow_the_protocol(size, budget, floor):
     shipped = golf_agents.references(size)
     names = ["ppo-mlp", "ppo-mlp-blind", "dqn-mlp", "ppo-ends"]
     names += ["ppo-graph", "td-mlp", "td-graph", "td-graph-blind"]
-    absent = {"medium": ["td-graph-blind"], "full": ["ppo-graph", "td-graph", "td-graph-blind"]}
-    assert list(shipped) == [name for name in names if name not in absent.get(size, [])]
+    absent = ["ppo-graph", "td-graph", "td-graph-blind"] if size == "full" else []
+    assert list(shipped) == [name for name in names if name not in absent]
     for name, curves in shipped.items():
         assert [curve.about["config"]["seed"] for curve in curves] == [1, 2, 3, 4, 5]
         for curve in curves:
@@ -213,6 +213,7 @@ def test_the_references_that_ship_follow_the_protocol(size, budget, floor):
         ("medium", "ppo-graph", 66, "ppo-mlp"),
         ("medium", "td-mlp", 60, "ppo-mlp"),
         ("medium", "td-graph", 75, "ppo-graph"),
+        ("medium", "td-graph", 75, "td-graph-blind"),
         ("full", "td-mlp", 29, "ppo-mlp"),
     ],
 )
