@@ -189,7 +189,7 @@ def test_the_references_that_ship_follow_the_protocol(size, budget, floor):
     shipped = golf_agents.references(size)
     names = ["ppo-mlp", "ppo-mlp-blind", "dqn-mlp", "ppo-ends"]
     names += ["ppo-graph", "td-mlp", "td-graph", "td-graph-blind"]
-    absent = ["ppo-graph", "td-graph-blind"] if size == "full" else []
+    absent = ["td-graph-blind"] if size == "full" else []
     assert list(shipped) == [name for name in names if name not in absent]
     for name, curves in shipped.items():
         assert [curve.about["config"]["seed"] for curve in curves] == [1, 2, 3, 4, 5]
@@ -214,8 +214,9 @@ def test_the_references_that_ship_follow_the_protocol(size, budget, floor):
         ("medium", "td-mlp", 60, "ppo-mlp"),
         ("medium", "td-graph", 75, "ppo-graph"),
         ("medium", "td-graph", 75, "td-graph-blind"),
+        ("full", "ppo-graph", 25, "ppo-mlp"),
         ("full", "td-mlp", 29, "ppo-mlp"),
-        ("full", "td-graph", 60, "td-mlp"),
+        ("full", "td-graph", 60, "ppo-graph"),
     ],
 )
 def test_each_ability_makes_a_difference(size, name, floor, weaker):
