@@ -58,6 +58,7 @@ ladder: .venv/installed
 # Some of the learners need JAX, which only .venv-integrations has.
 references: .venv-integrations/installed
 	OMP_NUM_THREADS=1 $(INTEGRATIONS) references/make.py --jobs $(JOBS)
+	$(INTEGRATIONS) -m golf_scripts skills ppo-mlp ppo-graph td-graph --size small --out docs/skills.png
 	$(INTEGRATIONS) -m golf_scripts curves --size small --references --out docs/references.png
 	$(INTEGRATIONS) -m golf_scripts curves --size medium --references ppo-graph-blind ppo-graph-gru ppo-graph --out docs/memory.png
 

@@ -4,6 +4,7 @@ from .evaluation.curves.curve import Curve as Curve
 from .evaluation.curves.curve import references as references
 from .evaluation.judging import benchmark as benchmark
 from .evaluation.judging import review as review
+from .evaluation.judging import skills as skills
 from .evaluation.paper import plot_curves as plot_curves
 from .evaluation.paper import table as table
 from .evaluation.positions.rewards import text_reward as text_reward

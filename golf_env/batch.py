@@ -42,6 +42,17 @@ def observed(games: np.ndarray, count_cards: bool) -> tuple[Arrays, Arrays]:
     return observations, {"action_mask": mask, "strokes": numbers[2], "illegal": illegal}
 
 
+def _seen_in(games: np.ndarray) -> Observations:
+    rows = games.view(np.int8)
+    tableau = rows[:, kernel.TABLEAU : kernel.STOCK] & RANK_BITS
+    return Observations(
+        tableau=tableau.reshape(-1, COLUMNS, DEPTH),
+        waste=rows[:, kernel.WASTE] & RANK_BITS,
+        stock=rows[:, kernel.STOCK_LEFT].copy(),
+        unseen=rows[:, kernel.UNSEEN : kernel.STOCK_LEFT].copy(),
+    )
+
+
 class Moved(NamedTuple):
     """What a step did to each game. The kernel fills in all three: on some processors, one comparison by
     numpy slows the whole step, probably by its use of AVX-512."""
@@ -128,6 +139,18 @@ class Batch:
             self._steps += ~idle
         return moved
 
+    def replay(self, actions: np.ndarray, owners: np.ndarray) -> tuple[Observations, np.ndarray]:
+        """Take each int8 action in turn, in the game whose index `owners` has for it.
+
+        Return what was seen before each action, and its bool (n, 8) legal actions. An action below
+        zero changes nothing.
+        """
+        before = np.empty((len(actions), kernel.ROW_BYTES), np.uint8)
+        table = kernel.table_of(self.settings.variant)
+        kernel.replay_batch(self.games, actions, owners, table, before)
+        legal = np.unpackbits(before[:, kernel.LEGAL], bitorder="little")
+        return _seen_in(before), legal.view(bool).reshape(-1, ACTIONS)
+
     def over(self) -> np.ndarray:
         return self.games[:, kernel.LEGAL] == 0
 
@@ -168,12 +191,7 @@ class Batch:
 
     def seen(self, chosen: np.ndarray | None = None) -> Observations:
         """What `observe` shows with `count_cards`, as compiled code takes it."""
-        games = self.games if chosen is None else self.games[chosen]
-        cards = games.view(np.int8) & RANK_BITS
-        tableau = cards[:, kernel.TABLEAU : kernel.STOCK].reshape(-1, COLUMNS, DEPTH)
-        stock, unseen = games[:, kernel.STOCK_LEFT], games[:, kernel.UNSEEN : kernel.STOCK_LEFT]
-        parts = tableau, cards[:, kernel.WASTE], stock, unseen
-        return Observations(*(part.astype(np.int8) for part in parts))
+        return _seen_in(self.games if chosen is None else self.games[chosen])
 
     def masks(self) -> np.ndarray:
         """Return bool (n, 8): the legal actions, or all true where a game is over."""

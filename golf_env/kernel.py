@@ -226,6 +226,19 @@ def move_batch(
 
 
 @inlined
+def replay_batch(
+    games: np.ndarray, actions: np.ndarray, owners: np.ndarray, table: np.ndarray, before: np.ndarray
+) -> None:
+    """Take each action in the game that `owners` names, and keep that game as it stood `before`."""
+    for index in range(len(actions)):
+        game = games[owners[index]]
+        for place in range(ROW_BYTES):
+            before[index, place] = game[place]
+        if actions[index] >= 0:
+            move(game, actions[index], table, WIN_REWARD)
+
+
+@inlined
 def deal_batch(games: np.ndarray, generators: np.ndarray, chosen: np.ndarray, table: np.ndarray) -> None:
     for index in range(len(games)):
         if chosen[index]:

@@ -55,6 +55,12 @@ class Observations(NamedTuple):
         """Index every part. `at(None)` makes a batch of one position."""
         return Observations(*(part[index] for part in self))
 
+    def heights(self) -> np.ndarray:
+        """Return int8 (n, 7): how many cards each column of a batch holds."""
+        heights = np.empty((len(self.tableau), COLUMNS), np.int8)
+        _count_heights(self.tableau, heights)
+        return heights
+
     def extent(self) -> tuple[int, ...]:
         """Return a batch's highest rank, and the most that it has of columns, of depth and of stock."""
         return _extent(*self)
@@ -145,6 +151,17 @@ def _narrow(values: np.ndarray, low: int, high: int, whole: np.ndarray) -> bool:
         whole[index] = value if (low <= value) & (value <= high) else low
         fits &= whole[index] == value
     return fits
+
+
+@inlined
+def _count_heights(tableau: np.ndarray, heights: np.ndarray) -> None:
+    """This is many times as fast as numpy's count along so short an axis."""
+    for index in range(len(tableau)):
+        for column in range(COLUMNS):
+            height = 0
+            for depth in range(DEPTH):
+                height += tableau[index, column, depth] != 0
+            heights[index, column] = height
 
 
 @inlined

@@ -1,11 +1,12 @@
 """Train the reference learners, and put their curves where they ship: `make references`.
 
-A run that already ships finished is skipped, so a stopped command loses only the runs under way.
+A run that already ships is skipped, so a stopped command loses only the runs under way.
 """
 
 import argparse
 import contextlib
 import importlib.metadata
+import itertools
 import platform
 import runpy
 import sys
@@ -15,6 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 import gymnasium
 import numpy as np
@@ -27,18 +29,28 @@ from torch._inductor.custom_graph_pass import CustomPartitionerFn
 
 import golf_agents
 import golf_env
+from golf_agents.data import BUDGETS, MEMORY_RUNGS
 from golf_agents.storage.files import write_atomically
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "docs/examples"
 SHIPPED = ROOT / "agents/data/references"
-BUDGETS = {"tiny": 1_000_000, "small": 1_000_000, "medium": 3_000_000, "full": 10_000_000}
 ENDS_BUDGET = 1_000_000
-SEEDS = range(1, 6)
+SEEDS = [1, 2, 3, 4, 5]
 POINTS = 20
 LIBRARIES = ("golf-solitaire-env", "gymnasium", "numpy")
 TORCH_LIBRARIES, JAX_LIBRARIES = ("torch", "stable-baselines3", "sb3-contrib"), ("jax", "flax", "optax")
-MEMORIES = {"ppo-graph-blind": "none", "ppo-graph-gru": "gru"}  # the learners that train in JAX
+# The learners that train in JAX.
+MEMORIES = {"ppo-graph": "unseen", "ppo-graph-blind": "none", "ppo-graph-gru": "gru"}
+
+
+class Run(NamedTuple):
+    size: str
+    name: str
+    seed: int
+    steps: int
+    points: int
+    file: Path
 
 
 class Flat(VecEnvWrapper):
@@ -90,45 +102,47 @@ def example(name: str) -> dict:
     return runpy.run_path(str(EXAMPLES / f"single_file_{name}.py"))
 
 
-def single_file(name: str, size: str, seed: int, folder: str, **settings: object) -> golf_agents.Curve:
+def single_file(name: str, run: Run, folder: str, **settings: object) -> golf_agents.Curve:
     """Train an example with its own defaults."""
-    learner, defaults = example(name), {}
+    learner = example(name)
     if settings.get("network") == "graph":
         compile_graph_network()
-        defaults = learner["FOR_GRAPH"]
-    config = learner["Config"](
-        size=size, steps=BUDGETS[size], seed=seed, points=POINTS, **defaults | settings
-    )
+        settings = learner["FOR_GRAPH"] | settings
+    config = learner["Config"](size=run.size, steps=run.steps, seed=run.seed, points=run.points, **settings)
     return learner["train"](config, folder)
 
 
-def in_jax(memory: str, size: str, seed: int, folder: str) -> golf_agents.Curve:
-    """With the network and the settings of `ppo-graph`."""
+def in_jax(memory: str, run: Run, folder: str) -> golf_agents.Curve:
+    """PPO with the graph network."""
     learner = example("jax")
-    config = learner["Config"](
-        size=size, network="graph", memory=memory, steps=BUDGETS[size], points=POINTS, **learner["FOR_GRAPH"]
-    )
-    return learner["train"](config, [seed], [folder])[0]
+    settings = learner["FOR_GRAPH"] | {"network": "graph", "memory": memory}
+    config = learner["Config"](size=run.size, steps=run.steps, points=run.points, **settings)
+    return learner["train"](config, [run.seed], [folder])[0]
 
 
 def maskable_ppo(
-    policy: object, envs: object, settings: dict, network: dict, config: dict, track: str, folder: str
+    run: Run, folder: str, policy: object, envs: object, settings: dict, network: dict, about: dict
 ) -> golf_agents.Curve:
-    """`config` has the steps and the seed, and anything else that the curve should record."""
-    rate, optimizer = settings["learning_rate"], {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+    """`about` has anything else that the curve should record."""
+    rate = settings["learning_rate"]
     falling = {"learning_rate": lambda share_left: rate * max(share_left, 0)}
-    steps, seed = config["steps"], config["seed"]
+    optimizer = {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
     model = MaskablePPO(
-        policy, envs, **settings | falling, gamma=1, policy_kwargs=network | optimizer, seed=seed
+        policy, envs, **settings | falling, gamma=1, policy_kwargs=network | optimizer, seed=run.seed
     )
-    envs.seed(range(seed * envs.num_envs, (seed + 1) * envs.num_envs))  # as the shipped runs had them
-    about = {"config": settings | {"n_envs": envs.num_envs, "gamma": 1, "reward": "blend"} | config}
-    callback = golf_agents.BenchmarkCallback(every=steps // POINTS, out=folder, track=track, about=about)
-    model.learn(steps, callback)
+    first_seed = run.seed * envs.num_envs
+    envs.seed(range(first_seed, first_seed + envs.num_envs))  # as the shipped runs had them
+    config = settings | {"n_envs": envs.num_envs, "gamma": 1, "reward": "blend"}
+    config |= {"steps": run.steps, "seed": run.seed} | about
+    track = "rules" if policy is golf_agents.ChainEndsPolicy else "env"
+    callback = golf_agents.BenchmarkCallback(
+        every=run.steps // run.points, out=folder, track=track, about={"config": config}
+    )
+    model.learn(run.steps, callback)
     return callback.curve
 
 
-def ppo_mlp(size: str, seed: int, folder: str) -> golf_agents.Curve:
+def ppo_mlp(run: Run, folder: str) -> golf_agents.Curve:
     """It has the network and the settings of the single-file PPO."""
     own = example("ppo")["Config"]()
     settings = {
@@ -141,13 +155,13 @@ def ppo_mlp(size: str, seed: int, folder: str) -> golf_agents.Curve:
         "ent_coef": own.entropy_weight,
         "vf_coef": own.value_weight,
     }
-    envs = Flat(golf_agents.GolfVecEnv(own.envs, size=size, reward="blend", count_cards=True))
+    envs = Flat(golf_agents.GolfVecEnv(own.envs, size=run.size, reward="blend", count_cards=True))
     network = {"features_extractor_class": SharedLayers, "features_extractor_kwargs": {"width": own.width}}
-    config = {"steps": BUDGETS[size], "seed": seed, "width": own.width, "count_cards": True}
-    return maskable_ppo("MlpPolicy", envs, settings, network | {"net_arch": []}, config, "env", folder)
+    about = {"width": own.width, "count_cards": True}
+    return maskable_ppo(run, folder, "MlpPolicy", envs, settings, network | {"net_arch": []}, about)
 
 
-def ppo_ends(size: str, seed: int, folder: str) -> golf_agents.Curve:
+def ppo_ends(run: Run, folder: str) -> golf_agents.Curve:
     """With the settings of `golf train ppo`, but on the env as it is, forced draws included."""
     settings = {
         "n_steps": 16,
@@ -157,16 +171,14 @@ def ppo_ends(size: str, seed: int, folder: str) -> golf_agents.Curve:
         "gae_lambda": 0.6,
         "vf_coef": 20,
     }
-    envs = golf_agents.GolfVecEnv(256, size=size, reward="blend", count_cards=True)
-    config = {"steps": ENDS_BUDGET, "seed": seed}
-    return maskable_ppo(golf_agents.ChainEndsPolicy, envs, settings, {}, config, "rules", folder)
+    envs = golf_agents.GolfVecEnv(256, size=run.size, reward="blend", count_cards=True)
+    return maskable_ppo(run, folder, golf_agents.ChainEndsPolicy, envs, settings, network={}, about={})
 
 
 LEARNERS = {
     "ppo-mlp": ppo_mlp,
     "dqn-mlp": partial(single_file, "dqn"),
     "ppo-ends": ppo_ends,
-    "ppo-graph": partial(single_file, "ppo", network="graph"),
     **{name: partial(in_jax, memory) for name, memory in MEMORIES.items()},
     "td-mlp": partial(single_file, "td"),
     "td-graph": partial(single_file, "td", network="graph"),
@@ -174,17 +186,17 @@ LEARNERS = {
 }
 
 
-def make(size: str, name: str, seed: int) -> str:
+def make(run: Run) -> str:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.distributions.Distribution.set_default_validate_args(False)
     # An MLP spends its time in matrix products, which a CPU with bfloat16 units does much faster.
-    precision = "medium" if "mlp" in name else "highest"
+    precision = "medium" if "mlp" in run.name else "highest"
     torch.set_float32_matmul_precision(precision)
-    libraries = LIBRARIES + (JAX_LIBRARIES if name in MEMORIES else TORCH_LIBRARIES)
+    libraries = LIBRARIES + (JAX_LIBRARIES if run.name in MEMORIES else TORCH_LIBRARIES)
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(None):
         began = time.process_time()
-        curve = LEARNERS[name](size, seed, folder)
+        curve = LEARNERS[run.name](run, folder)
         about = {
             "cpu_seconds": round(time.process_time() - began),  # with the judging
             "machine": f"{platform.system()} {platform.machine()}",
@@ -192,29 +204,38 @@ def make(size: str, name: str, seed: int) -> str:
             "versions": {library: importlib.metadata.version(library) for library in libraries},
         }
         curve.about |= about
-        (SHIPPED / size).mkdir(parents=True, exist_ok=True)
-        write_atomically(SHIPPED / size / f"{name}-{seed}.json", curve.as_text())
-    return f"{size} {name} {seed}: {curve.percent_of_optimal[-1]:.1f}% of optimal in {about['cpu_seconds']} s"
+        write_atomically(run.file, curve.as_text())
+    reached = f"{curve.percent_of_optimal[-1]:.1f}% of optimal in {about['cpu_seconds']} s"
+    return f"{run.size} {run.name} {run.seed}: {reached}"
 
 
-def is_missing(size: str, name: str, seed: int) -> bool:
-    """A curve that ships unfinished is trained again."""
-    if not (file := SHIPPED / size / f"{name}-{seed}.json").exists():
-        return (size, name) != ("full", "td-graph-blind") and not (size == "tiny" and name in MEMORIES)
-    return not golf_agents.Curve.read(file).is_finished
+def is_a_reference(size: str, name: str) -> bool:
+    if size == "tiny":
+        return name not in MEMORY_RUNGS  # Memory is worth little there.
+    return (size, name) != ("full", "td-graph-blind")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs="+", choices=BUDGETS, default=list(BUDGETS))
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
+    parser.add_argument("--seeds", nargs="+", type=int, default=SEEDS)
+    parser.add_argument("--steps", type=int, help="env steps, in place of the protocol's budget")
+    parser.add_argument("--points", type=int, default=POINTS, help="on each curve")
+    parser.add_argument("--out", type=Path, default=SHIPPED, help="a folder to put the curves in")
     parser.add_argument("--jobs", type=int, default=1)
     asked = parser.parse_args()
-    runs = [(size, name, seed) for size in asked.sizes for name in asked.learners for seed in SEEDS]
-    missing = [run for run in runs if is_missing(*run)]
+    if asked.out == SHIPPED and (asked.steps or asked.points != POINTS):
+        parser.error("such curves must not ship; give --out")
+    runs = []
+    for size, name, seed in itertools.product(asked.sizes, asked.learners, asked.seeds):
+        budget = ENDS_BUDGET if name == "ppo-ends" else BUDGETS[size]
+        file = asked.out / size / f"{name}-{seed}.json"
+        if is_a_reference(size, name) and not file.exists():
+            runs.append(Run(size, name, seed, asked.steps or budget, asked.points, file))
     with ProcessPoolExecutor(asked.jobs, get_context("spawn")) as pool:
-        for done in [pool.submit(make, *run) for run in missing]:
-            print(done.result(), flush=True)
+        for report in pool.map(make, runs):
+            print(report, flush=True)
 
 
 if __name__ == "__main__":

@@ -121,18 +121,26 @@ def add_deal(parser: argparse.ArgumentParser, default: str = "1") -> None:
     source.add_argument("--board", metavar="FILE", help="a board file, or - for standard input")
 
 
-def add_workers(parser: argparse.ArgumentParser, default: str) -> None:
+def add_cores(parser: argparse.ArgumentParser, default: str) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--jobs", type=int, metavar="N", help=f"how many cores to use (default: {default})")
     where.add_argument("--ray", metavar="ADDRESS", help="run on a Ray cluster that you have started")
+
+
+def add_workers(parser: argparse.ArgumentParser, default: str) -> None:
+    add_cores(parser, default)
     add_path(parser, "--results", "FILE", "keep results in this file, and reuse any that it already holds")
+
+
+def add_deals(parser: argparse.ArgumentParser, default: str, at_once: int | str = 1) -> None:
+    about = f"the deals to play, such as 1-500, or a file with a board or a list of deals ({default})"
+    parser.add_argument("--deals", nargs=at_once, action="extend", metavar="DEALS|FILE", help=about)
 
 
 def add_judging(parser: argparse.ArgumentParser, deals: str, deals_at_once: int | str, jobs: str) -> None:
     """The flags of the commands that judge agents on many games."""
     add_variant(parser, AS_TRAINED)
-    about = f"the deals to play, such as 1-500, or a file with a board or a list of deals ({deals})"
-    parser.add_argument("--deals", nargs=deals_at_once, action="extend", metavar="DEALS|FILE", help=about)
+    add_deals(parser, deals, deals_at_once)
     usual = f"(default: {DEFAULT_SHUFFLES} in a review or with --vs-optimal)"
     parser.add_argument("--shuffles", type=int, help=f"play each deal with this many stock orders {usual}")
     add_number(parser, "--seed", 0, "the agents' seed")
@@ -179,13 +187,21 @@ def add_study(parser: argparse.ArgumentParser) -> None:
     about = "a curve's folder, a run of golf train, or a reference"
     parser.add_argument("folders", nargs="*", metavar="FOLDER", help=about)
     add_groups(parser, "FOLDER", "one learner's runs, of any seeds and sizes")
-    about = f"add these shipped curves of standard learners, or all of them ({', '.join(REFERENCES)})"
+    add_references(parser)
+
+
+def add_references(parser: argparse.ArgumentParser) -> None:
+    about = f"add these standard learners, or all that ship ({', '.join(REFERENCES)})"
     parser.add_argument("--references", nargs="*", choices=REFERENCES, metavar="NAME", help=about)
+
+
+def chosen_references(arguments: argparse.Namespace) -> list[str] | bool:
+    return arguments.references or arguments.references is not None
 
 
 def chosen_study(arguments: argparse.Namespace) -> tuple[dict[str, list[str]], list[str] | bool]:
     groups = {folder: [folder] for folder in arguments.folders} | dict(chosen_groups(arguments.group))
-    return groups, arguments.references or arguments.references is not None
+    return groups, chosen_references(arguments)
 
 
 def board_named(name: str, size: Size) -> Board:

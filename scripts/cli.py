@@ -17,6 +17,7 @@ from golf_env.errors import InputError, MissingExtraError, printable
 
 SUBCOMMANDS = {
     "benchmark": "compare agents on the same numbered deals",
+    "skills": "say which skill an agent lacks: choosing the card, stopping, or remembering",
     "train": "train an agent",
     "curves": "draw learning curves, beside those of standard learners",
     "table": "write learners' percent of optimal on each size, as LaTeX, Markdown or CSV",

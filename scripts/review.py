@@ -7,7 +7,9 @@ import sys
 
 from golf_agents.evaluation.games import DEFAULT_SHUFFLES
 from golf_agents.evaluation.play import play_one_game
+from golf_agents.evaluation.reports.skills import table_as_text
 from golf_agents.evaluation.reports.tables import footnotes
+from golf_agents.evaluation.reports.text import wrapped
 from golf_agents.evaluation.review import report as review_report
 from golf_agents.evaluation.review.job import ReviewJob
 from golf_agents.evaluation.review.one_game import Verdict, review_game
@@ -98,14 +100,16 @@ def _print_many(reviews: list[Review], as_json: bool) -> None:
         for review in reviews:
             print(json.dumps(review.as_dict()))
         return
-    print(review_report.caption(reviews[0]))
+    print(wrapped(review_report.caption(reviews[0])), end="\n\n")
+    findings = map(wrapped, review_report.findings(reviews))
+    print(table_as_text(review_report.skills(reviews)), *findings, sep="\n\n")
     losers = [review for review in reviews if review.mean_given_away]
     print_tables(review_report.figures(reviews), review_report.shares(reviews) if losers else [])
     for review in losers:
         print(f"\nThe costliest moves of {printable(review.agent)}:")
         headings, *rows = review_report.costliest(review)
         print_table(headings, rows, left=4)
-    print("", review_report.note(reviews[0]), *footnotes(reviews), sep="\n")
+    print("", wrapped(review_report.note(reviews[0])), *footnotes(reviews), sep="\n")
 
 
 def _review_one(arguments: argparse.Namespace, name: str, jobs: int) -> None:

@@ -8,6 +8,8 @@ DATA = Path(__file__).parent
 MEMORY_RUNGS = ("ppo-graph-blind", "ppo-graph-gru")  # which have a figure of their own
 _PPO = ("ppo-mlp", *MEMORY_RUNGS, "ppo-graph", "ppo-ends")
 REFERENCES = (*_PPO, "dqn-mlp", "td-mlp", "td-graph-blind", "td-graph")
+# The env steps that the protocol allows on each size.
+BUDGETS = {"tiny": 1_000_000, "small": 1_000_000, "medium": 3_000_000, "full": 10_000_000}
 
 
 def shipped_weights(learner: str, variant: Variant) -> Path:

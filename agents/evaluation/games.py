@@ -1,7 +1,7 @@
 """The games that agents are judged on: some deals and boards, as dealt or under shuffles of their stocks."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from golf_agents.storage.results_file import digest
+from golf_env.batch import Batch
 from golf_env.boards.board import Board
 from golf_env.boards.deals import LAST_DEAL, numbered_rows
 from golf_env.boards.sources import (
@@ -19,11 +20,14 @@ from golf_env.boards.sources import (
     joined,
     read_source,
     refuse_a_count,
+    start_name,
     to_board,
 )
 from golf_env.cards import Size
 from golf_env.errors import InputError, check_whole
 from golf_env.observations import Observations
+from golf_env.settings import Settings
+from golf_env.variant import Variant
 
 MAX_LISTED = 2_000_000  # deals that are not one range
 DEFAULT_SHUFFLES = 50
@@ -50,16 +54,28 @@ class Games:
         """A run of numbered deals is a fair sample of all deals. Any other list may have been picked."""
         return isinstance(self.deals, range) and abs(self.deals.step) == 1
 
+    @property
+    def deal_range(self) -> str | None:
+        """Such as "1-1000", if the deals are consecutive."""
+        if isinstance(self.deals, range) and self.are_consecutive:
+            return start_name(self.deals[:: self.deals.step])
+        return None
+
+    @property
+    def name(self) -> str:
+        return deals_name(len(self.deals), self.deal_range)
+
     def rows(self) -> np.ndarray:
-        if isinstance(self.deals, range) and not self.shuffles:
-            return _rows_of_range(self.deals, self.size)
-        return np.concatenate([_rows(deal, self.shuffles, self.size) for deal in self.deals])
+        deals = self.deals if isinstance(self.deals, range) else tuple(self.deals)
+        return _rows(deals, self.shuffles, self.size)
 
     def part(self, places: slice) -> "Games":
         return replace(self, deals=self.deals[places])
 
-    def starts(self) -> Iterator[Observations]:
-        return (to_board(deal, self.size).observe() for deal in self.deals)
+    def starts(self) -> Observations:
+        """The opening position of each deal."""
+        rows = replace(self, shuffles=0).rows()
+        return Batch.from_rows(rows, Settings(Variant(size=self.size.name))).seen()
 
     def cards(self) -> np.ndarray:
         """How many cards each game begins with in its columns."""
@@ -68,13 +84,27 @@ class Games:
         counts = [deal.strokes if isinstance(deal, Board) else self.size.cards for deal in self.deals]
         return np.repeat(np.array(counts, np.int16), self.per_deal)
 
-    def places_of(self, deals: Sequence[int | Board]) -> list[int] | None:
+    def places_of(self, deals: Sequence[int | Board]) -> np.ndarray | None:
         """Return where each of those deals is among these, or None if any is missing."""
+        if isinstance(self.deals, range) and isinstance(deals, range) and self.are_consecutive:
+            if deals[0] not in self.deals or deals[-1] not in self.deals:
+                return None
+            stride = deals.step * self.deals.step if deals[1:] else 0
+            return self.deals.index(deals[0]) + stride * np.arange(len(deals))
         places = {deal: place for place, deal in enumerate(self.deals)}
-        return [places[deal] for deal in deals] if all(deal in places for deal in deals) else None
+        if any(deal not in places for deal in deals):
+            return None
+        return np.array([places[deal] for deal in deals])
 
     def digest(self) -> str:
         return digest([deal.key_text() if isinstance(deal, Board) else deal for deal in self.deals])
+
+
+def deals_name(count: int, deal_range: str | None) -> str:
+    """Such as "1,000 deals (1-1000)"."""
+    if count == 1:
+        return f"deal {deal_range.partition('-')[0]}" if deal_range else "1 deal"
+    return f"{count:,} deals ({deal_range})" if deal_range else f"{count:,} deals"
 
 
 def checked_deals(
@@ -117,15 +147,18 @@ def _check_listed(count: int) -> None:
         raise InputError(f"deals that are not one range can be at most {MAX_LISTED:,}")
 
 
-_rows_of_range = functools.lru_cache(maxsize=64)(numbered_rows)  # every agent and every point plays them
-
-
-@functools.lru_cache(maxsize=4096)
-def _rows(deal: int | Board, shuffles: int, size: Size) -> np.ndarray:
-    board = to_board(deal, size)
+@functools.lru_cache(maxsize=128)  # Every agent, and every point of a curve, plays the same games.
+def _rows(deals: Sequence[int | Board], shuffles: int, size: Size) -> np.ndarray:
+    if isinstance(deals, range):
+        as_dealt = numbered_rows(deals, size)
+    else:
+        as_dealt = np.stack([to_board(deal, size).to_row() for deal in deals])
     if not shuffles:
-        return board.to_row()[None]
-    name = board.key_text() if isinstance(deal, Board) else str(deal)
-    rng = np.random.RandomState(list(name.encode()))  # numpy has frozen this generator's streams
-    stocks = (rng.permutation(board.stock[::-1])[::-1].tolist() for _ in range(shuffles))
-    return np.stack([replace(board, stock=tuple(stock)).to_row() for stock in stocks])
+        return as_dealt
+    rng = np.random.RandomState()  # numpy has frozen this generator's streams
+    shuffled = []
+    for deal, row in zip(deals, as_dealt, strict=True):
+        name = deal.key_text() if isinstance(deal, Board) else str(deal)
+        rng.seed(list(name.encode()))
+        shuffled.append(Board.from_row(row).shuffled_rows(shuffles, rng))
+    return np.concatenate(shuffled)

@@ -1,23 +1,33 @@
-"""The public calls that judge agents: `benchmark` and `review`."""
+"""The public calls that judge agents: `benchmark`, `review` and `skills`."""
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
-from golf_agents.evaluation.benchmark.entries import enter
-from golf_agents.evaluation.benchmark.job import BenchmarkJob, plan_games
+from golf_agents.evaluation.benchmark.entries import enter, place_of_baseline
+from golf_agents.evaluation.benchmark.job import (
+    check_benchmark,
+    plan_games,
+    results_file,
+    run_benchmark,
+)
 from golf_agents.evaluation.estimates.optimum import find_optimum
 from golf_agents.evaluation.games import DEFAULT_SHUFFLES
 from golf_agents.evaluation.played import Setup
-from golf_agents.evaluation.results import Results
+from golf_agents.evaluation.results import Results, SkillRows
 from golf_agents.evaluation.review.job import ReviewJob
 from golf_agents.evaluation.review.result import Reviews
+from golf_agents.evaluation.skills.job import (
+    check_skills,
+    enter_with_references,
+    plan_skills,
+    run_skills,
+)
 from golf_agents.jobs.progress import LIBRARY_DELAY, progress_bar
 from golf_agents.jobs.schedule import open_workers
-from golf_agents.players.loading.meanings import BASELINES, FAST_AGENTS, built_in
-from golf_agents.players.loading.names import named_agents
-from golf_env.errors import check_whole
+from golf_agents.players.loading.meanings import BASELINES, BUILT_IN, FAST_AGENTS, built_in
+from golf_agents.players.loading.names import name_of, named_agents
+from golf_env.errors import InputError, check_whole
 from golf_env.settings import Settings, stated
 
 
@@ -57,16 +67,32 @@ def benchmark(
         golf_agents.benchmark({"Mine": agent, "chain": "chain"}, env=envs).to_frame()
     """
     game = stated(env, rules=rules, forced_play=forced_play, size=size, count_cards=count_cards)
-    usual = built_in(FAST_AGENTS if game.get("count_cards", True) else BASELINES)
-    named, seed = named_agents(usual if agents is None else agents), check_whole("seed", seed, 0)
-    variant, entries, against = enter(named, baseline, game, seed)
-    settings = Settings(variant, count_cards=game.get("count_cards", True))
+    count_cards = game.get("count_cards", True)
+    seed = check_whole("seed", seed, 0)
+    if agents is None:
+        agents = built_in(FAST_AGENTS if count_cards else BASELINES)
+    if baseline is None:
+        baseline = f"{BUILT_IN}greedy"
+    named = named_agents(agents)
+    if not named:
+        raise InputError("there are no agents to benchmark")
+    place = place_of_baseline(baseline, named)
+    if place is None:
+        variant, (*entries, against) = enter([*named, (name_of(baseline), baseline)], game, seed)
+    else:
+        variant, entries = enter(named, game, seed)
+        against = entries[place]
+
+    settings = Settings(variant, count_cards=count_cards)
     games = plan_games(deals, variant.shape, vs_optimal, shuffles)
     setup = Setup(settings, games, seed, with_luck=adjust_luck, has_default_deals=deals is None)
-    job = BenchmarkJob(entries, against, setup, None if results is None else Path(results))
+    check_benchmark(entries, against, setup)
+    file = results_file(results, entries, setup)
     with open_workers(jobs, ray) as workers, progress_bar("benchmark", LIBRARY_DELAY) as update:
-        optimum = find_optimum(games.deals, variant, solve_strokes, workers, update) if vs_optimal else None
-        return Results(job.run(optimum, workers, update))
+        optimum = None
+        if vs_optimal:
+            optimum = find_optimum(games.deals, variant, solve_strokes, workers, update)
+        return Results(run_benchmark(entries, against, setup, file, optimum, workers, update))
 
 
 def review(
@@ -97,3 +123,39 @@ def review(
     with open_workers(jobs, ray) as workers:
         reviews = Reviews(job.run(workers))
     return reviews[0] if named[0][1] is agent else reviews
+
+
+def skills(
+    agents: Any = (),
+    references: Any = False,
+    *,
+    env: Any = None,
+    rules: str | None = None,
+    forced_play: bool | None = None,
+    size: str | None = None,
+    count_cards: bool | None = None,
+    deals: Iterable[Any] | None = None,
+    shuffles: int | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    ray: str | None = None,
+) -> SkillRows:
+    """Score agents on three skills: which card to play, when to stop, and remembering.
+
+    A score is 0 for a simple player that lacks the skill, and 100 for perfect play. `agents` is
+    what `benchmark` takes: agents, zips, finished curves, groups and references. `references` adds
+    the references that it names or, if it is True, all that have skills on this size.
+
+    The game is found as in `benchmark`. By default there are 20,000 games, on deals from 1. If
+    there are finished curves, the games are those that the curves hold.
+
+        print(golf_agents.skills({"Mine": agent, "PPO": "ppo-mlp"}, env=envs))
+    """
+    game = stated(env, rules=rules, forced_play=forced_play, size=size, count_cards=count_cards)
+    seed = check_whole("seed", seed, 0)
+    variant, entries = enter_with_references(named_agents(agents), references, game, seed)
+    settings = Settings(variant, count_cards=game.get("count_cards", True))
+    setup = plan_skills(entries, settings, deals, shuffles, seed)
+    check_skills(entries, setup)
+    with open_workers(jobs, ray) as workers, progress_bar("skills", LIBRARY_DELAY) as update:
+        return SkillRows(run_skills(entries, setup, workers, update))

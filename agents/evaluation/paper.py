@@ -5,60 +5,121 @@ from typing import Any
 
 from golf_agents.data import MEMORY_RUNGS, REFERENCES
 from golf_agents.evaluation.benchmark.scoring import Result
-from golf_agents.evaluation.curves.study import Learner, gather
+from golf_agents.evaluation.curves.study import Learner, Study, gather, with_reference
 from golf_agents.evaluation.estimates.all_deals import MIN_FAIR_DEALS
-from golf_agents.evaluation.games import CURVE_DEALS
+from golf_agents.evaluation.games import BENCHMARK_DEALS, CURVE_DEALS
 from golf_agents.evaluation.judging import benchmark
 from golf_agents.evaluation.reports.tables import footnotes, marked, with_interval
+from golf_agents.evaluation.reports.terms import budget_note, keeps_budget, other_deals
+from golf_agents.evaluation.results import Results
 from golf_agents.players.loading.meanings import BUILT_IN
-from golf_agents.storage.curve_file import SAME_LENGTH
-from golf_env.errors import InputError, require_extra
-
-_TERMS: list[tuple[str, Callable[[Result], str]]] = [
-    ("track", lambda result: result.track or "not stated"),
-    ("unseen", lambda result: "yes" if result.count_cards else "no"),
-    ("seeds", lambda result: str(len(result.runs) or 1)),
-    ("env steps", lambda each: f"{float(f'{each.env_steps / 1e6:.2g}'):g}M" if each.env_steps else "unknown"),
-]
+from golf_agents.players.loading.names import is_reference, name_of
+from golf_env.errors import InputError, printable, require_extra
 
 
-def table(curves: Any = (), references: Any = False, *, deals: Iterable[Any] | None = None) -> Any:
-    """Return a pandas frame of the percent of optimal: a row for each learner, a column for each size.
+def _millions_of_steps(result: Result) -> str:
+    if not result.env_steps:
+        return "unknown"
+    millions = float(f"{result.env_steps / 1e6:.2g}")
+    return f"{millions:g}M"
 
-        golf_agents.table({"Mine": folders, "PPO": "ppo-mlp"})
 
-    It takes what `plot_curves` takes, but each curve must be finished, or a run of `golf train`. The deals
-    are 1 to 10,000 by default. `frame.attrs["notes"]` says what the cells hold, and has any warnings.
+_TERMS: dict[str, Callable[[Result], str]] = {
+    "track": lambda result: result.track or "not stated",
+    "unseen": lambda result: "yes" if result.count_cards else "no",
+    "seeds": lambda result: str(len(result.runs) or 1),
+    "env steps": _millions_of_steps,
+}
+
+
+def table(
+    curves: Any = (),
+    references: Any = False,
+    *,
+    deals: Iterable[Any] | None = None,
+    baseline: Any = None,
+) -> Any:
+    """Return a pandas frame of the percent of optimal, with a column for each size.
+
+        golf_agents.table({"Mine": folders}, baseline="ppo-mlp")
+
+    It takes what `plot_curves` takes, but each curve must be finished, or a run of `golf train`.
+    The deals are 1 to 10,000 by default. `baseline` is a learner's name, a reference or an agent.
+    The other learners then get a second row, with their difference from it, paired by deal.
+    `frame.attrs["notes"]` says what the cells were measured on, and has any warnings.
     """
     require_extra("frames", "A table")
     import pandas
 
     deals = list(deals) if isinstance(deals, Iterator) else deals
     study = gather(curves, references, REFERENCES, None)
-    columns = {variant.size: _column(learners, deals) for variant, learners in study.items()}
-    everyone, names = [each for column in columns.values() for each in column], next(iter(study.values()))
-    rows = {name: own for name in names if (own := [each for each in everyone if each.agent == name])}
-    result = everyone[0]
-    budgets = [[each.env_steps or 0 for each in column] for column in columns.values()]
-    is_unlike = any(max(each) > SAME_LENGTH * min(each) for each in budgets)
-    frame = pandas.DataFrame({size: dict(map(_cell, own)) for size, own in columns.items()}, rows).fillna("")
-    for heading, term in _TERMS if is_unlike else _TERMS[:-1]:
-        frame[heading] = [", ".join(dict.fromkeys(map(term, own))) for own in rows.values()]
-    about = f"Percent of optimal on {result.deals:,} deals under {result.rules} rules, with 95% intervals."
-    frame.attrs["notes"] = [about, *footnotes(everyone)]
+    if not _is_learner(baseline, study) and is_reference(baseline):
+        study, baseline = with_reference(study, name_of(baseline))
+    columns = [_column(learners, deals, baseline) for learners in study.values()]
+    everyone = [result for column in columns for result in column]
+    terms = list(_TERMS)
+    if all(keeps_budget(result.env_steps, result.size) for result in everyone):
+        terms.remove("env steps")
+
+    rows = {}
+    for name in next(iter(study.values())):
+        own = [result for result in everyone if result.agent == name]
+        if own:
+            rows[name] = {result.size: _cell(result) for result in own}
+            rows[name] |= {term: ", ".join(dict.fromkeys(map(_TERMS[term], own))) for term in terms}
+        if baseline is not None:
+            rows |= _row_of_leads(own, name_of(baseline))
+    headings = [*(variant.size for variant in study), *terms]
+    frame = pandas.DataFrame(list(rows.values()), list(rows), headings).fillna("")
+    frame.attrs["notes"] = list(_notes(columns, baseline))
     return frame
 
 
-def _column(learners: dict[str, Learner], deals: Iterable[Any] | None) -> list[Result]:
-    groups = {name: [curve.run or curve for curve in each.curves] for name, each in learners.items()}
-    return benchmark({name: own if own[1:] else own[0] for name, own in groups.items() if own}, deals=deals)
+def _is_learner(baseline: Any, study: Study) -> bool:
+    return isinstance(baseline, str) and baseline in next(iter(study.values()))
 
 
-def _cell(result: Result) -> tuple[str, str]:
+def _column(learners: dict[str, Learner], deals: Iterable[Any] | None, baseline: Any) -> Results:
+    agents = {}
+    for name, learner in learners.items():
+        runs = [curve.run or curve for curve in learner.curves]
+        if runs:
+            agents[name] = runs if len(runs) > 1 else runs[0]
+    if isinstance(baseline, str) and baseline in learners.keys() - agents.keys():
+        baseline = None  # It has no curves of this size.
+    return benchmark(agents, deals=deals, baseline=baseline)
+
+
+def _cell(result: Result) -> str:
     if result.percent_of_optimal is None or result.percent_of_optimal_interval is None:
         raise InputError(f"the percent of optimal needs free draws and {MIN_FAIR_DEALS:,} consecutive deals")
     figure = with_interval(result.percent_of_optimal, result.percent_of_optimal_interval, ".1f")
-    return result.agent, marked(figure, result)
+    return marked(figure, result)
+
+
+def _row_of_leads(results: list[Result], baseline: str) -> dict[str, dict[str, str]]:
+    """Return one learner's row of differences under its name, or nothing if it has none."""
+    cells = {}
+    for result in results:
+        lead = result.percent_of_optimal_vs_baseline
+        interval = result.percent_of_optimal_vs_baseline_interval
+        if lead is not None and interval and result.baseline == baseline != result.agent:
+            cells[result.size] = with_interval(lead, interval, "+.1f")
+    return {f"{results[0].agent} vs {baseline}": cells} if cells else {}
+
+
+def _notes(columns: list[Results], baseline: Any) -> Iterator[str]:
+    everyone = [result for column in columns for result in column]
+    games = columns[0].standings.games
+    yield f"Percent of optimal on {games.name} under {everyone[0].rules} rules, with 95% intervals."
+    if deals := other_deals(games.deal_range, BENCHMARK_DEALS):
+        yield f"These figures were measured on {deals}."
+    if baseline is not None:
+        yield printable(f"The differences from {name_of(baseline)} are paired by deal.")
+    for result in everyone:
+        if not keeps_budget(result.env_steps, result.size):
+            yield budget_note(result.agent, result.env_steps, result.size)
+    yield from dict.fromkeys(footnotes(everyone))
 
 
 def plot_curves(curves: Any = (), references: Any = False, *, size: str | None = None, ax: Any = None) -> Any:

@@ -86,7 +86,7 @@ def _item(recipe: Recipe, setup: Setup, span: range) -> Item:
     task, cap = _task(recipe, setup, span), recipe.traits.solver_bytes
     games = task.setup.games
     key = f"{recipe.identity or recipe.name}, games {span.start + 1}-{span.stop}, deals {games.digest()}"
-    memory = PROCESS_BYTES + int(cap and min(cap, max(map(memory_bound, games.starts()))))
+    memory = PROCESS_BYTES + int(cap and min(cap, memory_bound(games.starts()).max()))
     return Item(key + ", with luck" * setup.with_luck, task, memory, is_kept=recipe.identity is not None)
 
 

@@ -13,6 +13,10 @@ from golf_env.boards.sources import deals_apart, start_name
 from golf_env.errors import InputError, check_whole
 from golf_env.settings import Settings
 
+# What an agent's skills are scored from, for one layout. All but the optimum are sums over its games.
+_SUMS = ("card_loss", "card_stake", "stop_loss", "stop_stake", "twin_score", "twin_weight")
+SKILL_SUMS = np.dtype([(name, "<f4") for name in ("optimum", *_SUMS, "forfeit_loss", "forfeits")])
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -25,6 +29,7 @@ class Setup:
     asks_once: bool = False  # whether each game stops after one move
     with_luck: bool = False
     with_moves: bool = False
+    with_skills: bool = False
     has_default_deals: bool = False
 
     def __post_init__(self) -> None:
@@ -54,6 +59,7 @@ class Played:
     prompt_version: int | None = None  # for a language model
     is_part: bool = False  # whether these are only some of the games that `counts` covers
     luck: np.ndarray | None = None
+    skill_sums: np.ndarray | None = None  # the SKILL_SUMS of each layout
     actions: list[np.ndarray] = field(default_factory=list)  # int8 (moves, games) for each task
     replies: list[str | None] = field(default_factory=list)  # one for each game, if it was asked once
 
@@ -63,16 +69,27 @@ class Played:
 
     def warnings(self, setup: Setup) -> tuple[str, ...]:
         """Each reads on from the agent's name."""
-        counts, faults = self.counts, []
+        variant = setup.settings.variant
+        known = self.origin.warnings(variant, setup.games.deals, setup.mid_training)
+        faults = ", and ".join(self._faults())
+        return (*known, faults) if faults else known
+
+    def _faults(self) -> list[str]:
+        counts = self.counts
+        of_replies = []
         if counts["unreadable"] or counts["illegal"]:
             replies = "gave {unreadable:,} unreadable and {illegal:,} illegal replies in {replies:,}"
-            faults.append(replies.format_map(counts))
+            of_replies.append(replies.format_map(counts))
+        of_moves = []
         if self.illegal_moves > counts["illegal"]:
-            faults.append(f"made {self.illegal_moves - counts['illegal']:,} illegal moves")
+            of_moves.append(f"made {self.illegal_moves - counts['illegal']:,} illegal moves")
+        of_games = []
         if counts["forfeits"]:
-            faults.append(f"forfeited {counts['forfeits']:,} of its games")
-        known = self.origin.warnings(setup.settings.variant, setup.games.deals, setup.mid_training)
-        return (*known, ", and ".join(faults)) if faults else known
+            of_games.append(f"forfeited {counts['forfeits']:,} of its games")
+        if self.is_part and (of_replies or of_games):
+            whole = ", and ".join(of_replies + of_games)
+            return [*of_moves, f"{whole} on all the deals of its curve, which are more than these"]
+        return of_replies + of_moves + of_games
 
 
 def counted_figures(runs: Sequence[Played]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from golf_agents.evaluation.games import checked_deals
 from golf_agents.players.loading.sb3 import from_model
 from golf_agents.players.loading.sb3_training import is_golfs
 from golf_agents.storage.curve_file import TRACKS
-from golf_env.errors import InputError, check_choice, check_whole
+from golf_env.errors import InputError, check_choice, check_flag, check_whole
 from golf_env.settings import stated
 from golf_env.variant import Variant
 
@@ -31,7 +31,8 @@ class BenchmarkCallback(BaseCallback):
     point's `Result`, by its step. Training goes exactly as it would without the callback.
 
     The points also make a `Curve`, `curve`, with the given `track` and `about`. With `out`, the curve is kept
-    in that folder, and is finished when `learn` ends. Several calls of one model's `learn` make one curve.
+    in that folder, and is finished when `learn` ends, with `skills` as in `Curve.finish`. Several
+    calls of one model's `learn` make one curve.
 
         model.learn(1_000_000, callback=golf_agents.BenchmarkCallback(every=50_000, out="runs/mine-1"))
     """
@@ -47,6 +48,7 @@ class BenchmarkCallback(BaseCallback):
         out: str | os.PathLike[str] | None = None,
         track: str | None = None,
         about: Mapping[str, Any] | None = None,
+        skills: bool | None = None,
         verbose: int = 0,
     ) -> None:
         super().__init__(verbose)
@@ -54,6 +56,7 @@ class BenchmarkCallback(BaseCallback):
         self.deals = list(deals) if isinstance(deals, Iterator) else deals
         check_choice("track", track, (None, *TRACKS))
         self._out, self._track, self._about = None if out is None else Path(out).absolute(), track, about
+        self._skills = None if skills is None else check_flag("skills", skills)
         self._model_of_curve: Any = None
         self.results: dict[int, Result] = {}
         given = {"rules": rules, "forced_play": forced_play, "size": size}
@@ -98,7 +101,7 @@ class BenchmarkCallback(BaseCallback):
         self._count |= {"steps": self._steps, "updates": self.model._n_updates, "track": self._track}
         self._judge()
         if self._out:
-            self._curve.finish(self.model, env_steps=self._steps)
+            self._curve.finish(self.model, env_steps=self._steps, skills=self._skills)
 
     def _judge(self) -> None:
         result = self.results[self._steps] = self._curve.add(self._steps, self.model)

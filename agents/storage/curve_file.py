@@ -1,5 +1,6 @@
 """A learning curve as data, and the file `curve.json` that holds it."""
 
+import copy
 import json
 from argparse import Namespace
 from collections.abc import Mapping, Set
@@ -21,7 +22,7 @@ from golf_env.errors import InputError, check_choice
 from golf_env.settings import Settings
 from golf_env.variant import Variant
 
-FORMAT = 3  # 2 added the track, the unit, the extras and the finished games; 3 adds those games' env steps
+FORMAT = 4
 TRACKS = ("env", "rules", "key")  # each allows all that those before it do
 SAME_LENGTH = 1.1  # runs whose steps differ by no greater factor count as equally long
 _ANOTHER_FOLDER = "give this curve another folder"
@@ -83,6 +84,16 @@ class CurveData:
     @property
     def is_finished(self) -> bool:
         return self.finished is not None
+
+    @property
+    def has_skills(self) -> bool:
+        """Whether it was finished with the games that `golf_agents.skills` needs."""
+        return "skills" in (self.finished or {})
+
+    def named(self, name: str) -> "CurveData":
+        other = copy.copy(self)
+        other.name = name
+        return other
 
     @property
     def changes(self) -> tuple[str, ...]:
@@ -171,6 +182,12 @@ def _number(name: str, value: Any) -> float:
         raise InputError(f"the extra {name!r} must be one number, not {value!r:.80}") from None
 
 
+def _finished(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 did not say how long the final agent had trained, or whether it had `unseen`."""
+    last_steps = stored["points"][-1]["steps"] if stored["points"] else None
+    return {"env_steps": last_steps, "count_cards": stored["count_cards"]} | dict(stored["finished"])
+
+
 def read_curve(path: Path) -> CurveData:
     stored = read_document(path, "variant", "count_cards", "deals", "about", "points", newest=FORMAT)
     try:
@@ -184,7 +201,7 @@ def read_curve(path: Path) -> CurveData:
             about=dict(stored["about"]),
             unit=stored.get("unit", ENV_STEPS),
             points=tuple(stored["points"]),
-            finished=dict(stored["finished"]) if stored.get("finished") else None,
+            finished=_finished(stored) if stored.get("finished") else None,
         )
     except (ValueError, TypeError) as error:
         raise InputError(f"{path} is damaged: {error}") from None

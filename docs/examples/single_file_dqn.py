@@ -134,6 +134,8 @@ def main() -> None:
     changed = "".join(f"{name}={given[name]}-" for name in sorted(given.keys() - {"size", "seed"}))
     curve = train(config, folder or f"runs/dqn-{changed}{config.size}-{config.seed}")
     golf_agents.plot_curves({"this run": curve}, references=True).savefig(curve.folder / "curve.png")
+    if curve.has_skills:  # They take minutes on the full size, so `finish` leaves them out there.
+        print(golf_agents.skills({"this run": curve}))
 
 
 if __name__ == "__main__":

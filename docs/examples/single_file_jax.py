@@ -426,7 +426,10 @@ def main() -> None:
     reference = alike if alike in golf_agents.references(config.size) else plain
     baseline = reference if config.first_deal == 1 else "greedy"
     deals = range(config.first_deal, config.first_deal + 10_000)
-    print(golf_agents.benchmark({"this run": curves}, size=config.size, deals=deals, baseline=baseline))
+    learner = {"this run": curves if len(curves) > 1 else curves[0]}
+    print(golf_agents.benchmark(learner, deals=deals, baseline=baseline))
+    if curves[0].has_skills:  # They take minutes on the full size, so `finish` leaves them out there.
+        print(golf_agents.skills(learner))
 
 
 if __name__ == "__main__":

@@ -37,6 +37,13 @@ class Board:
         row[WASTE] = self.waste
         return np.frombuffer(row, np.uint8)
 
+    def shuffled_rows(self, count: int, rng: np.random.RandomState) -> np.ndarray:
+        """Return that many rows, each with the stock in an order of its own."""
+        rows = self.to_row()[None].repeat(count, axis=0)
+        for stock in rows[:, STOCK : STOCK + len(self.stock)]:
+            rng.shuffle(stock)
+        return rows
+
     def observe(self) -> Observations:
         """This one position, without its suits and its stock's order."""
         tableau = np.zeros((COLUMNS, DEPTH), np.int8)

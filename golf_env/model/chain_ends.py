@@ -37,7 +37,8 @@ class ChainEnds(NamedTuple):
 
     def best_by_action(self, seen: Observations, scores: np.ndarray) -> np.ndarray:
         """Return (n, 8): the best score of the ends that each action leads to, or -inf if it is illegal."""
-        best = np.maximum.reduceat(np.where(self.first_moves(), scores[:, None], -np.inf), self.starts())
+        best = np.full((len(seen.waste), ACTIONS), -np.inf)
+        _raise_to_scores(best, self.position, self.nodes, scores.astype(float, copy=False))
         may_draw = (seen.stock > 0) & seen.tableau.any(axis=(1, 2))
         best[~may_draw, DRAW] = -np.inf
         return best
@@ -47,6 +48,14 @@ class ChainEnds(NamedTuple):
         starts = self.starts()
         is_best = values == np.maximum.reduceat(values, starts)[self.position]
         return np.maximum.reduceat(np.arange(len(values)) * is_best, starts)
+
+
+@inlined
+def _raise_to_scores(best: np.ndarray, position: np.ndarray, nodes: np.ndarray, scores: np.ndarray) -> None:
+    for end in range(len(nodes)):
+        for action in range(ACTIONS):
+            if chains.starts_with(nodes[end], action):
+                best[position[end], action] = max(best[position[end], action], scores[end])
 
 
 @compiled

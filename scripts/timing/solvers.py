@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from golf_agents.evaluation.games import Games
-from golf_agents.evaluation.review.moves import Moves
+from golf_agents.evaluation.values.moves import Moves
 from golf_agents.players.baselines import ChainAgent
 from golf_agents.players.playing import play_games
 from golf_agents.solvers.hidden.answer_key import action_values

@@ -85,7 +85,8 @@ def test_the_learner_beats_greedy_and_compares_its_seeds_with_a_reference(
     flags, reference, monkeypatch, capsys
 ):
     train(monkeypatch, f"{flags} --points=2 --seeds 8 9")
-    assert reference in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert (reference in printed, "this run loses most on" in printed) == (True, True)
     folders = sorted(Path("runs").iterdir())
     curves = [golf_agents.Curve.read(folder) for folder in folders]
     assert [(curve.about["config"]["seed"], len(curve.steps)) for curve in curves] == [(8, 2), (9, 2)]
@@ -93,6 +94,11 @@ def test_the_learner_beats_greedy_and_compares_its_seeds_with_a_reference(
     mine, greedy = golf_agents.benchmark({"mine": folders, "greedy": "greedy"}, size="tiny")
     assert min(run.win_rate for run in mine.runs) > greedy.win_rate_interval[1]
     assert (mine.track, mine.count_cards, mine.illegal_moves) == ("env", "gru" not in flags, 0)
+
+
+def test_the_learner_takes_one_seed(monkeypatch, capsys):
+    train(monkeypatch, "--steps=64 --envs=4 --minibatch=64 --width=8 --points=1 --seeds 1")
+    assert "this run loses most on" in capsys.readouterr().out
 
 
 def test_the_learner_refuses_minibatches_that_would_cut_its_memory_short(monkeypatch, capsys):

@@ -10,6 +10,7 @@ import torch
 from nbclient import NotebookClient
 
 import golf_agents
+from golf_agents.evaluation.skills import job as skills_job
 
 ROOT = Path(__file__).parents[2]
 
@@ -24,6 +25,7 @@ def asked(monkeypatch):
         return finish(curve, agent, deals=deals[:500], **keywords)
 
     monkeypatch.setattr(golf_agents.Curve, "finish", briefly)
+    monkeypatch.setitem(skills_job._STANDARD, "tiny", (20, 5))
     return counts
 
 
@@ -37,7 +39,7 @@ def asked(monkeypatch):
         ("td", "--steps=14000 --network=graph --blind --width=12 --envs=64 --rollout=24 --minibatch=32"),
     ],
 )
-def test_a_single_file_learner_beats_greedy_and_draws_its_curve(name, flags, monkeypatch, asked):
+def test_a_single_file_learner_beats_greedy_and_draws_its_curve(name, flags, monkeypatch, asked, capsys):
     monkeypatch.syspath_prepend(ROOT / "docs/examples")
     points = 1 if name == "td" or "graph" in flags else 2
     monkeypatch.setattr(
@@ -56,6 +58,7 @@ def test_a_single_file_learner_beats_greedy_and_draws_its_curve(name, flags, mon
     if name == "td":
         frame = golf_agents.Curve.read("run").to_frame()
         assert (frame["afterstates_valued"] > frame["steps"] / 2).all()
+    assert "this run loses most on" in capsys.readouterr().out
     assert Path("run/curve.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -89,10 +92,8 @@ def test_the_graph_network_sees_neither_which_column_nor_which_rank_a_node_is():
 
 def test_the_notebook_runs_to_its_figure_and_its_learner_beats_chain():
     notebook = nbformat.read(ROOT / "docs/examples/first_curve.ipynb", 4)
-    for cell in notebook.cells:  # a shorter run, and a shorter review
-        cell.source = cell.source.replace("in range(1, 2001):", "in range(1, 601):").replace(
-            "(1, 101)", "(1, 6)"
-        )
+    for cell in notebook.cells:  # a shorter run
+        cell.source = cell.source.replace("in range(1, 2001):", "in range(1, 601):")
     notebook.cells.insert(0, nbformat.v4.new_code_cell("import gc; gc.disable()  # to save time"))
     notebook.cells.append(nbformat.v4.new_code_cell("assert results[0].win_rate > results[1].win_rate"))
     NotebookClient(notebook, timeout=600).execute()

@@ -20,7 +20,6 @@ _TOO_GOOD = "beats perfect play, so it has probably seen these stocks"
 class Row:
     name: str
     runs: Sequence[Played]
-    is_group: bool = False
 
     def __post_init__(self) -> None:
         if self.is_group:  # without a seed, only the games can show that two models are one
@@ -28,6 +27,10 @@ class Row:
             refuse_twins(self.name, [run.name for run in self.runs], marks)
         if len({run.prompt_version for run in self.runs} - {None}) > 1:
             raise InputError(f"the group {self.name} mixes prompt versions; judge its older runs again")
+
+    @property
+    def is_group(self) -> bool:
+        return len(self.runs) > 1
 
     @cached_property
     def outcomes(self) -> np.ndarray:
@@ -38,6 +41,14 @@ class Row:
     def luck(self) -> np.ndarray | None:
         parts = [run.luck for run in self.runs if run.luck is not None]
         return np.stack(parts) if parts else None
+
+    @property
+    def count_cards(self) -> bool:
+        return any(run.count_cards for run in self.runs)
+
+    @property
+    def checksum(self) -> str | None:
+        return None if self.is_group else self.runs[0].origin.checksum
 
     @property
     def track(self) -> str | None:
@@ -53,9 +64,9 @@ class Row:
     def facts(self) -> dict[str, Any]:
         """The fields of a `Result` that come from no outcome."""
         return counted_figures(self.runs) | {
-            "checksum": None if self.is_group else self.runs[0].origin.checksum,
+            "checksum": self.checksum,
             "curve": None if self.is_group else self.runs[0].origin.curve,
-            "count_cards": any(run.count_cards for run in self.runs),
+            "count_cards": self.count_cards,
             "seconds_per_game": sum(run.seconds for run in self.runs) / self.outcomes.size,
             "track": self.track,
             "env_steps": self.env_steps,
@@ -87,7 +98,8 @@ def warnings_of(
 ) -> tuple[str, ...]:
     """`related` has the warnings of its members and of a baseline with no row, under the words to lead in."""
     found = _as_a_sample(row.runs) if row.is_group else list(row.runs[0].warnings(setup))
-    found += [_TOO_GOOD] * is_too_good
+    if is_too_good:
+        found.append(_TOO_GOOD)
     return (*found, *(f"{lead}, which {each}" for lead, own in related.items() for each in own))
 
 

@@ -94,12 +94,18 @@ class Result:
 
     def metrics(self) -> dict[str, float]:
         """The main figures as a flat dict of numbers. It has the percent of optimal if that is known."""
-        figures: dict[str, float] = {"games": self.games, "illegal_moves": self.illegal_moves}
-        for name in FIGURES:
-            if (value := getattr(self, name)) is not None:
-                low, high = getattr(self, f"{name}_interval")
-                figures |= {name: value, f"{name}_low": low, f"{name}_high": high}
-        return figures
+        counts = {"games": self.games, "illegal_moves": self.illegal_moves}
+        return counts | flat_figures(self, FIGURES)
+
+
+def flat_figures(judged: Any, names: Sequence[str]) -> dict[str, float]:
+    """Those of the named figures that are known, with `_low` and `_high` for their intervals."""
+    figures: dict[str, float] = {}
+    for name in names:
+        if (value := getattr(judged, name)) is not None:
+            low, high = getattr(judged, f"{name}_interval")
+            figures |= {name: value, f"{name}_low": low, f"{name}_high": high}
+    return figures
 
 
 def as_point(result: Result, steps: int, extra: dict[str, float]) -> Point:

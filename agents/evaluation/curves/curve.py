@@ -9,13 +9,21 @@ from typing import Any
 from warnings import warn
 
 from golf_agents.data import REFERENCES, reference_files
-from golf_agents.evaluation.benchmark.finished import as_stored, stored_games
+from golf_agents.evaluation.benchmark.finished import (
+    as_stored,
+    games_as_stored,
+    holds_all_games,
+    stored_games,
+)
 from golf_agents.evaluation.benchmark.rows import Row
 from golf_agents.evaluation.benchmark.scoring import Result, Scorer, as_point
 from golf_agents.evaluation.curves.runs import read_run_curve
 from golf_agents.evaluation.games import BENCHMARK_DEALS, CURVE_DEALS, Games, checked_deals
 from golf_agents.evaluation.play import play
 from golf_agents.evaluation.played import Played, Setup
+from golf_agents.evaluation.skills.job import play_for_skills, skills_setup, standard_games
+from golf_agents.jobs.progress import LIBRARY_DELAY, progress_bar
+from golf_agents.jobs.workers import Workers
 from golf_agents.players.loading.names import resolve, settle
 from golf_agents.players.loading.recipe import Recipe
 from golf_agents.players.origin import announce
@@ -24,7 +32,8 @@ from golf_agents.storage.files import WriteError, write_atomically
 from golf_agents.storage.run_folder import CURVE, WEIGHTS
 from golf_agents.storage.starts import stored_starts
 from golf_env.boards.sources import deals_apart, start_name
-from golf_env.errors import InputError, check_whole, require_extra
+from golf_env.cards import FULL
+from golf_env.errors import InputError, check_flag, check_whole, require_extra
 from golf_env.settings import Settings, stated
 from golf_env.variant import Variant
 
@@ -135,34 +144,64 @@ class Curve(CurveData):
         return result
 
     def finish(
-        self, agent: Any, *, deals: Iterable[Any] | None = None, env_steps: int | None = None
+        self,
+        agent: Any,
+        *,
+        deals: Iterable[Any] | None = None,
+        env_steps: int | None = None,
+        skills: bool | None = None,
     ) -> Result:
         """Judge the final agent, keep each deal's outcome, and return its `Result`.
 
-        By default it plays 10,000 deals that go on from the curve's first, so tuning stays on tuning deals.
-        `benchmark` then takes this curve, or its folder, in place of the agent. Without `env_steps`, the
-        agent has the last point's steps if it plays as it did there, and otherwise its steps are unknown.
+        By default it plays 10,000 deals that go on from the curve's first, so tuning stays on tuning
+        deals. `benchmark` then takes this curve, or its folder, in place of the agent. Without
+        `env_steps`, the agent has the last point's steps if it plays as it did there, and otherwise
+        its steps are unknown.
+
+        `skills` says whether it also plays and stores the 20,000 games that `golf_agents.skills`
+        needs. By default it does, except on the full size and for a language model.
         """
-        steps, recipe = None if env_steps is None else _checked_steps(env_steps), self._recipe(agent)
+        steps = None if env_steps is None else _checked_steps(env_steps)
+        if skills is not None:
+            check_flag("skills", skills)
+        recipe = self._recipe(agent)
         if deals is None:
-            first = self._setup(self.deals).games.deals[0]
-            usual = range(first, first + len(BENCHMARK_DEALS)) if isinstance(first, int) else BENCHMARK_DEALS
-            deals = self._deals_apart(recipe, usual)
+            first = _first_number(self._setup(self.deals).games)
+            deals = self._deals_apart(recipe, range(first, first + len(BENCHMARK_DEALS)))
         setup = self._setup(deals)
         (played,) = play([recipe], setup)
         if steps is None and self.points and self._plays_as_at_last_point(agent, played, setup.games):
             steps = self.points[-1]["steps"]
-        done = copy.copy(self)
-        done.finished = as_stored(played, setup, steps, recipe.is_seeded)
-        result = Scorer(setup).score(Row(played.name, [stored_games(played.name, done, setup)]))
-        done.finished["warnings"] = list(result.warnings)
-        self._check_folder()
-        if self.finished and self.finished["outcomes"] != done.finished["outcomes"]:
-            self._set_aside("finished")
-        self._write(done)
-        self.finished = done.finished
+        finished = as_stored(played, setup, steps, recipe.is_seeded)
+        done = self.named(played.name)
+        done.finished = finished
+        result = Scorer(setup).score(Row(played.name, [stored_games(done, setup)]))
+        finished["warnings"] = list(result.warnings)
+        if skills is None:
+            skills = self.variant.shape != FULL and played.prompt_version is None
+        try:
+            if skills:
+                finished["skills"] = self._games_for_skills(agent, _first_number(setup.games))
+        finally:  # If those games fail or are stopped, the curve is still finished.
+            self._keep(finished)
         announce(result.agent, result.warnings)
         return result
+
+    def _games_for_skills(self, agent: Any, first_deal: int) -> dict[str, Any]:
+        recipe = self._recipe(agent)  # anew, so that an agent that samples begins from its seed
+        setup = skills_setup(self.settings, standard_games(self.variant.shape, first_deal))
+        with progress_bar("skills", LIBRARY_DELAY) as update:
+            (played,) = play_for_skills([recipe], setup, Workers(), update)
+        return games_as_stored(played, setup.games)
+
+    def _keep(self, finished: dict[str, Any]) -> None:
+        self._check_folder()
+        if self.finished and not holds_all_games(finished, self.finished):
+            self._set_aside("finished")
+        done = copy.copy(self)
+        done.finished = finished
+        self._write(done)
+        self.finished = finished
 
     def _plays_as_at_last_point(self, agent: Any, played: Played, games: Games) -> bool:
         """A language model is not paid to play the point's deals again."""
@@ -171,7 +210,8 @@ class Curve(CurveData):
         def fits(strokes: Any) -> bool:
             return ((strokes == 0).mean(), strokes.mean()) == (last["win_rate"], last["mean_strokes"])
 
-        if (places := games.places_of(setup.games.deals)) and fits(played.outcomes["strokes"][places]):
+        places = games.places_of(setup.games.deals)
+        if places is not None and fits(played.outcomes["strokes"][places]):
             return True
         return not played.prompt_version and fits(play([self._recipe(agent)], setup)[0].outcomes["strokes"])
 
@@ -231,6 +271,11 @@ def judge(recipe: Recipe, setup: Setup) -> Result:
     result = Scorer(setup).score(Row(recipe.name, play([recipe], setup)))
     announce(recipe.name, result.warnings)
     return result
+
+
+def _first_number(games: Games) -> int:
+    first = games.deals[0]
+    return first if isinstance(first, int) else 1
 
 
 def _checked_steps(steps: Any) -> int:

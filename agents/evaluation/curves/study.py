@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from golf_agents.data import REFERENCES, reference_files
+from golf_agents.data import reference_files
 from golf_agents.evaluation.curves.curve import Curve
-from golf_agents.players.loading.meanings import BUILT_IN, Kind, meaning_of, meanings_of
-from golf_agents.players.loading.names import is_name, name_of
+from golf_agents.players.loading.names import is_name, is_reference, name_of, named_references
 from golf_env.cards import SIZES
-from golf_env.errors import InputError, check_choice
+from golf_env.errors import InputError
 from golf_env.variant import Variant
 
 
@@ -25,9 +24,8 @@ def gather(given: Any, references: Any, usual: Iterable[str], size: str | None) 
     if not isinstance(given, Mapping):
         given = {_name_of(each, number): each for number, each in enumerate(_listed(given), 1)}
     named = {str(name): _listed(group) for name, group in given.items()}
-    for name in usual if references is True else _listed(references or ()):
-        check_choice("references", name, REFERENCES)
-        named[f"{name} (reference)" if name in given else name] = [BUILT_IN + name]
+    added = named_references(usual if references is True else references or (), given)
+    named |= {name: [reference] for name, reference in added.items()}
     if not named:
         raise InputError("there are no curves to draw or to list; name a folder, or give --references")
     own = {name: _read(name, group) for name, group in named.items() if not _is_reference(group)}
@@ -38,10 +36,7 @@ def gather(given: Any, references: Any, usual: Iterable[str], size: str | None) 
     def learner(name: str, variant: Variant) -> Learner:
         if name in own:
             return Learner([curve for curve in own[name] if curve.variant == variant])
-        if variant != Variant(size=variant.size):
-            raise InputError(f"the references are for standard rules with free draws, not {variant}")
-        reference = name_of(named[name][0])
-        return Learner(list(map(Curve.read, reference_files(reference, variant))), reference)
+        return _reference(name_of(named[name][0]), variant)
 
     study = {
         variant: {name: learner(name, variant) for name in named}
@@ -54,6 +49,25 @@ def gather(given: Any, references: Any, usual: Iterable[str], size: str | None) 
     return {game: own for game, own in study.items() if any(each.curves for each in own.values())}
 
 
+def with_reference(study: Study, reference: str) -> tuple[Study, str]:
+    """Return a study that has this reference, and the name under which it has it."""
+    learners = next(iter(study.values()))
+    for name, learner in learners.items():
+        if learner.reference == reference:
+            return study, name
+    (name,) = named_references(reference, learners)
+    joined = {game: own | {name: _reference(reference, game)} for game, own in study.items()}
+    if not any(own[name].curves for own in joined.values()):
+        raise InputError(f"{name} has no curve of the same size")
+    return joined, name
+
+
+def _reference(name: str, variant: Variant) -> Learner:
+    if variant != Variant(size=variant.size):
+        raise InputError(f"the references are for standard rules with free draws, not {variant}")
+    return Learner(list(map(Curve.read, reference_files(name, variant))), name)
+
+
 def _listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not is_name(given) else [given]
 
@@ -63,9 +77,7 @@ def _name_of(given: Any, number: int) -> str:
 
 
 def _is_reference(group: list[Any]) -> bool:
-    """`meaning_of` refuses a reference's name that is also a folder's."""
-    meanings = meanings_of(group[0]).values() if len(group) == 1 and is_name(group[0]) else ()
-    return any(each.kind is Kind.REFERENCE for each in meanings) and bool(meaning_of(group[0]))
+    return len(group) == 1 and is_reference(group[0])
 
 
 def _read(name: str, group: list[Any]) -> list[Curve]:

@@ -29,7 +29,7 @@ class Variance(NamedTuple):
     freedom: float
 
 
-def rate_interval(successes: int, trials: int) -> Estimate:
+def rate_interval(successes: int, trials: float) -> Estimate:
     """Wilson's interval, which stays honest at rates near zero. scipy.stats takes seconds to import."""
     z, rate = NormalDist().inv_cdf(0.975), successes / trials
     centre = (successes + z**2 / 2) / (trials + z**2)
@@ -53,7 +53,7 @@ def pooled(parts: list[Variance]) -> Variance:
     return Variance(whole, 1 / sum((part.amount / whole) ** 2 / part.freedom for part in parts))
 
 
-def _spread(parts: list[Variance]) -> float:
+def half_width(parts: list[Variance]) -> float:
     """Half an interval, with Student's factor for each part on its own (Banerjee's method).
 
     Pooling them would trust a part of few runs most just when its runs happen to agree.
@@ -65,7 +65,7 @@ def _spread(parts: list[Variance]) -> float:
 
 def _margins(parts: list[Variance], samples: np.ndarray, below: float, above: float) -> tuple[float, float]:
     """How far an interval reaches down and up. The bounds lie that far `below` and `above` the mean."""
-    spread, gaps = _spread(parts), samples - samples.mean()
+    spread, gaps = half_width(parts), samples - samples.mean()
     unseen = rate_interval(0, len(samples)).high  # the share of samples that could be unlike all of these
     if not spread:
         return unseen * below, unseen * above

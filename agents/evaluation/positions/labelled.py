@@ -1,7 +1,6 @@
 """Positions with their exact win chances, and the file in which a test set ships."""
 
 import functools
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -64,8 +63,8 @@ class PositionGames(Games):
     def rows(self) -> np.ndarray:
         return self.seen.to_rows()
 
-    def starts(self) -> Iterator[Observations]:
-        return map(self.seen.at, range(len(self)))
+    def starts(self) -> Observations:
+        return self.seen
 
 
 def path_of_test_set(size: str, folder: Path = DATA) -> Path:

@@ -14,7 +14,7 @@ import golf_env
 from golf_agents.agent import Agent
 from golf_agents.data import shipped_weights
 from golf_agents.evaluation.positions.labelled import Labelled
-from golf_agents.evaluation.review.moves import Moves
+from golf_agents.evaluation.values.moves import Moves
 from golf_agents.jobs.schedule import Item, do_job
 from golf_agents.jobs.workers import PROCESS_BYTES, Workers
 from golf_agents.players.loading.meanings import BUILT_IN

@@ -16,6 +16,7 @@ from golf_agents.evaluation.estimates.intervals import Estimate, mean_interval
 from golf_agents.evaluation.reports.curves import Panel, draw_curves, why_no_mean
 from golf_agents.evaluation.reports.figure import GOLD, GREEN, GREY, Chart, ink, plain, short_name, styled
 from golf_agents.evaluation.reports.tables import footnotes, marked
+from golf_agents.evaluation.reports.terms import budget_notes
 from golf_agents.storage.curve_file import CurveData
 
 _PANELS = (("Games won, %", "win_rate", 100), ("Mean strokes (fewer is better)", "mean_strokes", 1))
@@ -79,7 +80,7 @@ def ladder(standings: Standings, title: str | None = None) -> Chart:
     results = sorted(standings.results, key=lambda result: (result.win_rate, -result.mean_strokes))
     rungs = list(map(_rung, results))
     colours = [GREEN] * len(rungs)
-    notes = footnotes(standings.results)
+    notes = budget_notes(standings.results) + footnotes(standings.results)
     if perfect := _perfect_play(standings):
         notes += [_LUCKY] if rungs[-1].win_rate.value > perfect.win_rate.value else []
         rungs, colours = [*rungs, perfect], [*colours, GOLD]

@@ -20,16 +20,24 @@ LEVEL_DASHES = (":", (0, (1, 3)), (0, (3, 3, 1, 3, 1, 3)), (0, (10, 4)), (0, (1,
 
 def own_style(place: int, curves: Sequence[CurveData]) -> dict[str, Any]:
     colour = _OWN_COLOURS[place % len(_OWN_COLOURS)] or ink()
-    dashes = _TRACK_DASHES[curves[0].track]
-    return {"color": colour, "linestyle": dashes, "linewidth": 2.4, "marker": "D", "zorder": 3}
+    return _line(curves) | {"color": colour, "linewidth": 2.4, "marker": "D", "zorder": 3}
 
 
 def reference_style(name: str, curves: Sequence[CurveData]) -> tuple[str, dict[str, Any]]:
     """Return its name in words, and its style. A reference's name begins with LEARNER-NETWORK."""
-    (learner, marker), (network, colour) = _LEARNERS[name.split("-")[0]], _NETWORKS[name.split("-")[1]]
-    style = {"color": colour, "linestyle": _TRACK_DASHES[curves[0].track], "linewidth": 1.4, "marker": marker}
+    learner_key, network_key, *_ = name.split("-")
+    learner, marker = _LEARNERS[learner_key]
+    network, colour = _NETWORKS[network_key]
+    words = f"{learner}, {network}"
+    style = _line(curves) | {"color": colour, "linewidth": 1.4, "marker": marker}
+    if learner_key == "dqn":  # Its curve lies on PPO's, so its colour and its markers' places differ.
+        return words, style | {"color": "#6a3d9a", "markevery": slice(-3, None, -4)}
     if curves[0].settings.count_cards:
-        return f"{learner}, {network}", style
+        return words, style
     if name.endswith("-gru"):
-        return f"{learner}, {network}, with a memory", style | {"color": "#882255", "marker": "P"}
-    return f"{learner}, {network}, no memory", style | {"markerfacecolor": "none", "alpha": 0.6}
+        return f"{words}, with a memory", style | {"color": "#882255", "marker": "P"}
+    return f"{words}, no memory", style | {"markerfacecolor": "none", "alpha": 0.6}
+
+
+def _line(curves: Sequence[CurveData]) -> dict[str, Any]:
+    return {"linestyle": _TRACK_DASHES[curves[0].track], "markevery": slice(-1, None, -4)}

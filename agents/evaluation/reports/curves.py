@@ -14,8 +14,10 @@ from golf_agents.evaluation.benchmark.scoring import Result
 from golf_agents.evaluation.curves.study import Learner
 from golf_agents.evaluation.estimates.all_deals import optimum_of
 from golf_agents.evaluation.estimates.intervals import Estimate
+from golf_agents.evaluation.games import CURVE_DEALS
 from golf_agents.evaluation.reports.curve_styles import LEVEL_DASHES, own_style, reference_style
 from golf_agents.evaluation.reports.figure import GOLD, GREY, Chart, plain, short_name, styled
+from golf_agents.evaluation.reports.terms import budget_note, keeps_budget, other_deals
 from golf_agents.players.origin import announce
 from golf_agents.storage.config import DECISIONS, ENV_STEPS
 from golf_agents.storage.curve_about import differences, seed_of, shared_seeds
@@ -80,7 +82,7 @@ def _draw_group(axes: Axes, curves: Sequence[CurveData], figure: str, **style: A
     steps = np.unique([step for curve in curves for step in curve.steps if first <= step <= last])
     scale = 100 if figure == "win_rate" else 1
     runs = scale * np.array([np.interp(steps, curve.steps, curve.column(figure)) for curve in curves])
-    axes.plot(steps, runs.mean(axis=0), markevery=slice(-1, None, -4), markersize=4.5, **style)
+    axes.plot(steps, runs.mean(axis=0), markersize=4.5, **style)
     axes.fill_between(steps, runs.min(0), runs.max(0), color=style["color"], alpha=0.15, linewidth=0)
 
 
@@ -93,8 +95,14 @@ def _level(results: Sequence[Result], figure: str, optimum: Estimate | None) -> 
 
 def _notes(name: str, curves: Sequence[CurveData]) -> Iterator[str]:
     yield from (f"* {name} {each}." for each in _warnings(curves))
-    if (ends := {int(curve.steps[-1]) for curve in curves}) and max(ends) > SAME_LENGTH * min(ends):
+    ends = [int(curve.steps[-1]) for curve in curves]
+    if max(ends) > SAME_LENGTH * min(ends):
         yield f"{name} is drawn only as far as its shortest run, {min(ends):,} steps."
+    first = curves[0]
+    if first.deals and (deals := other_deals(first.deals_label, CURVE_DEALS)):
+        yield f"{name} was judged on {deals}."
+    if first.unit == ENV_STEPS and not keeps_budget(min(ends), first.variant.size):
+        yield budget_note(name, min(ends), first.variant.size)
 
 
 def _draw_panel(axes: Axes, panel: Panel, own_names: list[str]) -> None:
@@ -151,7 +159,9 @@ def _draw(panels: Sequence[Panel], places: Sequence[Axes]) -> tuple[list[Line2D]
     )
     notes = [printable(note) for name, learner in everyone for note in _notes(name, learner.curves)]
     has_bands = any(learner.curves[1:] for _, learner in everyone)
-    return top_first, list(dict.fromkeys(["Bands run from the worst seed to the best."] * has_bands + notes))
+    if has_bands:
+        notes.insert(0, "Bands run from the worst seed to the best.")
+    return top_first, list(dict.fromkeys(notes))
 
 
 def draw_curves(panels: Sequence[Panel], ax: Any = None) -> Any:

@@ -1,7 +1,6 @@
 """The benchmark's figures as text: the tables of the terminal and the report, and the CSV of games."""
 
 import csv
-import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,8 @@ from golf_agents.evaluation.benchmark.scoring import Interval, Result, activity
 from golf_agents.evaluation.estimates.all_deals import MIN_FAIR_DEALS, optimum_of
 from golf_agents.evaluation.estimates.intervals import mean_interval
 from golf_agents.evaluation.games import Games
-from golf_agents.evaluation.reports.text import WIDTH, as_cell, table_text
+from golf_agents.evaluation.reports.terms import budget_notes, training_note
+from golf_agents.evaluation.reports.text import as_cell, table_text, wrapped
 from golf_agents.storage.files import exporting
 from golf_env.boards.board import Board
 from golf_env.errors import printable
@@ -63,10 +63,10 @@ def _wins_on_these_layouts(result: Result) -> str | None:
 
 
 def caption(standings: Standings) -> str:
-    first, shuffles = standings.results[0], standings.games.shuffles
+    games = standings.games
     rules = f"{standings.variant}{'' if standings.count_cards else ' without unseen'}"
-    each = f" x {shuffles:,} stock orders" if shuffles else ""
-    return f"{first.deals:,} deal{'s' if first.deals > 1 else ''}{each}, {rules}; 95% intervals in brackets"
+    each = f" x {games.shuffles:,} stock orders" if games.shuffles else ""
+    return f"{games.name}{each}, {rules}; 95% intervals in brackets"
 
 
 def _columns(vs_optimal: bool) -> list[list[Column]]:
@@ -102,7 +102,8 @@ def _columns(vs_optimal: bool) -> list[list[Column]]:
 
 def _everyone(standings: Standings) -> list[Result]:
     baseline = standings.baseline
-    return standings.results + [baseline] * all(each is not baseline for each in standings.results)
+    has_row = any(each is baseline for each in standings.results)
+    return standings.results if has_row else [*standings.results, baseline]
 
 
 def _rows(standings: Standings, with_runs: bool) -> Iterator[tuple[str, Result, bool]]:
@@ -128,10 +129,9 @@ def tables(standings: Standings, is_brief: bool = False) -> Iterator[list[list[s
 def as_text(standings: Standings) -> str:
     played = "".join(f"; {name} {checksum[:12]}" for name, checksum in checksums(standings))
     version = f"golf-solitaire-env {standings.baseline.version}{played}"
-    wrap = textwrap.TextWrapper(WIDTH, break_on_hyphens=False).fill
-    rest = (line if line.startswith("*") else wrap(line) for line in notes(standings))  # warnings stay whole
+    rest = map(wrapped, notes(standings))
     shown = (table_text(headings, rows) for headings, *rows in tables(standings, is_brief=True))
-    return "\n\n".join([wrap(caption(standings)), *shown, "\n".join([*rest, version])])
+    return "\n\n".join([wrapped(caption(standings)), *shown, "\n".join([*rest, version])])
 
 
 def each_run(standings: Standings) -> Iterator[tuple[Result, Result]]:
@@ -143,16 +143,10 @@ def checksums(standings: Standings) -> list[list[str]]:
     return [[printable(run.agent), run.checksum] for _, run in each_run(standings) if run.checksum]
 
 
-def _terms(result: Result) -> str:
-    steps = f" for {result.env_steps:,} env steps" if result.env_steps else ""
-    track = f" on the {result.track} track" if result.track else ", on a track that is not stated"
-    seen = "with" if result.count_cards else "without"
-    return printable(f"{result.agent} trained{steps}{track}, {seen} unseen.")
-
-
 def notes(standings: Standings) -> Iterator[str]:
     first, optimum = standings.results[0], standings.optimum
-    yield from (_terms(result) for result in _everyone(standings) if result.track or result.env_steps)
+    yield from (training_note(each) for each in _everyone(standings) if each.track or each.env_steps)
+    yield from budget_notes(_everyone(standings))
     yield "Strokes are the cards left in the columns."
     if first.optimal_win_rate is not None and first.optimal_win_rate_interval:
         wins = with_interval(first.optimal_win_rate, first.optimal_win_rate_interval, ".1f", 100)

@@ -1,7 +1,8 @@
 """Tables as plain text of 80 columns, and people's words made safe for TeX, Markdown and spreadsheets."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+import textwrap
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rich.box import Box
@@ -12,18 +13,27 @@ from rich.table import Table
 from golf_env.errors import printable
 
 WIDTH, _GAP = 80, 2  # of a table, and between its columns
-_NAME_WIDTH = 26  # a longer name may be folded, to keep the figures together
 _RULED = Box("    \n" * 2 + " -- \n" + "    \n" * 5, ascii=True)  # which any encoding can print
 _TEX = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {sign: f"{{{sign}}}" for sign in "[*"}
 _TEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _TEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 
 
-def table_text(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> str:
-    """The first `left` columns are text. A table that is too wide comes in parts, which all have those."""
+def wrapped(note: str) -> str:
+    """A warning, which begins with a star, stays on one line so that it can be searched for."""
+    return note if note.startswith("*") else textwrap.fill(note, WIDTH, break_on_hyphens=False)
+
+
+def table_text(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1, name_width: int = 26
+) -> str:
+    """The first `left` columns are text. A table that is too wide comes in parts, which all have those.
+
+    A name that is longer than `name_width` may be folded, to keep the figures together.
+    """
     cells = [list(map(printable, row)) for row in (headings, *rows)]
     widths = [max(map(cell_len, column)) + _GAP for column in zip(*cells, strict=True)]
-    widths[0] = min(widths[0], _NAME_WIDTH + _GAP)
+    widths[0] = min(widths[0], name_width + _GAP)
     parts = [list(range(left + 1))]
     for column in range(left + 1, len(headings)):
         if sum(widths[each] for each in (*parts[-1], column)) - _GAP > WIDTH:
@@ -52,20 +62,3 @@ def as_markdown(text: str) -> str:
 def as_cell(text: str) -> str:
     """A spreadsheet would run a name that starts like a formula."""
     return f"'{text}" if (text := printable(text)).lstrip().startswith(tuple("=+-@")) else text
-
-
-def _latex(frame: Any) -> str:
-    notes = "".join(f"% {note}\n" for note in frame.attrs["notes"])
-    return notes + frame.rename(index=as_tex).to_latex(column_format="l" + "r" * len(frame.columns))
-
-
-def _markdown(frame: Any) -> str:
-    table = frame.rename(index=as_markdown).to_markdown(disable_numparse=True)
-    return "\n\n".join([table, *map(as_markdown, frame.attrs["notes"])]) + "\n"
-
-
-FRAME_WRITERS: dict[str, Callable[[Any], str]] = {
-    ".tex": _latex,
-    ".md": _markdown,
-    ".csv": lambda frame: frame.rename(index=as_cell).to_csv(index_label="learner"),
-}

@@ -1,19 +1,22 @@
 """An agent's reviewed games: the answer key to each move, and where its loss lies."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from golf_agents.evaluation.benchmark.rows import Row
 from golf_agents.evaluation.estimates.intervals import Estimate, interval, pooled, variance_of_mean
 from golf_agents.evaluation.games import Games
-from golf_agents.evaluation.review.moves import Moves
+from golf_agents.evaluation.played import Played, Setup
+from golf_agents.evaluation.skills.scores import Skills, score_skills
+from golf_agents.evaluation.skills.sums import layout_sums
+from golf_agents.evaluation.values.moves import ScoredMoves
 from golf_agents.players.playing import replay
-from golf_agents.solvers.hidden.solve import SCORES, TIE, as_value
+from golf_agents.solvers.hidden.solve import TIE, as_value
 from golf_env.boards.board import Board
-from golf_env.boards.sources import to_board
 from golf_env.cards import DRAW
 from golf_env.observations import position_keys
 from golf_env.variant import Variant
@@ -55,8 +58,9 @@ class Reviewed:
     replies: int | None
     unreadable_replies: int | None
     forfeits: int | None
-    _moves: Moves = field(kw_only=True)
-    _scores: np.ndarray = field(kw_only=True)  # (n, 8) the solver's, in which more is always better
+    _scored: ScoredMoves = field(kw_only=True)
+    _played: Played = field(kw_only=True)
+    _setup: Setup = field(kw_only=True)
 
     def __repr__(self) -> str:
         return (
@@ -64,7 +68,7 @@ class Reviewed:
         )
 
     def __len__(self) -> int:
-        return len(self._scores)
+        return len(self._scored.scores)
 
     @property
     def variant(self) -> Variant:
@@ -72,30 +76,30 @@ class Reviewed:
 
     @cached_property
     def observations(self) -> dict[str, np.ndarray]:
-        return self._moves.seen.as_dict()
+        return self._scored.moves.seen.as_dict()
 
     @property
     def masks(self) -> np.ndarray:
-        return self._moves.masks
+        return self._scored.moves.masks
 
     @cached_property
     def actions(self) -> np.ndarray:
-        return self._moves.actions.astype(np.int64)
+        return self._scored.moves.actions.astype(np.int64)
 
     @property
     def games(self) -> np.ndarray:
         """The game of each row. Game `g` is on `deals[g // shuffles]`."""
-        return self._moves.games
+        return self._scored.moves.games
 
     @cached_property
     def action_values(self) -> np.ndarray:
         """(n, 8): the value after each action under the best play from there, or NaN if it is illegal."""
-        return as_value(self._scores, self.objective)
+        return as_value(self._scored.scores, self.objective)
 
-    @cached_property
+    @property
     def given_away(self) -> np.ndarray:
         """(n,): the best action's value less the chosen one's, as a loss that is never negative."""
-        return self._moves.given_away(self._scores, self.objective)
+        return self._scored.given_away
 
     @property
     def optimum(self) -> float:
@@ -123,21 +127,27 @@ class Reviewed:
     @property
     def given_away_by_stock(self) -> list[float]:
         """`mean_given_away`, split by the cards that were in the stock, from 0 to the most."""
-        return self._split(self._moves.seen.stock, self.variant.shape.stock + 1)
+        return self._split(self._scored.moves.seen.stock, self.variant.shape.stock + 1)
 
     @property
     def given_away_by_kind(self) -> dict[str, float]:
         return dict(zip(KINDS, self._split(self._kinds, len(KINDS)), strict=True))
 
+    @cached_property
+    def skills(self) -> Skills:
+        """Its scores on the three skills. Their intervals count the layouts as a sample."""
+        played = replace(self._played, skill_sums=layout_sums(self._scored))
+        return score_skills(Row(self.agent, [played]), self._setup, self.objective)
+
     def as_dict(self) -> dict[str, Any]:
         sizes = {"deals": len(self.deals), "games": self._game_count, "moves": len(self)}
         names = [*(part.name for part in fields(self) if not part.kw_only), *_FIGURES]
-        return {name: getattr(self, name) for name in names} | sizes
+        return {name: getattr(self, name) for name in names} | sizes | {"skills": self.skills.as_dict()}
 
     def mistakes(self) -> Iterator[Mistake]:
         """Yield each different mistake, the costliest first."""
         rows = np.flatnonzero(self.given_away)
-        _, positions = np.unique(position_keys(*self._moves.seen.at(rows)), return_inverse=True)
+        _, positions = np.unique(position_keys(*self._scored.moves.seen.at(rows)), return_inverse=True)
         moves = np.column_stack([self.games[rows] // self.shuffles, positions, self.actions[rows]])
         _, first, times = np.unique(moves, axis=0, return_index=True, return_counts=True)
         for index in np.argsort(-self.given_away[rows[first]], kind="stable"):
@@ -147,7 +157,7 @@ class Reviewed:
             earlier = self.actions[np.searchsorted(self.games, self.games[row]) : row]
             start = Board.from_row(Games([deal], self.shuffles, self.variant.shape).rows()[shuffle])
             *_, board = replay(start, earlier.tolist(), self.variant)
-            choices = (int(self.actions[row]), int(np.nanargmax(self._scores[row])))
+            choices = (int(self.actions[row]), int(np.nanargmax(self._scored.scores[row])))
             values, loss = self.action_values[row].tolist(), float(self.given_away[row])
             yield Mistake(deal, board, *choices, values, loss, KINDS[self._kinds[row]], int(times[index]))
 
@@ -156,25 +166,14 @@ class Reviewed:
         return len(self.deals) * self.shuffles
 
     @cached_property
-    def _best(self) -> np.ndarray:
-        return np.nanmax(self._scores, axis=1)
-
-    @cached_property
     def _kinds(self) -> np.ndarray:
-        cases = [self._moves.forfeits, self.actions == DRAW, self._scores[:, DRAW] >= self._best * TIE]
+        is_draw_best = self._scored.scores[:, DRAW] >= self._scored.best * TIE
+        cases = [self._scored.moves.forfeits, self.actions == DRAW, is_draw_best]
         return np.select(cases, [_FORFEIT, _TOO_SOON, _TOO_FAR], _OTHER_LINE)
 
     @cached_property
-    def _worst_scores(self) -> np.ndarray:
-        """Of each layout, if no card is played."""
-        return SCORES[self.objective][[to_board(deal, self.variant.shape).strokes for deal in self.deals]]
-
-    @cached_property
     def _best_score(self) -> float:
-        scores = self._worst_scores.copy()  # which stands for a board that has no move
-        layouts, openings = np.unique(self.games // self.shuffles, return_index=True)
-        scores[layouts] = self._best[openings]
-        return float(scores.mean())
+        return float(self._scored.best_by_layout().mean())
 
     @cached_property
     def _loss(self) -> Estimate:
@@ -186,7 +185,7 @@ class Reviewed:
         samples = losses if self.shuffles > 1 else losses.T
         parts = [variance_of_mean(sample / len(samples)) for sample in samples]
         mean = float(losses.mean())
-        ceiling = max(mean, self._best_score - float(self._worst_scores.mean()))
+        ceiling = max(mean, self._best_score - float(self._scored.worst_by_layout().mean()))
         return interval(mean, [pooled(parts)], losses.ravel(), 0.0, ceiling)
 
     @property

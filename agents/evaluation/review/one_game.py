@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from golf_agents.evaluation.review.moves import Moves
+from golf_agents.evaluation.games import Games
+from golf_agents.evaluation.values.blocks import Block
 from golf_agents.players.playing import replay
 from golf_agents.solvers.hidden.run import OnProgress
 from golf_agents.solvers.hidden.solve import OBJECTIVES, rounded_value
@@ -33,14 +34,16 @@ def review_game(
 ) -> list[Verdict]:
     """Judge each of the actions, which need not finish the game. An exception from `progress` stops it."""
     check_choice("objective", objective, OBJECTIVES)
-    moves = Moves.replayed(board.to_row()[None], np.array(actions, np.int8).reshape(-1, 1), variant)
-    scores = moves.scores(board.observe(), variant, objective, jobs, progress)
-    losses = moves.given_away(np.where(moves.masks, scores, np.nan), objective).tolist()
+    record = np.array(actions, np.int8).reshape(-1, 1)
+    block = Block(Games([board], 0, variant.shape), [record], variant, objective)
+    (scored,) = block.score(block.replay(), jobs, progress)
+    boards = list(replay(board, actions, variant))
+    are_legal = scored.moves.are_legal().tolist()
     verdicts = []
-    for action, before, by_action, loss in zip(
-        actions, replay(board, actions, variant), scores, losses, strict=False
-    ):
-        legal, value = bool(action >= 0 and by_action[action] >= 0), rounded_value(by_action.max(), objective)
-        best_action = int(by_action.argmax()) if loss or not legal else action
-        verdicts.append(Verdict(before, action, legal, best_action, value, loss))
+    for move, action in enumerate(actions):
+        loss = float(scored.given_away[move])
+        is_best = are_legal[move] and not loss
+        best_action = action if is_best else int(np.nanargmax(scored.scores[move]))
+        value = rounded_value(scored.best[move], objective)
+        verdicts.append(Verdict(boards[move], action, are_legal[move], best_action, value, loss))
     return verdicts

@@ -5,6 +5,9 @@ from itertools import islice
 from pathlib import Path
 
 from golf_agents.evaluation.reports.pages import write_page
+from golf_agents.evaluation.reports.skills import caption as skills_caption
+from golf_agents.evaluation.reports.skills import findings as skill_findings
+from golf_agents.evaluation.reports.skills import skills_table
 from golf_agents.evaluation.reports.tables import footnotes, marked, with_interval
 from golf_agents.evaluation.review.figures import Mistake, Reviewed
 from golf_agents.players.playing import describe_move
@@ -37,10 +40,8 @@ def _brief_amount(review: Reviewed, value: float) -> str:
 
 
 def caption(review: Reviewed) -> str:
-    layouts = f"{len(review.deals):,} layout{'s' if len(review.deals) > 1 else ''}"
-    orders = f"{review.shuffles:,} stock order{'s' if review.shuffles > 1 else ''}"
     blind = "" if review.count_cards else " without unseen"
-    return f"{layouts} x {orders}, {review.variant}{blind}; 95% intervals in brackets"
+    return skills_caption([review.skills], more=blind)
 
 
 def note(review: Reviewed) -> str:
@@ -51,8 +52,17 @@ def note(review: Reviewed) -> str:
     counted = "count only the shuffles" if review.shuffles > 1 else "are too wide with one shuffle of each"
     return (
         f"On these layouts, perfect play with the stock hidden {result}. "
-        f"The layouts are fixed, and the intervals {counted}."
+        "The skills' intervals take the layouts as a sample of all deals. "
+        f"The other figures are for these very layouts, and their intervals {counted}."
     )
+
+
+def skills(reviews: Sequence[Reviewed]) -> Table:
+    return skills_table([review.skills for review in reviews], with_percent=False)
+
+
+def findings(reviews: Sequence[Reviewed]) -> list[str]:
+    return list(skill_findings([review.skills for review in reviews]))
 
 
 def figures(reviews: Sequence[Reviewed]) -> Table:
@@ -126,6 +136,8 @@ def write_report(reviews: Sequence[Reviewed], path: Path, command: str) -> None:
         caption=caption(reviews[0]),
         note=note(reviews[0]),
         footnotes=footnotes(reviews),
+        skills=skills(reviews),
+        findings=findings(reviews),
         tables=[figures(reviews), shares(reviews)],
         sections=[(review, _different_mistakes(review, _PICTURED)) for review in reviews],
         DRAW=DRAW,

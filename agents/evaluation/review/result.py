@@ -13,6 +13,7 @@ from golf_agents.evaluation.reports.pages import as_frame, as_html
 from golf_agents.evaluation.reports.tables import footnotes
 from golf_agents.evaluation.review import report
 from golf_agents.evaluation.review.figures import Reviewed
+from golf_agents.evaluation.skills.scores import SKILLS
 from golf_agents.storage.files import exporting
 from golf_env.boards.board import Board
 from golf_env.observations import Observations
@@ -46,16 +47,18 @@ class Reviews(list[Review]):
     """The reviews of several agents on the same games."""
 
     def _repr_html_(self) -> str:
-        notes = [report.note(self[0]), *footnotes(self)]
-        return as_html(report.caption(self[0]), [report.figures(self), report.shares(self)], notes)
+        tables = [report.skills(self), report.figures(self), report.shares(self)]
+        notes = [*report.findings(self), report.note(self[0]), *footnotes(self)]
+        return as_html(report.caption(self[0]), tables, notes)
 
     def to_frame(self) -> Any:
-        """Return a pandas frame with a row for each agent, and a column for each kind of loss."""
+        """Return a pandas frame with a row for each agent, with its skills and its kinds of loss."""
         rows = [review.as_dict() for review in self]
         for row in rows:
             for kind, loss in row.pop("given_away_by_kind").items():
                 row[kind.replace(" ", "_") + "_given_away"] = loss
             del row["given_away_by_stock"]
+            row |= {name: value for name, value in row.pop("skills").items() if name.startswith(SKILLS)}
         return as_frame(rows)
 
     def report(self, path: str | os.PathLike[str]) -> None:
@@ -75,7 +78,7 @@ def save_rows(reviews: Sequence[Review], path: Path) -> None:
     if any(review.warnings for review in reviews):
         metadata["warnings"] = [review.warnings for review in reviews]
     check_memory(_BYTES_A_ROW * sum(map(len, reviews)), f"the dataset {path}")
-    arrays = Observations.concatenate(review._moves.seen for review in reviews).as_dict()
+    arrays = Observations.concatenate(review._scored.moves.seen for review in reviews).as_dict()
     arrays |= {name: np.concatenate([getattr(review, name) for review in reviews]) for name in _ARRAYS}
     arrays["agents"] = np.repeat(np.arange(len(reviews), dtype=np.int64), list(map(len, reviews)))
     with exporting(path) as file:

@@ -1,7 +1,7 @@
 """Resolve whatever names an agent, once, into its `Recipe`."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -9,13 +9,13 @@ from typing import Any
 
 import golf_env
 from golf_agents.agent import Agent, BatchAgent
-from golf_agents.data import shipped_weights
+from golf_agents.data import REFERENCES, shipped_weights
 from golf_agents.jobs.schedule import Item, do_job
 from golf_agents.jobs.workers import PROCESS_BYTES, LocalWorkers
 from golf_agents.players.baselines import ChainAgent, GreedyAgent, RandomAgent
 from golf_agents.players.expert import DEFAULT_BUDGET, ExpertAgent
 from golf_agents.players.loading.factories import Factory
-from golf_agents.players.loading.meanings import BUILT_IN, Kind, meaning_of
+from golf_agents.players.loading.meanings import BUILT_IN, Kind, meaning_of, meanings_of
 from golf_agents.players.loading.recipe import GAMES_PER_TASK, Maker, Recipe, Traits, as_agent
 from golf_agents.players.optimal import OptimalAgent
 from golf_agents.players.origin import Origin, adapted, announce, attach, from_metadata, origin_of, sha256
@@ -26,7 +26,7 @@ from golf_agents.storage.curve_file import CurveData
 from golf_agents.storage.results_file import digest
 from golf_agents.storage.run_folder import CURVE, WEIGHTS, read_metadata
 from golf_agents.storage.tensor_files import Tensors, read_weights
-from golf_env.errors import InputError, check_whole, require_extra
+from golf_env.errors import InputError, check_choice, check_whole, require_extra
 from golf_env.settings import stated
 from golf_env.system.memory import free_memory
 from golf_env.variant import Variant
@@ -73,6 +73,12 @@ def is_name(given: object) -> bool:
     return isinstance(given, str | os.PathLike)
 
 
+def is_reference(given: Any) -> bool:
+    """`meaning_of` refuses a reference's name that is also a folder's."""
+    meanings = meanings_of(given).values() if is_name(given) else ()
+    return any(each.kind is Kind.REFERENCE for each in meanings) and bool(meaning_of(given))
+
+
 def is_one(given: object) -> bool:
     return is_name(given) or hasattr(given, "act") or not isinstance(given, Iterable)
 
@@ -93,6 +99,15 @@ def named_agents(agents: Any) -> list[tuple[str, Any]]:
     if isinstance(agents, Mapping) and not hasattr(agents, "act"):
         return [(str(name), agent) for name, agent in agents.items()]
     return [(name_of(agent), agent) for agent in ([agents] if is_one(agents) else agents)]
+
+
+def named_references(references: Any, taken: Collection[str]) -> dict[str, str]:
+    """Take one reference's name, or several. Label each, so that it differs from the `taken` names."""
+    named = {}
+    for name in [references] if is_one(references) else references:
+        check_choice("references", name, REFERENCES)
+        named[f"{name} (reference)" if name in taken else name] = BUILT_IN + name
+    return named
 
 
 def settle(
@@ -134,7 +149,9 @@ def resolve(
     name, (kind, place, written_budget) = name_of(given), meaning_of(given)
     budget = budget if written_budget is None else written_budget
     if kind in (Kind.CURVE, Kind.REFERENCE):
-        raise InputError(f"{name} is a learning curve, which has no agent; only a benchmark takes a curve")
+        raise InputError(
+            f"{name} is a learning curve, which has no agent; only benchmark and skills take a curve"
+        )
     if kind is Kind.WEIGHTS:
         recipe = _from_weights(name, Path(place), variant, budget)
         return replace(recipe, origin=replace(recipe.origin, curve=Path(place).absolute()))

@@ -20,7 +20,7 @@ class Sweeps(NamedTuple):
 
 
 def do_sweeps(
-    sweeps: list[Sweeps], workers: Workers, file: ResultsFile | None, progress: OnProgress, per_task: int = 1
+    sweeps: list[Sweeps], workers: Workers, file: ResultsFile | None, progress: OnProgress
 ) -> Iterator[Any]:
     """Yield each one's result, in order."""
     threads, done = 1, 0
@@ -35,7 +35,7 @@ def do_sweeps(
     items = (
         Item(each.key, partial(each.work, threads, within), PROCESS_BYTES + each.bound) for each in sweeps
     )
-    for result in do_job(items, workers, file, 1 if is_large else per_task):
+    for result in do_job(items, workers, file):
         yield result
         done += 1
         report(0)

@@ -121,7 +121,7 @@ def score_groups(
     `groups`, which never falls, has each later position's start. A position holds only cards of its start,
     but no line of play need lead to it. An exception from `progress` stops the sweep.
     """
-    gone = np.count_nonzero(starts.tableau, axis=2)[groups] - np.count_nonzero(later.tableau, axis=2)
+    gone = starts.heights()[groups] - later.heights()
     if (gone < 0).any() or (later.unseen > starts.unseen[groups]).any():
         raise InputError("each position must hold only cards that the start holds")
     ends = ChainEnds.find(later.tableau, later.waste, variant)

@@ -65,7 +65,7 @@ def test_a_short_run_gets_a_log_scale_and_a_track_gets_its_dashes():
 def test_the_references_are_drawn_by_network_and_named_in_words():
     lines = golf_agents.plot_curves(references=True, size="small").axes[0].lines
     colours = {line.get_label().split("\n")[0].strip(): line.get_color() for line in lines}
-    assert colours["PPO, MLP"] == colours["DQN, MLP"] != colours["PPO, hand-made features"]
+    assert colours["PPO, MLP"] == colours["Afterstate TD, MLP"] != colours["PPO, hand-made features"]
 
 
 def test_the_ladder_explains_its_bars():

@@ -40,7 +40,7 @@ class Prefers:
 def finished(folder, agent, **keywords):
     curve = Curve(folder, **{"size": "tiny", "deals": range(1, 21)} | keywords)
     curve.add(100, agent)
-    curve.finish(agent, deals=DEALS)
+    curve.finish(agent, deals=DEALS, skills=False)
     return curve
 
 
@@ -117,7 +117,7 @@ def test_seeds_that_collapse_to_the_same_games_are_still_a_group(monkeypatch, se
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("--size tiny --deals 1-1201", "it has only the deals '1-1200'"),
+        ("--size tiny --deals 1-1201", "so give --deals 1-1200 "),
         ("--size full --deals 1-9", "not under standard rules on the full size"),
         ("--size small --deals 1-9", "not under standard rules on the small size\n"),
         ("--size tiny --deals 1-9 --forced-play", "not under standard rules with forced play"),

@@ -23,7 +23,7 @@ class Clumsy:
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("rules", "forced_play"), [("standard", False), ("wrap", True)])
 def test_luck_adds_up_to_nothing_over_every_order_of_the_stock(rules, forced_play, monkeypatch):
-    monkeypatch.setattr("golf_agents.evaluation.benchmark.job.BenchmarkJob._check_luck", lambda _: None)
+    monkeypatch.setattr("golf_agents.evaluation.benchmark.job._check_luck", lambda *_: None)
     columns = [["8S", "6S"], ["KS", "4D"], ["5C", "QH"], ["TD"]]
     boards = [board_text(order, "5H", columns) for order in permutations(["9C", "7D", "KD", "JC", "3H"])]
     agents = ["greedy", "ppo", Clumsy()]

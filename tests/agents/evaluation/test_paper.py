@@ -30,7 +30,7 @@ ODD_NAME = r"[50%_$a^b$ & {x} <b>|\~#"
 def finished(folder, agent="chain", steps=100, size="tiny", **keywords):
     curve = Curve(folder, size=size, deals=DEALS, **keywords)
     curve.add(steps, agent)
-    curve.finish(agent, deals=DEALS)
+    curve.finish(agent, deals=DEALS, skills=False)
     return curve
 
 
@@ -39,16 +39,16 @@ def labels(axes):
 
 
 def test_printing_a_benchmark_shows_the_claim_first_as_the_command_does(golf):
-    results = golf_agents.benchmark("ppo-graph", size="small", baseline="ppo-mlp")
+    results = golf_agents.benchmark("td-mlp", size="tiny", baseline="ppo-mlp")
     shown = str(results)
     claim = [re.split("  +", line.strip()) for line in shown.split("\n\n")[1].splitlines()]
     assert claim[0] == ["agent", "% of optimal", "wins %"]
-    assert claim[2][:2] == ["ppo-graph (5 runs)", "79.3 (77.7, 81.0)"]
-    assert claim[3] == ["vs ppo-mlp", "+21.3 (+20.1, +22.5)", "+14.18 (+13.37, +15.00)"]
-    assert claim[-1][:2] == ["ppo-mlp (5 runs)", "58.1 (56.7, 59.4)"]
+    assert claim[2][:2] == ["td-mlp (5 runs)", "96.3 (95.2, 97.3)"]
+    assert claim[3] == ["vs ppo-mlp", "+11.0 (+8.3, +13.8)", "+9.18 (+6.92, +11.44)"]
+    assert claim[-1][:2] == ["ppo-mlp (5 runs)", "85.2 (82.4, 88.1)"]
     assert (max(map(len, shown.splitlines())) <= 80, shown.isascii(), shown.count("\n---")) == (True, True, 2)
-    assert golf("benchmark ppo-graph --size small --baseline ppo-mlp").out == f"{shown}\n"
-    assert "79.3% of optimal (+21.3 vs 'ppo-mlp')" in repr(results[0])
+    assert golf("benchmark td-mlp --size tiny --baseline ppo-mlp").out == f"{shown}\n"
+    assert "96.3% of optimal (+11.0 vs 'ppo-mlp')" in repr(results[0])
     results.clear()
     assert str(results) == "[]"
 
@@ -184,7 +184,7 @@ def test_a_table_has_a_row_for_each_learner_and_a_column_for_each_size_that_the_
 def test_a_table_of_references_has_every_size_and_shows_budgets_that_differ():
     frame = golf_agents.table(references=["ppo-graph-gru", "ppo-mlp", "ppo-ends"])
     assert (frame.index[0], frame.loc["ppo-graph-gru", "tiny"]) == ("ppo-graph-gru", "")
-    assert list(frame.loc["ppo-mlp"])[1:4:2] == ["58.1 (56.7, 59.4)", "12.2 (11.2, 13.1)"]
+    assert list(frame.loc["ppo-mlp"])[0:4:3] == ["85.2 (82.4, 88.1)", "12.2 (11.2, 13.1)"]
     assert list(frame["env steps"])[1:] == ["1M, 3M, 10M", "1M"]
 
 
@@ -193,7 +193,7 @@ def test_a_tables_cell_is_marked_if_it_has_a_warning(recwarn):
         finished(f"a-{number}", agent, about={"rate": number})
     frame = golf_agents.table({"A": ["a-0", "a-1"]}, deals=iter(DEALS))
     assert frame.loc["A", "tiny"].endswith(") *")
-    assert frame.attrs["notes"][1].startswith("* A has runs that differ in rate")
+    assert frame.attrs["notes"][-1].startswith("* A has runs that differ in rate")
 
 
 def test_the_command_writes_a_table_in_which_names_stay_text(golf):
@@ -213,7 +213,7 @@ def test_the_command_writes_a_table_in_which_names_stay_text(golf):
     ("words", "cause"),
     [
         ("a --deals 1-1000 --out t.docx", "as .tex, .md or .csv"),
-        ("a", "it has only the deals '1-1000'"),
+        ("a", "so give --deals 1-1000 "),
         ("a --deals 1-999", "1,000 consecutive deals"),
         ("a forced --deals 1-1000", "these curves mix"),
         ("begun", "not a finished curve"),

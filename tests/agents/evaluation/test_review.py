@@ -1,4 +1,5 @@
 import json
+import shutil
 from itertools import permutations
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,8 +13,9 @@ from plain_golf import DATA, RULES, PlainGolf, board_text, boards, reference
 import golf_agents
 import golf_env
 from golf_agents.evaluation.games import Games
-from golf_agents.evaluation.review import moves as review_moves
 from golf_agents.evaluation.review.one_game import review_game
+from golf_agents.evaluation.values import blocks
+from golf_agents.evaluation.values.moves import gap
 from golf_env.boards.board import Board
 from golf_env.boards.board_files import parse_board
 from golf_env.cards import FULL
@@ -65,9 +67,9 @@ def plain_value(board, choose, objective):
 
 @pytest.fixture
 def sweeps(monkeypatch):
-    starts, score_groups = [], review_moves.score_groups
+    starts, score_groups = [], blocks.score_groups
     monkeypatch.setattr(
-        review_moves, "score_groups", lambda *args: starts.append(args[0]) or score_groups(*args)
+        blocks, "score_groups", lambda *args: starts.extend(args[0].waste) or score_groups(*args)
     )
     return starts
 
@@ -179,17 +181,36 @@ def test_stored_values_serve_the_same_moves_and_no_others(golf, files, sweeps):
     assert "another job" in golf(f"review random {flags} --rules wrap --results kept.jsonl").complaint
 
 
+def test_the_values_that_an_earlier_release_kept_still_serve(golf, sweeps):
+    shutil.copy(DATA / "review-values-0.6.0.jsonl", "kept.jsonl")
+    line = "review greedy random --size tiny --deals 1-3 --shuffles 4 --jobs 1 --json"
+    kept = figures(golf(line, "--results", "kept.jsonl"))
+    assert not sweeps
+    assert kept == figures(golf(line))
+
+
+@pytest.mark.parametrize("games_per_task", [1, 7, 12])
+def test_how_an_agents_games_are_cut_into_tasks_and_blocks_changes_no_row(games_per_task, monkeypatch):
+    agent = Scripted(*range(8))
+    whole = golf_agents.review(agent, range(1, 8), shuffles=3, size="tiny")
+    agent.games_per_task = games_per_task
+    monkeypatch.setattr(blocks, "SMALL_PER_TASK", 2)
+    cut = golf_agents.review(agent, range(1, 8), shuffles=3, size="tiny")
+    for name in ("games", "actions", "action_values"):
+        np.testing.assert_array_equal(getattr(cut, name), getattr(whole, name))
+
+
 def test_a_stopped_review_goes_on_where_it_was(golf, files, sweeps, monkeypatch):
     def stop_at_third(*args):
         if len(sweeps) == 2:
             raise KeyboardInterrupt
         return counting(*args)
 
-    line, counting = f"review greedy --deals {files} --shuffles 3 --jobs 1 --json", review_moves.score_groups
-    monkeypatch.setattr("golf_agents.evaluation.review.job.SMALL_PER_TASK", 1)
-    monkeypatch.setattr(review_moves, "score_groups", stop_at_third)
+    line, counting = f"review greedy --deals {files} --shuffles 3 --jobs 1 --json", blocks.score_groups
+    monkeypatch.setattr(blocks, "SMALL_PER_TASK", 1)
+    monkeypatch.setattr(blocks, "score_groups", stop_at_third)
     assert golf(line).status == 130
-    monkeypatch.setattr(review_moves, "score_groups", counting)
+    monkeypatch.setattr(blocks, "score_groups", counting)
     resumed = golf(line)
     assert (len(sweeps), "Going on from the 2 results" in resumed.err) == (4, True)
     assert figures(resumed) == figures(golf(line))
@@ -222,7 +243,7 @@ def test_the_report_pictures_the_costliest_move_without_the_stocks_order(golf, m
     Path("drawer.py").write_text("class Drawer:\n    def act(self, obs, mask): return 7 * mask[:, 7]\n")
     printed = golf("review drawer:Drawer --deals board.txt --shuffles 4 --jobs 1 --report <b>.html").out
     assert "play 6S (column 0)" in printed
-    assert "intervals count only the shuffles" in printed
+    assert "intervals count only the shuffles" in " ".join(printed.split())
     page = Path("<b>.html").read_text(encoding="utf-8")
     assert "<b>" not in page
     figure = ElementTree.fromstring(page[page.index("<figure>") : page.index("</figure>")] + "</figure>")
@@ -261,11 +282,7 @@ def test_one_games_review_charges_a_forfeit_too():
 
 @pytest.mark.parametrize(("behind", "charged"), [(1e-6, 0), (1e-5, 1e-5)])
 def test_only_a_gap_in_the_last_digit_is_a_tie(behind, charged):
-    moves = review_moves.Moves.replayed(
-        parse_board(TRAP, FULL).to_row()[None], np.array([[0]], np.int8), Variant()
-    )
-    scores = np.array([[1 - behind, 1, *[np.nan] * 5, 0]])
-    assert moves.given_away(scores, "win") == pytest.approx([charged], abs=1e-9)
+    assert gap(np.array([1.0]), np.array([1 - behind])) == pytest.approx([charged], abs=1e-9)
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs a device that is always full")
@@ -312,5 +329,5 @@ def test_a_review_can_withhold_unseen(golf, games):
     )
     assert golf(f"review blind.py:A --size tiny {games}").status == 2
     shown = golf(f"review blind.py:A --size tiny {games} --no-count-cards")
-    assert (shown.status, "without unseen" in shown.out) == (0, "deals" in games)
+    assert (shown.status, "without unseen" in " ".join(shown.out.split())) == (0, "deals" in games)
     assert not golf_agents.review("blind.py:A", [1], size="tiny", count_cards=False).as_dict()["count_cards"]

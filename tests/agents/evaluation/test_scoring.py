@@ -45,7 +45,7 @@ def made_up(seed, chances, with_luck=False):
         Played("run", Origin(), own, 3.0, Counter(), True, luck=own_luck if with_luck else None)
         for own, own_luck in zip(outcomes, luck, strict=True)
     ]
-    return Row("other" if seed else "mine", runs, is_group=len(runs) > 1)
+    return Row("other" if seed else "mine", runs)
 
 
 def student(name, samples, scale=1, more_error=0.0):

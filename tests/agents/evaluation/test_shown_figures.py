@@ -49,7 +49,9 @@ def test_the_benchmarks_tables_show_its_results(results):
     }
     assert float(cells(shown, 1)["ms/game"]) == pytest.approx(1000 * chain.seconds_per_game, abs=0.006)
     assert [len(table) for table in shown] == [11, 6, 4]  # only the first table lists the five runs
-    assert tables.caption(results.standings).startswith("1,000 deals, standard rules on the tiny size;")
+    assert tables.caption(results.standings).startswith(
+        "1,000 deals (1-1000), standard rules on the tiny size;"
+    )
 
 
 def test_the_notes_give_each_learners_terms_and_the_optimum(results):
@@ -119,7 +121,7 @@ def test_a_reviews_tables_show_its_moves(objective, loss):
         4,
         pytest.approx(lost.max() * (100 if objective == "win" else 1), abs=0.01),
     )
-    assert report.caption(rows).startswith("8 layouts x 3 stock orders, standard rules on the tiny size;")
+    assert report.caption(rows).startswith("8 deals (1-8) x 3 stock orders, standard rules on the tiny size;")
     assert report.note(rows).endswith("the intervals count only the shuffles.")
 
 
@@ -216,7 +218,7 @@ def test_a_groups_line_ends_with_its_shortest_run_and_a_note_says_so():
 
     uneven = seeds(100, 111)
     assert uneven.axes[0].lines[0].get_xdata().tolist() == [51, 100]
-    assert uneven.get_suptitle().splitlines() == [
+    assert uneven.get_suptitle().splitlines()[:2] == [
         "Bands run from the worst seed to the best.",
         "A is drawn only as far as its shortest run, 100 steps.",
     ]
@@ -245,7 +247,7 @@ def test_a_review_names_its_game_in_a_notebook_and_in_its_figures():
     assert {name: getattr(rows, name) for name in game} == game
     assert rows.as_dict().items() >= (game | {"deals": 1, "games": 1, "moves": len(rows.actions)}).items()
     shown = rows._repr_html_()
-    assert ("1 layout x 1 stock order, standard" in shown, "without unseen" in shown) == (True, True)
+    assert ("deal 1 x 1 stock order, standard" in shown, "without unseen" in shown) == (True, True)
     assert "too wide with one shuffle of each" in shown
 
 

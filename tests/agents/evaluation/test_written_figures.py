@@ -37,15 +37,15 @@ def test_the_csv_has_each_game_as_it_went(monkeypatch):
 @pytest.mark.parametrize(
     ("game", "caption", "note"),
     [
-        ({"deals": [1]}, "1 deal, standard rules;", "--vs-optimal, or 1,000 consecutive deals."),
+        ({"deals": [1]}, "deal 1, standard rules;", "--vs-optimal, or 1,000 consecutive deals."),
         (
             {"deals": [1, 2], "forced_play": True},
-            "2 deals, standard rules with forced play;",
+            "2 deals (1-2), standard rules with forced play;",
             "--vs-optimal.",
         ),
         (
             {"deals": [1], "count_cards": False},
-            "1 deal, standard rules without unseen;",
+            "deal 1, standard rules without unseen;",
             "consecutive deals.",
         ),
     ],

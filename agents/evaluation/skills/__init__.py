@@ -1,0 +1,1 @@
+"""Which skill an agent lacks: choosing the card, knowing when to stop, or remembering."""
