@@ -74,6 +74,9 @@ def test_forfeits_get_a_line_of_their_own_and_a_warning():
     assert f"{line} That costs it 100.0 points." in paragraphs(rows)
     assert ("Quits loses most on forfeits" in str(rows), "Quits *" in str(rows)) == (True, True)
     assert "* Quits forfeited 1,000 of its games." in rows.figure().get_suptitle()
+    with pytest.warns(UserWarning, match="forfeited"):
+        by_strokes = golf_agents.review(Quits(), objective="strokes", **GAMES)
+    assert f"<p>{line}</p>" in by_strokes._repr_html_()
 
 
 def test_json_the_frame_and_the_metrics_hold_the_same_figures(rows, golf):
@@ -130,5 +133,6 @@ def test_a_review_shows_the_skills_above_the_kinds_of_mistake(golf, rows):
     for text in (printed, Path("page.html").read_text(encoding="utf-8"), review._repr_html_()):
         assert text.index(rows[2].shown("when_to_stop")) < text.index("played too far")
         assert "ppo loses most on" in text
+    assert printed.count("% of optimal") == 1
     assert review.to_frame()["remembering"][0] == review[0].as_dict()["skills"]["remembering"]
     assert review[0].skills == rows[2]

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from plain_golf import board_text
+from scipy import stats
 
 import golf_agents
 from golf_agents.evaluation.estimates.weighted import score_interval
@@ -230,6 +231,14 @@ def test_the_interval_of_a_score_with_no_floor_covers_though_the_losses_are_rare
         _, low, high = score_interval(stakes - losses, stakes, floor=-np.inf)
         covered.append(low <= 0.8 <= high)
     assert 0.92 <= np.mean(covered) <= 0.98
+
+
+def test_with_equal_stakes_the_far_end_of_the_interval_is_wilsons():
+    gains = np.repeat([[1.0, -1.0]], [1990, 10], axis=1)
+    wilsons = stats.binomtest(1990, 2000).proportion_ci(method="wilson")
+    low = score_interval(gains, np.ones_like(gains), floor=-1).low
+    assert low == pytest.approx(2 * wilsons.low - 1, abs=2e-5)
+    assert score_interval(-gains, np.ones_like(gains), floor=-1).high == pytest.approx(-low)
 
 
 def test_a_few_layouts_that_agree_prove_no_memory():
