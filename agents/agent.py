@@ -43,7 +43,9 @@ class Agent(Protocol):
 
 
 @contextlib.contextmanager
-def foreign_code(name: str, advice: Callable[[BaseException], str] = lambda error: "") -> Iterator[None]:
+def foreign_code(
+    name: str, advice: Callable[[BaseException], str] = lambda error: ""
+) -> Iterator[None]:
     """Turn the failure of code that may be anyone's, `sys.exit` too, into one line."""
     try:
         yield
@@ -51,7 +53,11 @@ def foreign_code(name: str, advice: Callable[[BaseException], str] = lambda erro
         raise
     except (Exception, SystemExit) as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
-        where = "" if place.filename.startswith("<frozen") else f" at {place.filename}, line {place.lineno}"
+        where = (
+            ""
+            if place.filename.startswith("<frozen")
+            else f" at {place.filename}, line {place.lineno}"
+        )
         raise InputError(f"{name} raised {error!r}{where}{advice(error)}") from error
 
 

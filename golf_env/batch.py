@@ -37,8 +37,17 @@ def observed(games: np.ndarray, count_cards: bool) -> tuple[Arrays, Arrays]:
     tableau, mask = np.empty((count, TABLEAU_CARDS), np.int64), np.empty((count, ACTIONS), np.int8)
     numbers, illegal = np.empty((3, count), np.int64), np.empty(count, bool)
     kernel.observe_batch(games, tableau, mask.view(np.uint64), numbers, illegal)
-    unseen = {"unseen": games[:, kernel.UNSEEN : kernel.STOCK_LEFT].astype(np.int64)} if count_cards else {}
-    observations = {"stock": numbers[1], "tableau": tableau, **unseen, "waste": numbers[0]}  # as in the space
+    unseen = (
+        {"unseen": games[:, kernel.UNSEEN : kernel.STOCK_LEFT].astype(np.int64)}
+        if count_cards
+        else {}
+    )
+    observations = {
+        "stock": numbers[1],
+        "tableau": tableau,
+        **unseen,
+        "waste": numbers[0],
+    }  # as in the space
     return observations, {"action_mask": mask, "strokes": numbers[2], "illegal": illegal}
 
 
@@ -76,8 +85,12 @@ class Batch:
         max_episode_steps: int | None = None,
     ) -> None:
         count = check_whole("num_envs", count, 1, MAX_ENVS)
-        unlimited = max_episode_steps is None or max_episode_steps == -1  # as `gymnasium.make` takes it
-        self.max_steps = None if unlimited else check_whole("max_episode_steps", max_episode_steps, 1)
+        unlimited = (
+            max_episode_steps is None or max_episode_steps == -1
+        )  # as `gymnasium.make` takes it
+        self.max_steps = (
+            None if unlimited else check_whole("max_episode_steps", max_episode_steps, 1)
+        )
         self._steps = np.zeros(count, np.int64)  # counted only under a limit
         self.settings = settings
         self.dealer = Dealer(settings.variant, starts, reshuffle)
@@ -94,7 +107,11 @@ class Batch:
         return batch
 
     def seed(self, seeds: Sequence[int | None], chosen: np.ndarray) -> None:
-        states = {i: generator_state(seed) for i, seed in enumerate(seeds) if seed is not None and chosen[i]}
+        states = {
+            i: generator_state(seed)
+            for i, seed in enumerate(seeds)
+            if seed is not None and chosen[i]
+        }
         for index, state in states.items():
             self.generators[index] = state
 
@@ -114,9 +131,13 @@ class Batch:
 
     def shuffle_stock(self, chosen: np.ndarray, rng: np.random.Generator | int) -> None:
         """Reorder the chosen games' undrawn cards, sorting them first so that the old order has no say."""
-        generators = np.random.default_rng(rng).integers(2**64, size=len(self.games), dtype=np.uint64)
+        generators = np.random.default_rng(rng).integers(
+            2**64, size=len(self.games), dtype=np.uint64
+        )
         stocks = self.games[:, kernel.STOCK : kernel.WASTE]
-        undrawn = (np.arange(STOCK_CARDS) < self.games[:, kernel.STOCK_LEFT, None]) & chosen[:, None]
+        undrawn = (np.arange(STOCK_CARDS) < self.games[:, kernel.STOCK_LEFT, None]) & chosen[
+            :, None
+        ]
         np.copyto(stocks, np.sort(np.where(undrawn, stocks, 255)), where=undrawn)
         kernel.shuffle_batch(self.games, generators, chosen)
 
@@ -204,5 +225,7 @@ class Batch:
     def restore(self, state: Arrays) -> None:
         for name, part in self.state().items():
             if state[name].shape != part.shape:
-                raise InputError(f"the stored {name} have shape {state[name].shape}, not {part.shape}")
+                raise InputError(
+                    f"the stored {name} have shape {state[name].shape}, not {part.shape}"
+                )
             part[:] = state[name]

@@ -13,7 +13,10 @@ ACTIONS = COLUMNS + 1
 RANK_BITS = 15
 
 RANK_LETTERS = "A23456789TJQK"
-RANK_NAMES = ("", *(letter.replace("T", "10") for letter in RANK_LETTERS))  # by rank, as on a card's corner
+RANK_NAMES = (
+    "",
+    *(letter.replace("T", "10") for letter in RANK_LETTERS),
+)  # by rank, as on a card's corner
 SUIT_LETTERS = "CSHD"
 SUITS = len(SUIT_LETTERS)
 

@@ -127,7 +127,11 @@ class GolfEnv(Seeded, PlainSpec, gymnasium.Env[Observation, Any]):
             if (array := check_array("the action", action)).shape or array.dtype.kind not in "iu":
                 raise bad_action(action) from None
             action = int(array)
-        if self._over or not 0 <= action < ACTIONS or (self._strict and not is_legal(self._game, action)):
+        if (
+            self._over
+            or not 0 <= action < ACTIONS
+            or (self._strict and not is_legal(self._game, action))
+        ):
             raise refusal(self._game, action)
         tableau, mask = np.empty(TABLEAU_CARDS, _INT64), np.empty(ACTIONS, _INT8)
         reward, seen = kernel.step(self._game, action, self._table, self._reward, tableau, mask)

@@ -64,7 +64,9 @@ def _has_pygame_ce() -> bool:
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     if not ((value is None or isinstance(value, (str, bool))) and value in choices):
-        raise InputError(f"{name}={value!r} is not valid; choose from {', '.join(map(repr, choices))}")
+        raise InputError(
+            f"{name}={value!r} is not valid; choose from {', '.join(map(repr, choices))}"
+        )
 
 
 def check_flag(name: str, value: object) -> bool:
@@ -89,7 +91,9 @@ def check_array(name: str, value: Any, dtype: Any = None) -> np.ndarray:
         array = _as_numpy(value)
         return array if dtype is None else array.astype(dtype)
     except (ValueError, TypeError, RuntimeError, AttributeError) as error:
-        raise InputError(f"{name} must be numbers in rows of one length: {printable(error)}") from error
+        raise InputError(
+            f"{name} must be numbers in rows of one length: {printable(error)}"
+        ) from error
 
 
 def _as_numpy(value: Any) -> np.ndarray:
@@ -101,5 +105,7 @@ def _as_numpy(value: Any) -> np.ndarray:
     value = value.detach().cpu() if hasattr(value, "detach") else value
     try:
         return np.from_dlpack(value, device="cpu")
-    except Exception:  # A list is slower, but it also serves for bfloat16, and under a numpy before 2.1.
+    except (
+        Exception
+    ):  # A list is slower, but it also serves for bfloat16, and under a numpy before 2.1.
         return np.array(value.tolist())

@@ -10,7 +10,17 @@ import math
 import numpy as np
 
 from golf_env import rules
-from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, RANK_BITS, RANKS, STOCK_CARDS, SUITS, TABLEAU_CARDS
+from golf_env.cards import (
+    ACTIONS,
+    COLUMNS,
+    DEPTH,
+    DRAW,
+    RANK_BITS,
+    RANKS,
+    STOCK_CARDS,
+    SUITS,
+    TABLEAU_CARDS,
+)
 from golf_env.system.compiled import inlined
 from golf_env.variant import Variant
 
@@ -30,7 +40,9 @@ STROKES_REWARD, ACTIVITY_REWARD, WIN_REWARD, BLEND_REWARD = range(len(rules.ENV_
 FORCED, DECK_CARDS, COLUMNS_DEALT, DEPTH_DEALT, STOCK_DEALT = range(RANKS + 1, RANKS + 6)
 
 _GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)
-_MASKS = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)  # a byte a bit
+_MASKS = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(
+    np.uint64
+)  # a byte a bit
 
 
 @functools.cache
@@ -117,7 +129,10 @@ def _take_card(game: np.ndarray, action: int) -> None:
     """Play a column or draw. A branch between them would often be guessed wrong, so both parts always run."""
     draws = np.int64(action == DRAW)
     plays = 1 - draws
-    top, left = TABLEAU + action * DEPTH, game[STOCK_LEFT] - draws  # for a draw, `top` lies in the stock
+    top, left = (
+        TABLEAU + action * DEPTH,
+        game[STOCK_LEFT] - draws,
+    )  # for a draw, `top` lies in the stock
     card = game[np.uint64(top + draws * left)]
     for depth in range(DEPTH - 1):
         game[np.uint64(top + depth)] = game[np.uint64(top + depth + plays)]
@@ -158,7 +173,9 @@ def move(game: np.ndarray, action: int, table: np.ndarray, reward: int) -> float
 
 @inlined
 def _show_tableau(game: np.ndarray, tableau: np.ndarray) -> None:
-    for place in range(len(tableau)):  # with a constant, LLVM would unroll this and not vectorise it
+    for place in range(
+        len(tableau)
+    ):  # with a constant, LLVM would unroll this and not vectorise it
         tableau[place] = game[TABLEAU + place] & RANK_BITS
 
 
@@ -168,7 +185,9 @@ def _shown_actions(game: np.ndarray) -> int:
 
 
 @inlined
-def observe(game: np.ndarray, tableau: np.ndarray, mask: np.ndarray) -> tuple[int, int, int, bool, bool]:
+def observe(
+    game: np.ndarray, tableau: np.ndarray, mask: np.ndarray
+) -> tuple[int, int, int, bool, bool]:
     """Fill the two arrays, and return the waste, stock, strokes, and whether it was illegal and is over."""
     _show_tableau(game, tableau)
     shown = _shown_actions(game)
@@ -197,7 +216,9 @@ def _first_refused(games: np.ndarray, actions: np.ndarray, idle: np.ndarray, str
     for index in range(len(games)):
         action, legal = np.uint64(actions[index]), games[index, LEGAL]
         is_refused = (legal >> action) & 1 == 0 if strict else legal == 0
-        if (action >= ACTIONS) | (is_refused > idle[index]):  # `or` would branch, and often guess wrong
+        if (action >= ACTIONS) | (
+            is_refused > idle[index]
+        ):  # `or` would branch, and often guess wrong
             return index
     return -1
 
@@ -227,7 +248,11 @@ def move_batch(
 
 @inlined
 def replay_batch(
-    games: np.ndarray, actions: np.ndarray, owners: np.ndarray, table: np.ndarray, before: np.ndarray
+    games: np.ndarray,
+    actions: np.ndarray,
+    owners: np.ndarray,
+    table: np.ndarray,
+    before: np.ndarray,
 ) -> None:
     """Take each action in the game that `owners` names, and keep that game as it stood `before`."""
     for index in range(len(actions)):
@@ -239,7 +264,9 @@ def replay_batch(
 
 
 @inlined
-def deal_batch(games: np.ndarray, generators: np.ndarray, chosen: np.ndarray, table: np.ndarray) -> None:
+def deal_batch(
+    games: np.ndarray, generators: np.ndarray, chosen: np.ndarray, table: np.ndarray
+) -> None:
     for index in range(len(games)):
         if chosen[index]:
             deal(games[index], generators, index, table)
@@ -253,7 +280,9 @@ def begin_batch(games: np.ndarray, chosen: np.ndarray, table: np.ndarray) -> Non
 
 
 @inlined
-def pick_batch(games: np.ndarray, generators: np.ndarray, chosen: np.ndarray, starts: np.ndarray) -> None:
+def pick_batch(
+    games: np.ndarray, generators: np.ndarray, chosen: np.ndarray, starts: np.ndarray
+) -> None:
     """Give each chosen game one of `starts`, which are rows that have begun."""
     for index in range(len(games)):
         if chosen[index]:
@@ -277,7 +306,11 @@ def shuffle_batch(games: np.ndarray, generators: np.ndarray, chosen: np.ndarray)
 
 @inlined
 def observe_batch(
-    games: np.ndarray, tableau: np.ndarray, masks: np.ndarray, numbers: np.ndarray, illegal: np.ndarray
+    games: np.ndarray,
+    tableau: np.ndarray,
+    masks: np.ndarray,
+    numbers: np.ndarray,
+    illegal: np.ndarray,
 ) -> None:
     """`masks` is the int8 (n, 8) as uint64 (n, 1). `numbers` (3, n) gets the waste, stock and strokes."""
     for index in range(len(games)):

@@ -41,7 +41,9 @@ def game_of(seen: Observations, game: dict[str, Any]) -> Variant:
     return variant
 
 
-def checked_positions(obs: Any, mask: Any, game: dict[str, Any]) -> tuple[Observations, np.ndarray, Variant]:
+def checked_positions(
+    obs: Any, mask: Any, game: dict[str, Any]
+) -> tuple[Observations, np.ndarray, Variant]:
     """Take what `act` takes, and return it as a batch with its `legal_actions`, which the mask must match."""
     given = checked_mask(mask)
     seen = Observations.checked(obs, given.shape[:-1])

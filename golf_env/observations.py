@@ -6,7 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from golf_env.cards import COLUMNS, DEPTH, FULL, RANK_LETTERS, RANKS, STOCK_CARDS, SUITS, TABLEAU_CARDS, Size
+from golf_env.cards import (
+    COLUMNS,
+    DEPTH,
+    FULL,
+    RANK_LETTERS,
+    RANKS,
+    STOCK_CARDS,
+    SUITS,
+    TABLEAU_CARDS,
+    Size,
+)
 from golf_env.errors import InputError, check_array
 from golf_env.kernel import ROW_BYTES, STOCK, STOCK_LEFT, TABLEAU, WASTE
 from golf_env.system.compiled import inlined
@@ -39,7 +49,9 @@ class Observations(NamedTuple):
         obs = _as_mapping(obs)
         tableau = _part(obs, "tableau", batch).reshape(-1, COLUMNS, DEPTH)
         waste, stock = _part(obs, "waste", batch), _part(obs, "stock", batch)
-        unseen = _part(obs, "unseen", batch) if with_unseen else np.zeros(len(waste) * RANKS, np.int8)
+        unseen = (
+            _part(obs, "unseen", batch) if with_unseen else np.zeros(len(waste) * RANKS, np.int8)
+        )
         seen = cls(tableau, waste, stock, unseen.reshape(-1, RANKS))
         index, fault, detail = _first_fault(*seen, bool(with_unseen))
         if index >= 0:
@@ -74,11 +86,17 @@ class Observations(NamedTuple):
             letter = RANK_LETTERS[rank - 1]
             raise InputError(f"the position has the rank {letter}, {lacks} only A to {size.ranks}")
         if columns > size.columns:
-            raise InputError(f"the position has cards in a later column, {lacks} only {size.columns} columns")
+            raise InputError(
+                f"the position has cards in a later column, {lacks} only {size.columns} columns"
+            )
         if depth > size.depth:
-            raise InputError(f"the position has a taller column, {lacks} columns of only {size.depth} cards")
+            raise InputError(
+                f"the position has a taller column, {lacks} columns of only {size.depth} cards"
+            )
         if stock > size.stock:
-            raise InputError(f"the position has {stock} cards in its stock, {lacks} at most {size.stock}")
+            raise InputError(
+                f"the position has {stock} cards in its stock, {lacks} at most {size.stock}"
+            )
 
     def as_dict(self) -> dict[str, np.ndarray]:
         parts = self._asdict() | {"tableau": self.tableau.reshape(-1, TABLEAU_CARDS)}
@@ -133,7 +151,9 @@ def _part(obs: Mapping[str, Any], key: str, batch: tuple[int, ...]) -> np.ndarra
     values = _numbers(obs, key)
     # Trainers' buffers give `waste` and `stock` a last axis of one number.
     if values.shape != batch + shape and values.shape != batch + (shape or (1,)):
-        raise InputError(f"obs[{key!r}] must be numbers of shape {batch + shape}, not {values.shape}")
+        raise InputError(
+            f"obs[{key!r}] must be numbers of shape {batch + shape}, not {values.shape}"
+        )
     wide = np.asarray(values.ravel(), _FLOAT if values.dtype.kind == "f" else _INT64)
     if not _narrow(wide, low, high, whole := np.empty(len(wide), _INT8)):
         wrong = values[~np.isin(values, range(low, high + 1))][0]
@@ -165,7 +185,9 @@ def _count_heights(tableau: np.ndarray, heights: np.ndarray) -> None:
 
 
 @inlined
-def _extent(tableau: np.ndarray, waste: np.ndarray, stock: np.ndarray, unseen: np.ndarray) -> tuple[int, ...]:
+def _extent(
+    tableau: np.ndarray, waste: np.ndarray, stock: np.ndarray, unseen: np.ndarray
+) -> tuple[int, ...]:
     rank, columns, height, left = 0, 0, 0, 0
     for index in range(len(waste)):
         rank, left = max(rank, waste[index]), max(left, stock[index])
@@ -175,7 +197,11 @@ def _extent(tableau: np.ndarray, waste: np.ndarray, stock: np.ndarray, unseen: n
             for depth in range(DEPTH):
                 card = tableau[index, column, depth]
                 if card:
-                    rank, columns, height = max(rank, card), max(columns, column + 1), max(height, depth + 1)
+                    rank, columns, height = (
+                        max(rank, card),
+                        max(columns, column + 1),
+                        max(height, depth + 1),
+                    )
     return rank, columns, height, left
 
 
@@ -210,7 +236,9 @@ def _first_fault(
 
 
 @inlined
-def _fill_rows(rows: np.ndarray, tableau: np.ndarray, waste: np.ndarray, unseen: np.ndarray) -> None:
+def _fill_rows(
+    rows: np.ndarray, tableau: np.ndarray, waste: np.ndarray, unseen: np.ndarray
+) -> None:
     """A card's suit is how many of its rank came before it."""
     for index in range(len(rows)):
         rows[index, WASTE] = waste[index]
@@ -218,7 +246,9 @@ def _fill_rows(rows: np.ndarray, tableau: np.ndarray, waste: np.ndarray, unseen:
         for column in range(COLUMNS):
             for depth in range(DEPTH):
                 card = tableau[index, column, depth]
-                rows[index, TABLEAU + column * DEPTH + depth] = ((counts >> (4 * card)) & 15) << 4 | card
+                rows[index, TABLEAU + column * DEPTH + depth] = (
+                    (counts >> (4 * card)) & 15
+                ) << 4 | card
                 counts += (card != 0) << (4 * card)
         for rank in range(1, RANKS + 1):
             for copy in range(unseen[index, rank - 1]):

@@ -33,6 +33,8 @@ def adjacency_of(rules: str, ranks: int = RANKS) -> np.ndarray:
     """In a deck of fewer ranks, the highest has one neighbour, as the King has under standard rules."""
     on_ace, on_king = _ON_ACE_AND_KING[rules]
     playable = [(), on_ace, *((rank - 1, rank + 1) for rank in range(2, RANKS)), on_king]
-    table = np.array([sum(1 << rank for rank in each if rank <= ranks) for each in playable], np.uint16)
+    table = np.array(
+        [sum(1 << rank for rank in each if rank <= ranks) for each in playable], np.uint16
+    )
     table[ranks + 1 :] = 0
     return table

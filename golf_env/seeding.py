@@ -85,7 +85,9 @@ class Seeded:
         if deals is None:
             return rng.integers(2**64, size=self._game_count, dtype=np.uint64)
         if deals.shape != (self._game_count,):
-            raise InputError(f"np_random has the state of {deals.size} games, not of {self._game_count}")
+            raise InputError(
+                f"np_random has the state of {deals.size} games, not of {self._game_count}"
+            )
         return deals
 
     @property

@@ -11,7 +11,17 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from golf_env import kernel
-from golf_env.cards import ACTIONS, COLUMNS, DEPTH, DRAW, RANKS, STOCK_CARDS, SUITS, TABLEAU_CARDS, card_name
+from golf_env.cards import (
+    ACTIONS,
+    COLUMNS,
+    DEPTH,
+    DRAW,
+    RANKS,
+    STOCK_CARDS,
+    SUITS,
+    TABLEAU_CARDS,
+    card_name,
+)
 from golf_env.errors import IllegalMoveError, InputError, check_choice, check_flag
 from golf_env.rules import ENV_REWARDS
 from golf_env.variant import Variant
@@ -37,7 +47,9 @@ class Settings:
 
     @classmethod
     def from_keywords(cls, **keywords: Any) -> "Settings":
-        known = [field.name for field in (*fields(Variant), *fields(cls)) if field.name != "variant"]
+        known = [
+            field.name for field in (*fields(Variant), *fields(cls)) if field.name != "variant"
+        ]
         for keyword in keywords:
             if keyword not in known:
                 # In Python's own words, on which TorchRL tries again without its `frameskip`.
@@ -45,7 +57,9 @@ class Settings:
                     f"Golf-v0 got an unexpected keyword argument {keyword!r}; "
                     f"choose from {', '.join(known)}, starts, reshuffle"
                 )
-        of_variant = {field.name: keywords.pop(field.name, field.default) for field in fields(Variant)}
+        of_variant = {
+            field.name: keywords.pop(field.name, field.default) for field in fields(Variant)
+        }
         return cls(Variant(**of_variant), **keywords)
 
 
@@ -63,7 +77,9 @@ def stated(env: Any, **keywords: Any) -> dict[str, Any]:
         raise InputError(fault) from None
     for name in keywords:
         if len({game[name] for game in games}) > 1:
-            raise InputError(f"the envs differ in {name}; state the game by its keywords, in place of env")
+            raise InputError(
+                f"the envs differ in {name}; state the game by its keywords, in place of env"
+            )
         if given.setdefault(name, games[0][name]) != games[0][name]:
             raise InputError(
                 f"env has {name}={games[0][name]!r}, and not {given[name]!r}; state the game once"
@@ -81,7 +97,9 @@ class PlainSpec:
     @spec.setter
     def spec(self, spec: Any) -> None:
         if spec is not None:
-            spec = replace(spec, kwargs={name: self._plain(name, each) for name, each in spec.kwargs.items()})
+            spec = replace(
+                spec, kwargs={name: self._plain(name, each) for name, each in spec.kwargs.items()}
+            )
         vars(self)["spec"] = spec
 
     def _plain(self, keyword: str, value: Any) -> Any:

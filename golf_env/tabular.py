@@ -53,7 +53,11 @@ def _explore(start: np.ndarray, settings: Settings) -> tuple[np.ndarray, list[_M
 
     Every move takes one card off the table, so the states fall into layers, each leading to the next.
     """
-    table, reward, strict = kernel.table_of(settings.variant), ENV_REWARDS.index(settings.reward), False
+    table, reward, strict = (
+        kernel.table_of(settings.variant),
+        ENV_REWARDS.index(settings.reward),
+        False,
+    )
     layers, moves, count = [start], list[_Move](), 1
     while layers[-1][:, LEGAL].any():
         parent, actions, probability, rows = _branches(layers[-1])
@@ -65,7 +69,13 @@ def _explore(start: np.ndarray, settings: Settings) -> tuple[np.ndarray, list[_M
                 f"this board has more than {MAX_STATES:,} states, the limit of GolfTabular-v0; "
                 "take one with fewer cards, such as those of golf_env.late_starts"
             )
-        parts = (count - len(layers[-1]) + parent, actions, probability, count + child, moved.rewards)
+        parts = (
+            count - len(layers[-1]) + parent,
+            actions,
+            probability,
+            count + child,
+            moved.rewards,
+        )
         moves += zip(*(part.tolist() for part in parts), strict=True)
         layers.append(rows[first])
         count += len(first)
@@ -102,7 +112,9 @@ class GolfTabularEnv(PlainSpec, gymnasium.Env[Any, Any]):
         forced_play: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        settings = Settings(Variant(rules, forced_play), reward, count_cards=True, render_mode=render_mode)
+        settings = Settings(
+            Variant(rules, forced_play), reward, count_cards=True, render_mode=render_mode
+        )
         self._board = to_board(DEFAULT_BOARD if board is None else board, FULL)
         start = Batch.from_rows(self._board.to_row()[None], settings)
         if start.over()[0]:
@@ -127,7 +139,9 @@ class GolfTabularEnv(PlainSpec, gymnasium.Env[Any, Any]):
         table: dict[int, dict[int, list[Outcome]]] = {}
         for state, (over, mask) in enumerate(zip(self._over, self._masks.tolist(), strict=True)):
             stay = (1.0, state, 0.0 if over else ILLEGAL_REWARD, over)
-            table[state] = {action: [] if mask[action] and not over else [stay] for action in range(ACTIONS)}
+            table[state] = {
+                action: [] if mask[action] and not over else [stay] for action in range(ACTIONS)
+            }
         for state, action, chance, after, paid in moves:
             table[state][action].append((chance, after, paid, self._over[after]))
         return table
@@ -165,7 +179,13 @@ class GolfTabularEnv(PlainSpec, gymnasium.Env[Any, Any]):
         probability, after, reward, terminated = outcome
         if after != state:
             self._last_move = (state, action)
-        return after, reward, terminated, False, self._arrive(after, probability, illegal=after == state)
+        return (
+            after,
+            reward,
+            terminated,
+            False,
+            self._arrive(after, probability, illegal=after == state),
+        )
 
     def _arrive(self, state: int, probability: float, illegal: bool) -> dict[str, Any]:
         self.s = state
@@ -193,7 +213,9 @@ class GolfTabularEnv(PlainSpec, gymnasium.Env[Any, Any]):
         board = self._states.board(self._state())
         before, action = self._last_move
         played = self._states.board(before).columns[action][-1] if action != DRAW else 0
-        if rank_of(played) == rank_of(board.waste):  # a state knows no suits, but the picture should follow
+        if rank_of(played) == rank_of(
+            board.waste
+        ):  # a state knows no suits, but the picture should follow
             board = Board(board.columns, played, board.stock)
         return self._renderer.render(board)
 

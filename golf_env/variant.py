@@ -29,7 +29,9 @@ class Variant:
             )
 
     def __str__(self) -> str:
-        rules = f"{self.rules} rules with forced play" if self.forced_play else f"{self.rules} rules"
+        rules = (
+            f"{self.rules} rules with forced play" if self.forced_play else f"{self.rules} rules"
+        )
         return rules if self.shape == FULL else f"{rules} on the {self.size} size"
 
     @property
@@ -53,7 +55,11 @@ class Variant:
 
     def as_stored(self) -> dict[str, Any]:
         """Its fields in a stored document. Releases have written these too, with no size for the full one."""
-        return {name: value for name, value in asdict(self).items() if (name, value) != ("size", FULL.name)}
+        return {
+            name: value
+            for name, value in asdict(self).items()
+            if (name, value) != ("size", FULL.name)
+        }
 
     def as_keywords(self) -> dict[str, Any]:
         """The keywords that name it to the env and to the public functions."""

@@ -16,7 +16,14 @@ from golf_env.env import GolfEnv
 from golf_env.errors import InputError, check_choice
 from golf_env.kernel import WASTE
 from golf_env.seeding import Seeded, game_seeds, generator_state
-from golf_env.settings import RENDER_FPS, RENDER_MODES, PlainSpec, Settings, action_space, observation_space
+from golf_env.settings import (
+    RENDER_FPS,
+    RENDER_MODES,
+    PlainSpec,
+    Settings,
+    action_space,
+    observation_space,
+)
 
 Info = dict[str, Any]
 
@@ -63,7 +70,10 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
         self._attributes: dict[str, tuple[Any, ...]] = {}  # from `set_attr`
 
     def reset(
-        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
     ) -> tuple[dict[str, np.ndarray], Info]:
         """Start every game, or those in `options["reset_mask"]`. One seed gives each game its own deals.
 
@@ -103,13 +113,19 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
             np.copyto(self._generators(), before, where=~chosen)
 
     def _checked_reset_mask(self, mask: object) -> np.ndarray:
-        if not (isinstance(mask, np.ndarray) and mask.shape == (self.num_envs,) and mask.dtype == bool):
-            raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},), not {mask!r}")
+        if not (
+            isinstance(mask, np.ndarray) and mask.shape == (self.num_envs,) and mask.dtype == bool
+        ):
+            raise InputError(
+                f"reset_mask must be a bool array of shape ({self.num_envs},), not {mask!r}"
+            )
         if not self._batch.games[~mask, WASTE].all():
             raise ResetNeeded("reset every game once before using a reset_mask")
         return np.ascontiguousarray(mask)
 
-    def step(self, actions: Any) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, np.ndarray, Info]:
+    def step(
+        self, actions: Any
+    ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, np.ndarray, Info]:
         batch, generators = self._batch, self._generators()
         rewards, terminated, won = batch.move(actions, idle=self._due_to_deal)
         batch.generators = generators
@@ -173,7 +189,9 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
     def set_attr(self, name: str, values: Any) -> None:
         """Give the games an attribute of your own: one value for all, or a list with one for each."""
         if name in dir(GolfEnv(**self._keywords)):
-            raise AttributeError(f"cannot set {name}: a batch's games take their settings when it is made")
+            raise AttributeError(
+                f"cannot set {name}: a batch's games take their settings when it is made"
+            )
         each = tuple(values) if isinstance(values, list | tuple) else (values,) * self.num_envs
         if len(each) != self.num_envs:
             raise InputError(f"expected one value or {self.num_envs} of them, not {len(each)}")
@@ -185,7 +203,9 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
             return None
         if self.render_mode == "human":
             return self._renderer.render(self._batch.board(0))
-        return tuple(self._renderer.render(self._batch.board(index)) for index in range(self.num_envs))
+        return tuple(
+            self._renderer.render(self._batch.board(index)) for index in range(self.num_envs)
+        )
 
     def close_extras(self, **kwargs: Any) -> None:
         self._renderer.close()
@@ -193,7 +213,11 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
 
 def _marked(info: Info, present: np.ndarray) -> Info:
     """Lay out `info` as Gymnasium does: `_key` marks the games that have `key`, and the rest hold zeros."""
-    info["_action_mask"], info["_strokes"], info["_illegal"] = present.copy(), present.copy(), present.copy()
+    info["_action_mask"], info["_strokes"], info["_illegal"] = (
+        present.copy(),
+        present.copy(),
+        present.copy(),
+    )
     return info
 
 

@@ -51,8 +51,13 @@ class OneHot:
         batch = np.shape(observation[self._keys[0]])[: -self._first_axes or None]
         games = math.prod(batch)
         parts = [np.asarray(observation[key]).reshape(games, -1) for key in self._keys]
-        values, flat = np.concatenate(parts, axis=1, dtype=np.int64), np.empty(games * self.size, np.float32)
-        if values.shape[1] != len(self._starts) - 1 or not _fill_one_hot(values, self._starts, flat):
+        values, flat = (
+            np.concatenate(parts, axis=1, dtype=np.int64),
+            np.empty(games * self.size, np.float32),
+        )
+        if values.shape[1] != len(self._starts) - 1 or not _fill_one_hot(
+            values, self._starts, flat
+        ):
             raise InputError("the observation does not lie in its space, so it has no one-hot form")
         return flat.reshape(*batch, self.size)
 
@@ -100,9 +105,13 @@ def _check_is_numpy(info: Mapping[str, Any]) -> None:
 
 
 class _Encoder:
-    def __init__(self, space: Any, observation_key: str, mask_key: str, mask_dtype: DTypeLike) -> None:
+    def __init__(
+        self, space: Any, observation_key: str, mask_key: str, mask_dtype: DTypeLike
+    ) -> None:
         if not space.is_np_flattenable:
-            raise InputError(f"MaskInObservation needs an observation that flattens to a Box, not {space}")
+            raise InputError(
+                f"MaskInObservation needs an observation that flattens to a Box, not {space}"
+            )
         if observation_key == mask_key:
             raise InputError(f"observation_key and mask_key must differ, but both are {mask_key!r}")
         self._observation_key, self._mask_key = observation_key, mask_key
@@ -119,7 +128,9 @@ class _Encoder:
         }
         self.space = spaces.Dict(parts)
 
-    def __call__(self, observation: Any, mask: np.ndarray, batched: Any = None) -> dict[str, np.ndarray]:
+    def __call__(
+        self, observation: Any, mask: np.ndarray, batched: Any = None
+    ) -> dict[str, np.ndarray]:
         """Encode one observation, or a batch of them from the space `batched`."""
         if self._one_hot:
             flat = self._one_hot(observation)
@@ -132,7 +143,9 @@ class _Encoder:
         return {key: parts[key] for key in self.space.spaces}
 
 
-class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+class MaskInObservation(
+    gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs
+):
     """Make the observation `{observation_key: flat float32 Box, mask_key: Box (8,) of mask_dtype}`.
 
     The Box is Gymnasium's flattening of the wrapped env's observation, which for Golf's own is one-hot.
@@ -152,13 +165,18 @@ class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.R
         mask_dtype: DTypeLike = np.int8,
     ) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(
-            self, observation_key=observation_key, mask_key=mask_key, mask_dtype=np.dtype(mask_dtype).name
+            self,
+            observation_key=observation_key,
+            mask_key=mask_key,
+            mask_dtype=np.dtype(mask_dtype).name,
         )
         gymnasium.Wrapper.__init__(self, env)
         self._encode = _Encoder(env.observation_space, observation_key, mask_key, mask_dtype)
         self.observation_space = self._encode.space
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, Any]:
         observation, info = self.env.reset(seed=seed, options=options)
         _check_is_numpy(info)
         return self._encode(observation, info["action_mask"]), info
@@ -183,7 +201,9 @@ class _VectorMaskInObservation(VectorWrapper):
         self.autoreset_mode = env.metadata["autoreset_mode"]
         self._masks = np.ones((env.num_envs, ACTIONS), np.int8)
 
-    def _wrap(self, observation: dict[str, np.ndarray], info: dict[str, Any]) -> dict[str, np.ndarray]:
+    def _wrap(
+        self, observation: dict[str, np.ndarray], info: dict[str, Any]
+    ) -> dict[str, np.ndarray]:
         if "action_mask" in info:  # a partial reset reports only the games that it started
             is_whole = np.count_nonzero(info["_action_mask"]) == self.num_envs
             games = slice(None) if is_whole else info["_action_mask"]

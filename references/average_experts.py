@@ -19,7 +19,10 @@ def write_average(members: Sequence[Path], out: Path) -> None:
     from scipy.linalg import block_diag
 
     configs = [read_metadata(path)["config"] for path in members]
-    if len({(type(c), c.variant, c.reward) for c in configs}) > 1 or type(configs[0]) is not ExpertConfig:
+    if (
+        len({(type(c), c.variant, c.reward) for c in configs}) > 1
+        or type(configs[0]) is not ExpertConfig
+    ):
         raise InputError("only experts for the same rules and reward can be averaged")
     weights, checksums = zip(*map(read_weights, members), strict=True)
     each = {name: [own[name] for own in weights] for name in weights[0]}
@@ -35,6 +38,11 @@ def write_average(members: Sequence[Path], out: Path) -> None:
         "heads.bias": np.mean(each["heads.bias"], axis=0),
     }
     first, *others = (read_document(path.with_suffix(".json")) for path in members)
-    made = [{key: part for key, part in other.items() if key not in ("format", "curve")} for other in others]
-    averaged = [other | {"sha256": checksum} for other, checksum in zip(made, checksums[1:], strict=True)]
+    made = [
+        {key: part for key, part in other.items() if key not in ("format", "curve")}
+        for other in others
+    ]
+    averaged = [
+        other | {"sha256": checksum} for other, checksum in zip(made, checksums[1:], strict=True)
+    ]
     write_weights(out, joined, first | {"averaged_with": averaged})

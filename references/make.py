@@ -39,7 +39,10 @@ ENDS_BUDGET = 1_000_000
 SEEDS = [1, 2, 3, 4, 5]
 POINTS = 20
 LIBRARIES = ("golf-solitaire-env", "gymnasium", "numpy")
-TORCH_LIBRARIES, JAX_LIBRARIES = ("torch", "stable-baselines3", "sb3-contrib"), ("jax", "flax", "optax")
+TORCH_LIBRARIES, JAX_LIBRARIES = (
+    ("torch", "stable-baselines3", "sb3-contrib"),
+    ("jax", "flax", "optax"),
+)
 # The learners that train in JAX.
 MEMORIES = {"ppo-graph": "unseen", "ppo-graph-blind": "none", "ppo-graph-gru": "gru"}
 
@@ -108,7 +111,9 @@ def single_file(name: str, run: Run, folder: str, **settings: object) -> golf_ag
     if settings.get("network") == "graph":
         compile_graph_network()
         settings = learner["FOR_GRAPH"] | settings
-    config = learner["Config"](size=run.size, steps=run.steps, seed=run.seed, points=run.points, **settings)
+    config = learner["Config"](
+        size=run.size, steps=run.steps, seed=run.seed, points=run.points, **settings
+    )
     return learner["train"](config, folder)
 
 
@@ -128,7 +133,12 @@ def maskable_ppo(
     falling = {"learning_rate": lambda share_left: rate * max(share_left, 0)}
     optimizer = {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
     model = MaskablePPO(
-        policy, envs, **settings | falling, gamma=1, policy_kwargs=network | optimizer, seed=run.seed
+        policy,
+        envs,
+        **settings | falling,
+        gamma=1,
+        policy_kwargs=network | optimizer,
+        seed=run.seed,
     )
     first_seed = run.seed * envs.num_envs
     envs.seed(range(first_seed, first_seed + envs.num_envs))  # as the shipped runs had them
@@ -156,7 +166,10 @@ def ppo_mlp(run: Run, folder: str) -> golf_agents.Curve:
         "vf_coef": own.value_weight,
     }
     envs = Flat(golf_agents.GolfVecEnv(own.envs, size=run.size, reward="blend", count_cards=True))
-    network = {"features_extractor_class": SharedLayers, "features_extractor_kwargs": {"width": own.width}}
+    network = {
+        "features_extractor_class": SharedLayers,
+        "features_extractor_kwargs": {"width": own.width},
+    }
     about = {"width": own.width, "count_cards": True}
     return maskable_ppo(run, folder, "MlpPolicy", envs, settings, network | {"net_arch": []}, about)
 
@@ -172,7 +185,9 @@ def ppo_ends(run: Run, folder: str) -> golf_agents.Curve:
         "vf_coef": 20,
     }
     envs = golf_agents.GolfVecEnv(256, size=run.size, reward="blend", count_cards=True)
-    return maskable_ppo(run, folder, golf_agents.ChainEndsPolicy, envs, settings, network={}, about={})
+    return maskable_ppo(
+        run, folder, golf_agents.ChainEndsPolicy, envs, settings, network={}, about={}
+    )
 
 
 LEARNERS = {

@@ -18,7 +18,9 @@ from golf_agents.storage.tensor_files import write_tensors
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", nargs="+", choices=TEST_SET_COUNTS, default=list(TEST_SET_COUNTS))
+    parser.add_argument(
+        "--sizes", nargs="+", choices=TEST_SET_COUNTS, default=list(TEST_SET_COUNTS)
+    )
     parser.add_argument("--out", type=Path, default=Path("build/positions"))
     parser.add_argument("--jobs", type=int, default=1)
     asked, differing = parser.parse_args(), []

@@ -7,7 +7,11 @@ OLDEST, NEWEST = (3, 11), (3, 15)
 
 if not OLDEST <= sys.version_info[:2] <= NEWEST:
     sys.exit(
-        "This needs Python 3.11 to 3.15, not " + platform.python_version() + ": try make PYTHON=python3.13"
+        "This needs Python 3.11 to 3.15, not "
+        + platform.python_version()
+        + ": try make PYTHON=python3.13"
     )
 if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
-    sys.exit("Training needs torch, which has no wheel for an Intel Mac. For all the rest: pip install .")
+    sys.exit(
+        "Training needs torch, which has no wheel for an Intel Mac. For all the rest: pip install ."
+    )

@@ -63,7 +63,9 @@ def add_path(parser: Any, flag: str, kind: str, about: str) -> None:
 
 
 def add_number(parser: Any, flag: str, default: float, about: str) -> None:
-    parser.add_argument(flag, type=type(default), default=default, help=f"{about} (default: {default:g})")
+    parser.add_argument(
+        flag, type=type(default), default=default, help=f"{about} (default: {default:g})"
+    )
 
 
 def add_agents(parser: argparse.ArgumentParser, more: str) -> None:
@@ -71,7 +73,9 @@ def add_agents(parser: argparse.ArgumentParser, more: str) -> None:
 
 
 def add_objective(parser: argparse.ArgumentParser, about: str) -> None:
-    parser.add_argument("--objective", choices=OBJECTIVES, default="win", help=f"{about} (default: win)")
+    parser.add_argument(
+        "--objective", choices=OBJECTIVES, default="win", help=f"{about} (default: win)"
+    )
 
 
 def add_size(parser: argparse.ArgumentParser, default: str) -> None:
@@ -81,7 +85,9 @@ def add_size(parser: argparse.ArgumentParser, default: str) -> None:
 
 def add_count_cards(parser: argparse.ArgumentParser) -> None:
     about = "whether agents are told which ranks are left in the stock (default: they are)"
-    parser.add_argument("--count-cards", action=argparse.BooleanOptionalAction, default=True, help=about)
+    parser.add_argument(
+        "--count-cards", action=argparse.BooleanOptionalAction, default=True, help=about
+    )
 
 
 def add_rules(parser: argparse.ArgumentParser, default: str) -> None:
@@ -117,32 +123,49 @@ def chosen_agent(arguments: argparse.Namespace, name: str) -> tuple[Variant, Rec
 
 def add_deal(parser: argparse.ArgumentParser, default: str = "1") -> None:
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--deal", type=int, metavar="N", help=f"a numbered deal (default: {default})")
+    source.add_argument(
+        "--deal", type=int, metavar="N", help=f"a numbered deal (default: {default})"
+    )
     source.add_argument("--board", metavar="FILE", help="a board file, or - for standard input")
 
 
 def add_cores(parser: argparse.ArgumentParser, default: str) -> None:
     where = parser.add_mutually_exclusive_group()
-    where.add_argument("--jobs", type=int, metavar="N", help=f"how many cores to use (default: {default})")
-    where.add_argument("--ray", metavar="ADDRESS", help="run on a Ray cluster that you have started")
+    where.add_argument(
+        "--jobs", type=int, metavar="N", help=f"how many cores to use (default: {default})"
+    )
+    where.add_argument(
+        "--ray", metavar="ADDRESS", help="run on a Ray cluster that you have started"
+    )
 
 
 def add_workers(parser: argparse.ArgumentParser, default: str) -> None:
     add_cores(parser, default)
-    add_path(parser, "--results", "FILE", "keep results in this file, and reuse any that it already holds")
+    add_path(
+        parser,
+        "--results",
+        "FILE",
+        "keep results in this file, and reuse any that it already holds",
+    )
 
 
 def add_deals(parser: argparse.ArgumentParser, default: str, at_once: int | str = 1) -> None:
-    about = f"the deals to play, such as 1-500, or a file with a board or a list of deals ({default})"
+    about = (
+        f"the deals to play, such as 1-500, or a file with a board or a list of deals ({default})"
+    )
     parser.add_argument("--deals", nargs=at_once, action="extend", metavar="DEALS|FILE", help=about)
 
 
-def add_judging(parser: argparse.ArgumentParser, deals: str, deals_at_once: int | str, jobs: str) -> None:
+def add_judging(
+    parser: argparse.ArgumentParser, deals: str, deals_at_once: int | str, jobs: str
+) -> None:
     """The flags of the commands that judge agents on many games."""
     add_variant(parser, AS_TRAINED)
     add_deals(parser, deals, deals_at_once)
     usual = f"(default: {DEFAULT_SHUFFLES} in a review or with --vs-optimal)"
-    parser.add_argument("--shuffles", type=int, help=f"play each deal with this many stock orders {usual}")
+    parser.add_argument(
+        "--shuffles", type=int, help=f"play each deal with this many stock orders {usual}"
+    )
     add_number(parser, "--seed", 0, "the agents' seed")
     add_path(parser, "--report", "FILE.html", "write the results as one web page")
     add_workers(parser, default=jobs)
@@ -179,7 +202,9 @@ def chosen_groups(given: list[list[str]] | None) -> list[tuple[str, list[str]]]:
         raise InputError("two groups have the same name")
     for name, *members in given:
         if names_a_file(name) and name not in members:
-            raise InputError(f"--group takes a name first, and {name} is a member; add a name before it")
+            raise InputError(
+                f"--group takes a name first, and {name} is a member; add a name before it"
+            )
     return [(name, members) for name, *members in given]
 
 
@@ -200,12 +225,18 @@ def chosen_references(arguments: argparse.Namespace) -> list[str] | bool:
 
 
 def chosen_study(arguments: argparse.Namespace) -> tuple[dict[str, list[str]], list[str] | bool]:
-    groups = {folder: [folder] for folder in arguments.folders} | dict(chosen_groups(arguments.group))
+    groups = {folder: [folder] for folder in arguments.folders} | dict(
+        chosen_groups(arguments.group)
+    )
     return groups, chosen_references(arguments)
 
 
 def board_named(name: str, size: Size) -> Board:
-    return parse_board(sys.stdin.buffer.read(MAX_BYTES + 1), size) if name == "-" else read_board(name, size)
+    return (
+        parse_board(sys.stdin.buffer.read(MAX_BYTES + 1), size)
+        if name == "-"
+        else read_board(name, size)
+    )
 
 
 def chosen_board(arguments: argparse.Namespace, size: Size) -> tuple[str, Board]:

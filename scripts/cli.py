@@ -64,7 +64,9 @@ def _parse(words: list[str]) -> tuple[Any, argparse.Namespace]:
 
 def _expanded(words: list[str]) -> list[str]:
     """Replace each pattern that names no file by any that it matches, which Windows' shells do not do."""
-    matches = ([word] if os.path.lexists(word) else sorted(glob.glob(word)) or [word] for word in words)
+    matches = (
+        [word] if os.path.lexists(word) else sorted(glob.glob(word)) or [word] for word in words
+    )
     return [path for paths in matches for path in paths]
 
 
@@ -83,7 +85,9 @@ def main(words: Sequence[str] | None = None) -> int:
     if os.getcwd() not in sys.path:  # where `module:factory` agents are most often kept
         sys.path.append(os.getcwd())
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the terminal's encoding lacks
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # for a name that the terminal's encoding lacks
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)

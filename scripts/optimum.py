@@ -4,7 +4,12 @@ import argparse
 from typing import Any
 
 from golf_agents.evaluation.estimates.all_deals import MIN_EXACT_DEALS, measure
-from golf_agents.evaluation.estimates.optimum import ExactDeals, Optimum, shipped_deals, solve_missing
+from golf_agents.evaluation.estimates.optimum import (
+    ExactDeals,
+    Optimum,
+    shipped_deals,
+    solve_missing,
+)
 from golf_agents.evaluation.games import Games, checked_deals
 from golf_agents.evaluation.reports.tables import with_interval
 from golf_agents.jobs.progress import progress_bar
@@ -26,8 +31,12 @@ _LAST_DEALS = {"tiny": (50_000, 50_000), "small": (50_000, 50_000), "medium": (4
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_rules(parser, "standard")
     shared.add_size(parser, "full")
-    parser.add_argument("--deals", help="the deals to solve exactly (default: those of the shipped figures)")
-    shared.add_number(parser, "--samples", _SAMPLES, "how many more deals the expert's network estimates")
+    parser.add_argument(
+        "--deals", help="the deals to solve exactly (default: those of the shipped figures)"
+    )
+    shared.add_number(
+        parser, "--samples", _SAMPLES, "how many more deals the expert's network estimates"
+    )
     shared.add_path(parser, "--out", "FILE.json", "write the figures to this file")
     shared.add_number(parser, "--jobs", usable_cores(), "how many cores to use")
 
@@ -61,7 +70,10 @@ def _print(variant: Variant, figures: dict[str, Any]) -> None:
     searched = f" and {figures['searched_deals']:,} searched" if "searched_deals" in figures else ""
     print(f"The interval is 95%, from {figures['exact_deals']:,} exact{searched} deals.")
     if strokes := figures.get("optimal_strokes"):
-        average, count = with_interval(strokes.value, strokes[1:], ".3f"), figures["exact_deals_for_strokes"]
+        average, count = (
+            with_interval(strokes.value, strokes[1:], ".3f"),
+            figures["exact_deals_for_strokes"],
+        )
         print(f"Playing for strokes, it averages {average}, from {count:,} deals.")
 
 

@@ -22,9 +22,13 @@ Table = list[list[str]]  # the headings, and then the rows
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_agents(parser, "The default is every built-in agent but optimal")
-    parser.add_argument("--baseline", metavar="AGENT", help="compare with this agent, position by position")
+    parser.add_argument(
+        "--baseline", metavar="AGENT", help="compare with this agent, position by position"
+    )
     shared.add_size(parser, f"{shared.AS_TRAINED}full")
-    parser.add_argument("--first", type=int, metavar="N", help="score on only the set's first N positions")
+    parser.add_argument(
+        "--first", type=int, metavar="N", help="score on only the set's first N positions"
+    )
     shared.add_count_cards(parser)
     shared.add_number(parser, "--seed", 0, "the agents' seed")
     shared.add_number(parser, "--jobs", 1, "how many cores to use")
@@ -41,7 +45,9 @@ def run(arguments: argparse.Namespace) -> None:
         game = Variant(size=arguments.size).as_keywords() if arguments.size else {}
         variant, made = settle(list(everyone), game, functools.partial(resolve, seed=seed))
         if variant != Variant(size=variant.size):
-            raise InputError(f"no test set is for {variant}; for a standard one, give --size {variant.size}")
+            raise InputError(
+                f"no test set is for {variant}; for a standard one, give --size {variant.size}"
+            )
         suite, recipes = positions(variant.size), dict(zip(everyone, made, strict=True))
         if arguments.first is not None:
             suite = suite[: check_whole("--first", arguments.first, 1, len(suite))]
@@ -63,19 +69,27 @@ def _percent(figures: dict, name: str, form: str) -> str:
 
 
 def _both(figures: dict, sign: str = "") -> list[str]:
-    return [_percent(figures, "accuracy", f"{sign}.1f"), _percent(figures, "given_away", f"{sign}.2f")]
+    return [
+        _percent(figures, "accuracy", f"{sign}.1f"),
+        _percent(figures, "given_away", f"{sign}.2f"),
+    ]
 
 
 def _overall(scores: list[Score]) -> Table:
     headings = ["agent", "best move %", "points given away", "illegal %"]
     return [headings] + [
-        [marked(score.agent, score), *_both(vars(score)), f"{100 * score.illegal:.1f}"] for score in scores
+        [marked(score.agent, score), *_both(vars(score)), f"{100 * score.illegal:.1f}"]
+        for score in scores
     ]
 
 
 def _of_models(scores: list[Score]) -> Table:
     return [["language model", "unreadable %", "best move %, read leniently"]] + [
-        [score.agent, f"{100 * score.unreadable:.1f}", _percent(vars(score), "lenient_accuracy", ".1f")]
+        [
+            score.agent,
+            f"{100 * score.unreadable:.1f}",
+            _percent(vars(score), "lenient_accuracy", ".1f"),
+        ]
         for score in scores
         if score.replies
     ]
@@ -85,7 +99,9 @@ def _gains(scores: list[Score], baseline: Score | None) -> Table:
     if not baseline:
         return []
     return [[f"minus {printable(baseline.agent)}", "best move %", "points given away"]] + [
-        [score.agent, *_both(vars(score.versus(baseline)), "+")] for score in scores if score is not baseline
+        [score.agent, *_both(vars(score.versus(baseline)), "+")]
+        for score in scores
+        if score is not baseline
     ]
 
 
@@ -105,9 +121,13 @@ def _splits(scores: list[Score]) -> Iterator[Table]:
 def _print(scores: list[Score], baseline: Score | None) -> None:
     first = scores[0]
     blind = "" if first.count_cards else ", without unseen"
-    print(f"{first.positions:,} positions on {first.layouts:,} {first.size} layouts, {first.source}{blind}")
+    print(
+        f"{first.positions:,} positions on {first.layouts:,} {first.size} layouts, {first.source}{blind}"
+    )
     print_tables(_overall(scores), _of_models(scores), _gains(scores, baseline), *_splits(scores))
-    scored = "".join(printable(f"; {each.agent} {each.checksum[:12]}") for each in scores if each.checksum)
+    scored = "".join(
+        printable(f"; {each.agent} {each.checksum[:12]}") for each in scores if each.checksum
+    )
     if version := next((score.prompt_version for score in scores if score.prompt_version), None):
         scored += f"; prompt version {version}"
     print(
@@ -115,7 +135,11 @@ def _print(scores: list[Score], baseline: Score | None) -> None:
         "A point is one percent of win chance. Brackets hold 95% intervals.",
         'In "any card", every playable card is a best move; in "which card", only some',
         'are; and in "draw", none is.',
-        *(["greedy copies the first legal move and reads no card: a model must beat it."] if version else []),
+        *(
+            ["greedy copies the first legal move and reads no card: a model must beat it."]
+            if version
+            else []
+        ),
         *footnotes(scores),
         f"golf-solitaire-env {first.version}; positions {first.positions_checksum[:12]}{scored}",
         sep="\n",

@@ -39,7 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_count_cards(parser)
     shared.add_objective(parser, "judge a move by its win chance, or by its expected strokes")
     shared.add_path(parser, "--out", "FILE.npz", "write a row for each move, as a dataset")
-    shared.add_switch(parser, "--json", "print a JSON object for each move or, with --deals, for each agent")
+    shared.add_switch(
+        parser, "--json", "print a JSON object for each move or, with --deals, for each agent"
+    )
 
 
 def _row(number: int, verdict: Verdict, form: str) -> list[str]:
@@ -81,7 +83,11 @@ def _review_many(arguments: argparse.Namespace, jobs: int) -> None:
     deals = shared.chosen_deals(arguments.deals)
     shuffles = DEFAULT_SHUFFLES if arguments.shuffles is None else arguments.shuffles
     game = shared.stated_game(arguments) | {"count_cards": arguments.count_cards}
-    with reserved_stdout(), open_workers(jobs, arguments.ray) as workers, progress_bar("reviewing") as update:
+    with (
+        reserved_stdout(),
+        open_workers(jobs, arguments.ray) as workers,
+        progress_bar("reviewing") as update,
+    ):
         agents = named_agents(arguments.agents)
         job = ReviewJob(agents, deals, shuffles, arguments.objective, game, arguments.seed)
         file = job.results_file(arguments.results)
@@ -123,14 +129,20 @@ def _review_one(arguments: argparse.Namespace, name: str, jobs: int) -> None:
     strokes = list(replay(board, actions, variant))[-1].strokes
     if arguments.json:
         for number, verdict in enumerate(verdicts, 1):
-            print(json.dumps({"move": number} | {k: v for k, v in verdict._asdict().items() if k != "board"}))
+            print(
+                json.dumps(
+                    {"move": number} | {k: v for k, v in verdict._asdict().items() if k != "board"}
+                )
+            )
         return
     what, form = ("win chance", ".2%") if arguments.objective == "win" else ("strokes", ".3f")
     print(f"{printable(name)} on {printable(title)}, {variant}\n\n{as_text(board, variant.shape)}")
     rows = (_row(number, verdict, form) for number, verdict in enumerate(verdicts, 1))
     print_table(["", "waste", "move", "better", what, "loss"], rows, left=4)
     losses = [verdict.given_away for verdict in verdicts if verdict.given_away]
-    print(f"\nStrokes: {strokes}. Mistakes: {len(losses)}, which gave away {sum(losses):{form}} in all.")
+    print(
+        f"\nStrokes: {strokes}. Mistakes: {len(losses)}, which gave away {sum(losses):{form}} in all."
+    )
     if arguments.objective == "win" and verdicts and not verdicts[0].value:
         print("No order of the stock lets this deal be won; try --objective strokes.")
 

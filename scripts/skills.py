@@ -14,7 +14,9 @@ _KEYWORDS = ("rules", "forced_play", "size", "count_cards", "shuffles", "seed", 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_agents(parser, "It may also be a finished curve's folder, or a reference")
-    shared.add_groups(parser, "AGENT", "judge several runs as one, with intervals that count their seeds")
+    shared.add_groups(
+        parser, "AGENT", "judge several runs as one, with intervals that count their seeds"
+    )
     shared.add_references(parser)
     shared.add_variant(parser, shared.AS_TRAINED)
     shared.add_deals(parser, "default: those of the finished curves, or else up to 1-1000, by size")

@@ -26,9 +26,13 @@ from golf_scripts.terminal import reserved_stdout
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("positions", nargs="+", metavar="DEAL|RANGE|FILE|-", help="such as 7, 1-500 or a.txt")
+    parser.add_argument(
+        "positions", nargs="+", metavar="DEAL|RANGE|FILE|-", help="such as 7, 1-500 or a.txt"
+    )
     shared.add_variant(parser)
-    shared.add_switch(parser, "--hidden", "solve without seeing the stock's order, as an agent must")
+    shared.add_switch(
+        parser, "--hidden", "solve without seeing the stock's order, as an agent must"
+    )
     shared.add_objective(parser, "with --hidden, what to play for")
     shared.add_switch(parser, "--json", "print one JSON object for each deal or board")
     shared.add_workers(parser, default="all with --hidden, else 1")
@@ -61,15 +65,23 @@ def run(arguments: argparse.Namespace) -> None:
         reserved_stdout() as out,
         open_workers(processes, arguments.ray) as workers,
     ):
-        within = (lambda share: update((len(scores) + share) / total)) if workers.slots == 1 else None
-        asked, again = tee((word, source) for word, parts in given for source in sources.each_board(parts))
-        results = do_job((job.item(each, threads, within) for _, each in again), workers, file, job.per_task)
+        within = (
+            (lambda share: update((len(scores) + share) / total)) if workers.slots == 1 else None
+        )
+        asked, again = tee(
+            (word, source) for word, parts in given for source in sources.each_board(parts)
+        )
+        results = do_job(
+            (job.item(each, threads, within) for _, each in again), workers, file, job.per_task
+        )
         for result, (word, source) in zip(results, asked, strict=True):
             scores.append(result["value" if arguments.hidden else "min_strokes"])
             update(len(scores) / total)
             is_file = isinstance(source, Board)
             if arguments.json:
-                line = json.dumps(({"file": word} if is_file else {"deal": source}) | facts | result)
+                line = json.dumps(
+                    ({"file": word} if is_file else {"deal": source}) | facts | result
+                )
             else:
                 title = printable(word) if is_file else f"deal {source}"
                 line = f"{title}, {variant}, {_verdict(job, result)}"
@@ -88,7 +100,11 @@ def _amount(job: SolveJob, value: float) -> str:
 
 def _verdict(job: SolveJob, result: dict[str, Any]) -> str:
     if job.objective is None:
-        best = "winnable" if result["winnable"] else f"not winnable; fewest strokes {result['min_strokes']}"
+        best = (
+            "winnable"
+            if result["winnable"]
+            else f"not winnable; fewest strokes {result['min_strokes']}"
+        )
         return f"seeing the stock: {best}"
     what = "win chance" if job.objective == "win" else "expected strokes"
     return f"stock hidden: {what} {_amount(job, result['value'])} with the best play"
@@ -110,11 +126,15 @@ def _print_details(job: SolveJob, board: Board, result: dict[str, Any]) -> None:
             line = f"draw {card_name(before.stock[0])}"
         else:
             line = f"{line:<8}  {card_name(before.columns[action][-1])} ({action})"
-    print(f"{line}\n\nEach line is a card on the waste, then the cards to play on it, with their columns.")
+    print(
+        f"{line}\n\nEach line is a card on the waste, then the cards to play on it, with their columns."
+    )
 
 
 def _overall(job: SolveJob, scores: np.ndarray) -> str:
-    mean, low, high = mean_interval(scores, 0, 1 if job.objective == "win" else job.variant.shape.cards)
+    mean, low, high = mean_interval(
+        scores, 0, 1 if job.objective == "win" else job.variant.shape.cards
+    )
     if job.objective is None:
         rate, rate_low, rate_high = rate_interval(int((scores == 0).sum()), len(scores))
         return (

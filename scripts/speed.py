@@ -30,7 +30,9 @@ def run(arguments: argparse.Namespace) -> None:
     known = check_whole("--known-deals", arguments.known_deals, 0)
     hidden = check_whole("--hidden-deals", arguments.hidden_deals, 0)
     with timing.one_core(), progress_bar("timing") as update:
-        envs, absent = timing.time_envs(num_envs, arguments.seconds, lambda share: update(share / 2, "envs"))
+        envs, absent = timing.time_envs(
+            num_envs, arguments.seconds, lambda share: update(share / 2, "envs")
+        )
         model = timing.time_model(num_envs, arguments.seconds)
         solvers = time_solvers(known, hidden, lambda share: update((1 + share) / 2, "solvers"))
     if arguments.json:
@@ -38,7 +40,9 @@ def run(arguments: argparse.Namespace) -> None:
         for row in rows:
             print(json.dumps(row._asdict()))
         return
-    print_tables(_table(["env, on one core", "games at once", "steps a second", "times Taxi"], envs))
+    print_tables(
+        _table(["env, on one core", "games at once", "steps a second", "times Taxi"], envs)
+    )
     batched = {e.env: e.steps_per_second for e in envs if e.num_envs == num_envs}
     for peer in [name for name in batched if not name.startswith(timing.GOLF) and num_envs > 1]:
         own = timing.FUNCTIONAL if peer.startswith(("Pgx", "gymnax")) else timing.GOLF
@@ -47,7 +51,9 @@ def run(arguments: argparse.Namespace) -> None:
     if absent:
         print(f"Not installed, so not timed: {', '.join(absent)}.")
     in_ms = [each._replace(seconds_per_deal=1000 * each.seconds_per_deal) for each in solvers]
-    print_tables(_table(["model, on one core", "positions", "rows a second", "times reset and step"], model))
+    print_tables(
+        _table(["model, on one core", "positions", "rows a second", "times reset and step"], model)
+    )
     print_tables(_table(["solver, on one core", "deals", "ms a deal", "peak MB"], in_ms))
 
 

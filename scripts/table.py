@@ -14,7 +14,9 @@ from golf_scripts.terminal import print_table
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_study(parser)
-    parser.add_argument("--deals", nargs=1, help="the deals that the curves finished on (default: 1-10000)")
+    parser.add_argument(
+        "--deals", nargs=1, help="the deals that the curves finished on (default: 1-10000)"
+    )
     about = "add each learner's difference from this learner, reference or agent, paired by deal"
     parser.add_argument("--baseline", metavar="NAME", help=about)
     shared.add_path(parser, "--out", "FILE.tex", "write it as LaTeX, Markdown or CSV")

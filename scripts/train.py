@@ -34,25 +34,42 @@ _KINDS: dict[Any, Any] = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     learners = parser.add_subparsers(dest="learner", required=True, title="learners")
     for name, config in CONFIGS.items():
-        learner = learners.add_parser(name, help=_ABOUT[name], description=_ABOUT[name], allow_abbrev=False)
-        length, folder = learner.add_mutually_exclusive_group(), learner.add_mutually_exclusive_group()
-        length.add_argument("--minutes", type=float, help=f"minutes in all (default: {DEFAULT_MINUTES})")
-        length.add_argument("--steps", type=int, help="env steps in all; unlike minutes, they repeat exactly")
+        learner = learners.add_parser(
+            name, help=_ABOUT[name], description=_ABOUT[name], allow_abbrev=False
+        )
+        length, folder = (
+            learner.add_mutually_exclusive_group(),
+            learner.add_mutually_exclusive_group(),
+        )
+        length.add_argument(
+            "--minutes", type=float, help=f"minutes in all (default: {DEFAULT_MINUTES})"
+        )
+        length.add_argument(
+            "--steps", type=int, help="env steps in all; unlike minutes, they repeat exactly"
+        )
         add_path(folder, "--out", "DIR", "the run's folder (default: a new one under runs/)")
         add_path(folder, "--resume", "DIR", "go on with a stopped run, or make a run longer")
         add_path(learner, "--config", "FILE", "read flags from TOML, JSON or a run's config.json")
-        learner.add_argument("--seeds", help="train a run for each seed, such as 1-5, in DIR-1 to DIR-5")
-        learner.add_argument("--jobs", type=int, help="how many seeds to train at once (default: 1)")
+        learner.add_argument(
+            "--seeds", help="train a run for each seed, such as 1-5, in DIR-1 to DIR-5"
+        )
+        learner.add_argument(
+            "--jobs", type=int, help="how many seeds to train at once (default: 1)"
+        )
         for setting in fields(config):
             _add_setting(learner, setting, _OTHER_DEFAULTS if name == "ppo" else {})
 
 
-def _add_setting(parser: argparse.ArgumentParser, setting: Field[Any], others: dict[str, Any]) -> None:
+def _add_setting(
+    parser: argparse.ArgumentParser, setting: Field[Any], others: dict[str, Any]
+) -> None:
     name, default = setting.name, "random deals" if setting.default == () else str(setting.default)
     default += "".join(f"; {own[name]} for {where}" for where, own in others.items() if name in own)
     usual = {"type": BY_SHOWN_NAME.get(name, setting.type), "choices": setting.metadata["choices"]}
     about = f"{setting.metadata['about']} (default: {default})"
-    parser.add_argument(f"--{name.replace('_', '-')}", help=about, **_KINDS.get(setting.type, usual))
+    parser.add_argument(
+        f"--{name.replace('_', '-')}", help=about, **_KINDS.get(setting.type, usual)
+    )
 
 
 def _in_brief(seeds: list[int]) -> str:
@@ -66,7 +83,9 @@ def _summary(history: History) -> str:
     if not (recent := history.curve[-5:]):
         return steps
     games = sum(point["games"] for point in recent)
-    wins, strokes = (sum(p[key] * p["games"] for p in recent) / games for key in ("win_rate", "mean_strokes"))
+    wins, strokes = (
+        sum(p[key] * p["games"] for p in recent) / games for key in ("win_rate", "mean_strokes")
+    )
     return f"{steps}; last {games:,} games: {wins:.1%} won, {strokes:.2f} strokes"
 
 
@@ -99,9 +118,18 @@ def run(arguments: argparse.Namespace) -> None:
         which = _quoted(str(runs[0].folder).rpartition("-")[0] if seeds else runs[0].folder)
         if seeds:
             which += f" --seeds {_in_brief(seeds)}"
-        raise KeyboardInterrupt(f"go on with: golf train {arguments.learner} --resume {which}") from None
-    curve, folders = read_run_curve(runs[0].folder / WEIGHTS), " ".join(_quoted(each.folder) for each in runs)
-    deals = f" --deals {curve.deals_label}" if curve.deals and not curve.deals[0].startswith("1-") else ""
+        raise KeyboardInterrupt(
+            f"go on with: golf train {arguments.learner} --resume {which}"
+        ) from None
+    curve, folders = (
+        read_run_curve(runs[0].folder / WEIGHTS),
+        " ".join(_quoted(each.folder) for each in runs),
+    )
+    deals = (
+        f" --deals {curve.deals_label}"
+        if curve.deals and not curve.deals[0].startswith("1-")
+        else ""
+    )
     print(f"Judge it with: golf benchmark greedy chain {folders}{deals}")
 
 

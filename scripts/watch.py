@@ -45,7 +45,9 @@ def run(arguments: argparse.Namespace) -> None:
         shown.show(window, boards, title, arguments.pace, variant.shape)
         window.destroy()
     strokes = boards[-1].strokes
-    print(f"{printable(title)}: {strokes} stroke{'' if strokes == 1 else 's'} in {len(boards) - 1} moves.")
+    print(
+        f"{printable(title)}: {strokes} stroke{'' if strokes == 1 else 's'} in {len(boards) - 1} moves."
+    )
 
 
 if __name__ == "__main__":

@@ -34,9 +34,16 @@ def stocks_of(state, size):
 
 def decks_of(noise, size):
     """Return the ranks that each row of noise deals: the columns, the waste, and then the stock."""
-    env, (_, columns, depth, _) = golf_env.GolfFunctionalEnv(size=size, count_cards=True), SHAPES[size]
+    env, (_, columns, depth, _) = (
+        golf_env.GolfFunctionalEnv(size=size, count_cards=True),
+        SHAPES[size],
+    )
     obs = env.observe(state := env.deal(noise))
-    tableau = np.asarray(obs["tableau"]).reshape(-1, 7, 5)[:, :columns, :depth].reshape(-1, columns * depth)
+    tableau = (
+        np.asarray(obs["tableau"])
+        .reshape(-1, 7, 5)[:, :columns, :depth]
+        .reshape(-1, columns * depth)
+    )
     return np.hstack([tableau, np.asarray(obs["waste"])[:, None], stocks_of(state, size)])
 
 
@@ -64,19 +71,29 @@ def check_games(keywords, convert, compiled=lambda function: function, games=24)
         legal = [twin.legal() for twin in twins]
         steps_after += not any(legal)
         eager = [
-            each[rng.integers(max(len(each) - (rng.random() < 0.8), 1))] if each else 7 for each in legal
+            each[rng.integers(max(len(each) - (rng.random() < 0.8), 1))] if each else 7
+            for each in legal
         ]
         actions = np.where(rng.random(games) < 0.15, rng.integers(-2, 11, games), eager)
-        paid = [twin.step(action) if twin.legal() else 0 for twin, action in zip(twins, actions, strict=True)]
+        paid = [
+            twin.step(action) if twin.legal() else 0
+            for twin, action in zip(twins, actions, strict=True)
+        ]
         state, reward, terminated, obs, mask = step(state, convert(actions))
-        assert {type(part) for part in (*state, reward, terminated, *obs.values(), mask)} == {type(state[0])}
+        assert {type(part) for part in (*state, reward, terminated, *obs.values(), mask)} == {
+            type(state[0])
+        }
         assert plain(reward) == approx(paid, abs=1e-5)
         assert plain(terminated) == [not twin.legal() for twin in twins]
         assert plain(mask) == [twin.mask() for twin in twins]
         seen = [twin.observation() for twin in twins]
         assert plain(obs) == {key: [each[key] for each in seen] for key in seen[0]}
     assert isinstance(reward, type(convert(actions)))
-    assert [np.asarray(part).dtype for part in (reward, terminated, mask)] == [np.float32, bool, bool]
+    assert [np.asarray(part).dtype for part in (reward, terminated, mask)] == [
+        np.float32,
+        bool,
+        bool,
+    ]
     assert keywords["size"] != "tiny" or any(not twin.strokes() for twin in twins)
 
 

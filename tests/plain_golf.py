@@ -68,7 +68,9 @@ class PlainGolf:
         if not self.strokes() or self.illegal_run == 100:
             return []
         moves = [
-            n for n, c in enumerate(self.columns) if c and plays(rank(c[-1]), rank(self.waste), self.rules)
+            n
+            for n, c in enumerate(self.columns)
+            if c and plays(rank(c[-1]), rank(self.waste), self.rules)
         ]
         return moves + [7] * bool(self.stock and not (self.forced_play and moves))
 
@@ -77,7 +79,9 @@ class PlainGolf:
 
     def observation(self):
         return {
-            "tableau": [r for c in self.columns for r in [*map(rank, reversed(c)), 0, 0, 0, 0, 0][:5]],
+            "tableau": [
+                r for c in self.columns for r in [*map(rank, reversed(c)), 0, 0, 0, 0, 0][:5]
+            ],
             "waste": rank(self.waste),
             "stock": len(self.stock),
             "unseen": [sum(card[0] == letter for card in self.stock) for letter in LETTERS],
@@ -101,7 +105,9 @@ class PlainGolf:
         """Return the best value, and the value after each action, by recursion over every line."""
         best = min if objective == "strokes" else max
         points = 10 if objective == "activity" else 0
-        playable = [{card for card in range(1, 14) if plays(card, waste, self.rules)} for waste in range(14)]
+        playable = [
+            {card for card in range(1, 14) if plays(card, waste, self.rules)} for waste in range(14)
+        ]
 
         @functools.cache
         def values(columns, waste, stock):
@@ -114,18 +120,28 @@ class PlainGolf:
                 possible, total = stock[:1] if sees_stock else stock, 0
                 for drawn in set(possible):
                     i = stock.index(drawn)
-                    total += possible.count(drawn) * values(columns, drawn, stock[:i] + stock[i + 1 :])[0]
+                    total += (
+                        possible.count(drawn)
+                        * values(columns, drawn, stock[:i] + stock[i + 1 :])[0]
+                    )
                 after[7] = total / len(possible)
             if moves := [value for value in after if value is not None]:
                 return best(moves), tuple(after)
             left = sum(map(len, columns))
             won = float(left == 0)
-            finals = {"win": won, "strokes": left, "activity": 100 * won, "blend": won + math.exp(-left / 6)}
+            finals = {
+                "win": won,
+                "strokes": left,
+                "activity": 100 * won,
+                "blend": won + math.exp(-left / 6),
+            }
             return finals[objective], tuple(after)
 
         stock = [rank(card) for card in self.stock]
         columns = tuple(tuple(map(rank, column)) for column in self.columns)
-        value, after = values(columns, rank(self.waste), tuple(stock if sees_stock else sorted(stock)))
+        value, after = values(
+            columns, rank(self.waste), tuple(stock if sees_stock else sorted(stock))
+        )
         values.cache_clear()
         return value, list(after)
 

@@ -15,7 +15,9 @@ def read_prompt(prompt):
         return re.search(rf"^{start}.*: (.*)$", prompt, re.MULTILINE)[1].split(", ")
 
     tableau = np.zeros((7, 5), int)
-    for number, first, rest in re.findall(r"^Column (\d): (\w+) \(exposed\)(.*)$", prompt, re.MULTILINE):
+    for number, first, rest in re.findall(
+        r"^Column (\d): (\w+) \(exposed\)(.*)$", prompt, re.MULTILINE
+    ):
         cards = [RANKS[card] for card in (first + rest).split(", ")]
         tableau[int(number) - 1, : len(cards)] = cards
     obs = {

@@ -81,7 +81,9 @@ class Games:
         """How many cards each game begins with in its columns."""
         if isinstance(self.deals, range):
             return np.broadcast_to(np.int16(self.size.cards), len(self))
-        counts = [deal.strokes if isinstance(deal, Board) else self.size.cards for deal in self.deals]
+        counts = [
+            deal.strokes if isinstance(deal, Board) else self.size.cards for deal in self.deals
+        ]
         return np.repeat(np.array(counts, np.int16), self.per_deal)
 
     def places_of(self, deals: Sequence[int | Board]) -> np.ndarray | None:
@@ -122,7 +124,9 @@ def checked_deals(
         check_count(len(deals))
         return deals
     if not isinstance(deals, Iterable | ONE_SOURCE):
-        raise InputError(f"deals must be deal numbers, such as range(1, 1001), or boards, not {deals!r:.80}")
+        raise InputError(
+            f"deals must be deal numbers, such as range(1, 1001), or boards, not {deals!r:.80}"
+        )
     if isinstance(deals, str):
         refuse_a_count(deals)
     given = [deals] if isinstance(deals, ONE_SOURCE) else list(islice(deals, MAX_LISTED + 1))

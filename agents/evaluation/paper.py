@@ -92,7 +92,9 @@ def _column(learners: dict[str, Learner], deals: Iterable[Any] | None, baseline:
 
 def _cell(result: Result) -> str:
     if result.percent_of_optimal is None or result.percent_of_optimal_interval is None:
-        raise InputError(f"the percent of optimal needs free draws and {MIN_FAIR_DEALS:,} consecutive deals")
+        raise InputError(
+            f"the percent of optimal needs free draws and {MIN_FAIR_DEALS:,} consecutive deals"
+        )
     figure = with_interval(result.percent_of_optimal, result.percent_of_optimal_interval, ".1f")
     return marked(figure, result)
 
@@ -122,7 +124,9 @@ def _notes(columns: list[Results], baseline: Any) -> Iterator[str]:
     yield from dict.fromkeys(footnotes(everyone))
 
 
-def plot_curves(curves: Any = (), references: Any = False, *, size: str | None = None, ax: Any = None) -> Any:
+def plot_curves(
+    curves: Any = (), references: Any = False, *, size: str | None = None, ax: Any = None
+) -> Any:
     """Return a matplotlib `Figure` of the percent of optimal against env steps, with a panel for each size.
 
         golf_agents.plot_curves({"Mine": folders, "PPO": "ppo-mlp"}).savefig("curves.pdf")
@@ -137,7 +141,9 @@ def plot_curves(curves: Any = (), references: Any = False, *, size: str | None =
 
     usual = [name for name in REFERENCES if name not in MEMORY_RUNGS]
     study = gather(curves, references, usual, size)
-    if not size and all(each.reference for learners in study.values() for each in learners.values()):
+    if not size and all(
+        each.reference for learners in study.values() for each in learners.values()
+    ):
         study = dict([study.popitem()])
     panels = []
     for variant, learners in study.items():

@@ -57,7 +57,11 @@ class Task:
             began = time.process_time()
             how = play_one_move if setup.asks_once else play_games
             outcomes, actions = how(agent, self.name, rows, settings, tally)
-            result = {"outcomes": outcomes, "seconds": time.process_time() - began, "counts": tally.counts}
+            result = {
+                "outcomes": outcomes,
+                "seconds": time.process_time() - began,
+                "counts": tally.counts,
+            }
             if setup.with_luck:
                 result["luck"] = luck_of(rows, actions, settings.variant)
         result["moves"] = sha256(actions.tobytes())[:16]
@@ -66,7 +70,9 @@ class Task:
 
 def _spans(recipe: Recipe, games: Games) -> list[range]:
     """A seeded agent's games depend on where its tasks begin, so that can never change."""
-    blocks = (range(len(games))[start:][:GAMES_PER_TASK] for start in range(0, len(games), GAMES_PER_TASK))
+    blocks = (
+        range(len(games))[start:][:GAMES_PER_TASK] for start in range(0, len(games), GAMES_PER_TASK)
+    )
     step = recipe.traits.games_per_task
     return [block[start:][:step] for block in blocks for start in range(0, len(block), step)]
 
@@ -87,7 +93,9 @@ def _item(recipe: Recipe, setup: Setup, span: range) -> Item:
     games = task.setup.games
     key = f"{recipe.identity or recipe.name}, games {span.start + 1}-{span.stop}, deals {games.digest()}"
     memory = PROCESS_BYTES + int(cap and min(cap, memory_bound(games.starts()).max()))
-    return Item(key + ", with luck" * setup.with_luck, task, memory, is_kept=recipe.identity is not None)
+    return Item(
+        key + ", with luck" * setup.with_luck, task, memory, is_kept=recipe.identity is not None
+    )
 
 
 def play(
@@ -110,22 +118,32 @@ def play(
                 parts = []
                 for span in own:
                     parts.append(next(results))
-                    progress((len(played) + span.stop / len(setup.games)) / len(recipes), recipe.name)
+                    progress(
+                        (len(played) + span.stop / len(setup.games)) / len(recipes), recipe.name
+                    )
                 played.append(_joined(recipe, setup, parts))
     return played
 
 
 @contextmanager
 def _results(
-    spans: list[tuple[Recipe, list[range]]], setup: Setup, workers: Workers | None, file: ResultsFile | None
+    spans: list[tuple[Recipe, list[range]]],
+    setup: Setup,
+    workers: Workers | None,
+    file: ResultsFile | None,
 ) -> Iterator[Iterator[dict[str, Any]]]:
     """Run the tasks where they belong: a factory's in processes that serve no other agent."""
     process, pairs = spans[0][0].process, [(recipe, span) for recipe, own in spans for span in own]
     items = (_item(recipe, setup, span) for recipe, span in pairs)
-    if spans[0][0].origin.model is not None:  # one process has its weights or its client, and its transcript
+    if (
+        spans[0][0].origin.model is not None
+    ):  # one process has its weights or its client, and its transcript
         workers = None
     if process:
-        with closing(process), closing(workers.fresh(process) if workers else process) as own_workers:
+        with (
+            closing(process),
+            closing(workers.fresh(process) if workers else process) as own_workers,
+        ):
             yield do_job(items, own_workers)
             own_workers.let_end()
     elif workers:
@@ -136,7 +154,9 @@ def _results(
 
 def _joined(recipe: Recipe, setup: Setup, parts: list[dict[str, Any]]) -> Played:
     origin, counts = recipe.origin, sum((Counter(part["counts"]) for part in parts), Counter[str]())
-    if not origin.is_whole:  # nobody can see all that is inside other people's agents, so their moves count
+    if (
+        not origin.is_whole
+    ):  # nobody can see all that is inside other people's agents, so their moves count
         seen = " ".join([origin.checksum or "", *(part["moves"] for part in parts)])
         origin = replace(origin, checksum=sha256(seen.encode()))
     return Played(
@@ -148,7 +168,9 @@ def _joined(recipe: Recipe, setup: Setup, parts: list[dict[str, Any]]) -> Played
         setup.settings.count_cards and not recipe.traits.is_blind,
         # An agent may hide a language model from `origin_of`.
         prompt_version=PROMPT_VERSION if origin.model is not None or counts["replies"] else None,
-        luck=np.concatenate([as_array(part["luck"], LUCK) for part in parts]) if setup.with_luck else None,
+        luck=np.concatenate([as_array(part["luck"], LUCK) for part in parts])
+        if setup.with_luck
+        else None,
         actions=[part["actions"] for part in parts if setup.with_moves],
         replies=[reply for part in parts for reply in part.get("replies", ())],
     )
@@ -169,7 +191,11 @@ def check_player(recipe: Recipe, setup: Setup) -> None:
 
 def _say_what_a_model_costs(recipe: Recipe, setup: Setup) -> None:
     if recipe.origin.model is not None:
-        calls = len(setup.games) if setup.asks_once else round(_CHOICES_A_CARD * setup.games.cards().sum())
+        calls = (
+            len(setup.games)
+            if setup.asks_once
+            else round(_CHOICES_A_CARD * setup.games.cards().sum())
+        )
         replies = "one reply" if calls == 1 else f"about {calls:,} replies"
         notice = f"{recipe.name} will be asked for {replies}, less any that are kept."
         print(printable(notice), file=sys.stderr)

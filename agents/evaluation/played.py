@@ -61,7 +61,9 @@ class Played:
     luck: np.ndarray | None = None
     skill_sums: np.ndarray | None = None  # the SKILL_SUMS of each layout
     actions: list[np.ndarray] = field(default_factory=list)  # int8 (moves, games) for each task
-    replies: list[str | None] = field(default_factory=list)  # one for each game, if it was asked once
+    replies: list[str | None] = field(
+        default_factory=list
+    )  # one for each game, if it was asked once
 
     @property
     def illegal_moves(self) -> int:
@@ -78,7 +80,9 @@ class Played:
         counts = self.counts
         of_replies = []
         if counts["unreadable"] or counts["illegal"]:
-            replies = "gave {unreadable:,} unreadable and {illegal:,} illegal replies in {replies:,}"
+            replies = (
+                "gave {unreadable:,} unreadable and {illegal:,} illegal replies in {replies:,}"
+            )
             of_replies.append(replies.format_map(counts))
         of_moves = []
         if self.illegal_moves > counts["illegal"]:

@@ -24,7 +24,9 @@ class Results(list[Result]):
     def standings(self) -> Standings:
         """Of what the list now holds, which may have been sorted or cut."""
         if not self or set(map(id, self)) - set(map(id, self._whole.results)):
-            raise InputError("this list is empty or mixes benchmarks; judge all the agents in one benchmark")
+            raise InputError(
+                "this list is empty or mixes benchmarks; judge all the agents in one benchmark"
+            )
         return replace(self._whole, results=list(self))
 
     def __repr__(self) -> str:

@@ -28,7 +28,9 @@ def check_answers(address: str) -> None:
     try:
         socket.create_connection((host, port), _WAIT_SECONDS).close()
     except OSError as error:
-        raise InputError(f"no Ray cluster answers at {address}: {error.strerror or error}") from None
+        raise InputError(
+            f"no Ray cluster answers at {address}: {error.strerror or error}"
+        ) from None
 
 
 def _attempt(task: Callable[[], Any]) -> tuple[Any, InputError | None]:
@@ -52,7 +54,11 @@ class RayWorkers(Workers):
                 ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
             except (ConnectionError, RuntimeError, ValueError) as error:
                 raise InputError(f"cannot use the Ray cluster at {address}: {error}") from None
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
+        nodes = [
+            node["Resources"]
+            for node in ray.nodes()
+            if node["Alive"] and node["Resources"].get("CPU")
+        ]
         self.cores = max(1, int(sum(node["CPU"] for node in nodes)))
         self.slots = 2 * self.cores  # so that a worker never waits for this process
         # A task that asked for more than any node has would wait for ever. The solver checks for itself.

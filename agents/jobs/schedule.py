@@ -17,7 +17,9 @@ from golf_env.errors import InputError, check_whole
 _TRIES = 4
 _LOOK_AHEAD = 16  # finished tasks that may wait, for each slot, behind one that is slow
 
-OnStage = Callable[[float, str], None]  # hears the share of a job that is done, and what it is doing
+OnStage = Callable[
+    [float, str], None
+]  # hears the share of a job that is done, and what it is doing
 
 
 class Item(NamedTuple):
@@ -43,7 +45,9 @@ class _Task:
 def open_workers(jobs: int = 1, ray: str | None = None) -> closing[Workers]:
     if check_whole("jobs", jobs, 1, MAX_JOBS) > 1 and ray is not None:
         raise InputError("give jobs or a Ray address, not both")
-    return closing(RayWorkers(ray) if ray is not None else LocalWorkers(jobs) if jobs > 1 else Workers())
+    return closing(
+        RayWorkers(ray) if ray is not None else LocalWorkers(jobs) if jobs > 1 else Workers()
+    )
 
 
 def _do(items: list[Item]) -> dict[str, Any]:
@@ -57,14 +61,20 @@ def do_job(
     earlier = file.earlier if file else {}
     source = iter(items)
     tasks = (
-        _Task(group, {item.key: earlier[item.key] for item in group if item.is_kept and item.key in earlier})
+        _Task(
+            group,
+            {item.key: earlier[item.key] for item in group if item.is_kept and item.key in earlier},
+        )
         for group in iter(lambda: list(islice(source, per_task)), [])
     )
     unreported: deque[_Task] = deque()
     waiting: deque[_Task] = deque()
     running: dict[Future[Any], _Task] = {}
     while True:
-        while len(waiting) + len(running) < workers.slots and len(unreported) < _LOOK_AHEAD * workers.slots:
+        while (
+            len(waiting) + len(running) < workers.slots
+            and len(unreported) < _LOOK_AHEAD * workers.slots
+        ):
             if (task := next(tasks, None)) is None:
                 break
             unreported.append(task)
@@ -73,7 +83,8 @@ def do_job(
         if not unreported:
             break
         while waiting and (
-            not running or sum(t.memory() for t in (waiting[0], *running.values())) <= workers.memory
+            not running
+            or sum(t.memory() for t in (waiting[0], *running.values())) <= workers.memory
         ):
             task = waiting.popleft()
             running[workers.submit(partial(_do, task.missing()), task.memory())] = task

@@ -102,7 +102,9 @@ class LocalWorkers(Workers):
 
     def __init__(self, jobs: int) -> None:
         self.memory = free_memory()
-        self.cores = self.slots = max(1, min(jobs, self.memory // PROCESS_BYTES))  # the pool starts them all
+        self.cores = self.slots = max(
+            1, min(jobs, self.memory // PROCESS_BYTES)
+        )  # the pool starts them all
         self._pool = self._new_pool()
 
     def _new_pool(self) -> Any:

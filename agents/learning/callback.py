@@ -55,31 +55,48 @@ class BenchmarkCallback(BaseCallback):
         self.every = check_whole("every", every, 1)
         self.deals = list(deals) if isinstance(deals, Iterator) else deals
         check_choice("track", track, (None, *TRACKS))
-        self._out, self._track, self._about = None if out is None else Path(out).absolute(), track, about
+        self._out, self._track, self._about = (
+            None if out is None else Path(out).absolute(),
+            track,
+            about,
+        )
         self._skills = None if skills is None else check_flag("skills", skills)
         self._model_of_curve: Any = None
         self.results: dict[int, Result] = {}
         given = {"rules": rules, "forced_play": forced_play, "size": size}
-        self._given: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        self._given: dict[str, Any] = {
+            name: value for name, value in given.items() if value is not None
+        }
         if self.deals is not None and (size or isinstance(deals, range)):  # boards need the size
             checked_deals(self.deals, Variant(**self._given).shape)
 
     def _on_training_start(self) -> None:
-        counts_cards = from_model(self.model).needs_unseen  # which refuses now what could not be judged later
+        counts_cards = from_model(
+            self.model
+        ).needs_unseen  # which refuses now what could not be judged later
         unstated = dict.fromkeys(Variant().as_keywords().keys() - self._given.keys())
         game = stated(self.training_env if unstated else None, **unstated) | self._given
         if is_golfs(self.model.policy):
             if self._track == "env":
-                raise InputError('this policy has features that come from the rules, so its track is "rules"')
+                raise InputError(
+                    'this policy has features that come from the rules, so its track is "rules"'
+                )
             self._track = self._track or "rules"
         self._count = _count_of(self.model)
         if self._out and not self._count["is_whole"]:
             del vars(self.model)["golf_count"]
             raise InputError(_UNCOUNTED)
         if self.model is not self._model_of_curve or self._curve.variant != Variant(**game):
-            facts: dict[str, Any] = {"deals": self.deals, "track": self._track, "about": self._about}
+            facts: dict[str, Any] = {
+                "deals": self.deals,
+                "track": self._track,
+                "about": self._about,
+            }
             self._curve: Curve = Curve(self._out, **game, count_cards=counts_cards, **facts)
-        self._model_of_curve, self._next_point = self.model, (self._steps // self.every + 1) * self.every
+        self._model_of_curve, self._next_point = (
+            self.model,
+            (self._steps // self.every + 1) * self.every,
+        )
 
     @property
     def curve(self) -> Curve:
@@ -93,12 +110,19 @@ class BenchmarkCallback(BaseCallback):
 
     def _on_step(self) -> bool:
         """The last update comes after the last step, so the last point waits for the end."""
-        if self._steps >= self._next_point and self.model.num_timesteps < self.model._total_timesteps:
+        if (
+            self._steps >= self._next_point
+            and self.model.num_timesteps < self.model._total_timesteps
+        ):
             self._judge()
         return True
 
     def _on_training_end(self) -> None:
-        self._count |= {"steps": self._steps, "updates": self.model._n_updates, "track": self._track}
+        self._count |= {
+            "steps": self._steps,
+            "updates": self.model._n_updates,
+            "track": self._track,
+        }
         self._judge()
         if self._out:
             self._curve.finish(self.model, env_steps=self._steps, skills=self._skills)
@@ -114,7 +138,9 @@ class BenchmarkCallback(BaseCallback):
 
 def _count_of(model: Any) -> dict[str, Any]:
     """`learn` sets SB3's count of steps to zero by default. So the model and its zip keep what it forgot."""
-    count = vars(model).setdefault("golf_count", {"forgotten": 0, "steps": 0, "updates": 0, "is_whole": True})
+    count = vars(model).setdefault(
+        "golf_count", {"forgotten": 0, "steps": 0, "updates": 0, "is_whole": True}
+    )
     if not model.num_timesteps:
         count["forgotten"] = count["steps"]
         count["is_whole"] &= model._n_updates == count["updates"]

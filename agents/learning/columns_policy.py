@@ -4,7 +4,12 @@ import torch
 from torch import nn
 
 from golf_agents.learning.golf_policy import NEVER, GolfPolicy
-from golf_agents.networks.policy_features import COLUMN_SIZE, POSITION_SIZE, policy_features, uncounted
+from golf_agents.networks.policy_features import (
+    COLUMN_SIZE,
+    POSITION_SIZE,
+    policy_features,
+    uncounted,
+)
 from golf_env.cards import ACTIONS, DRAW
 from golf_env.observations import Observations
 
@@ -30,8 +35,12 @@ class ColumnsPolicy(GolfPolicy):
         nn.init.constant_(self.draw.bias, -3.0)
 
     def _score(self, seen: Observations) -> tuple[torch.Tensor, torch.Tensor]:
-        features = policy_features(seen.tableau, seen.waste, seen.unseen, self._for_features.adjacency)
-        positions, playable, games, columns = (torch.as_tensor(part, device=self.device) for part in features)
+        features = policy_features(
+            seen.tableau, seen.waste, seen.unseen, self._for_features.adjacency
+        )
+        positions, playable, games, columns = (
+            torch.as_tensor(part, device=self.device) for part in features
+        )
         position = self.position_out(self.position_in(positions).relu()).relu()
         column = (self.column_in(playable) + self.context(position.index_select(0, games))).relu()
         logits = torch.full((len(position), ACTIONS), NEVER, device=self.device)

@@ -65,11 +65,16 @@ class EndNetwork(nn.Module):
         return weight, self.first.bias - whitened @ centre
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        return self.heads(self.second(nn.functional.linear(rows, *self._first_layer()).relu_()).relu_())
+        return self.heads(
+            self.second(nn.functional.linear(rows, *self._first_layer()).relu_()).relu_()
+        )
 
     def weights(self) -> Tensors:
         """For playing, with the whitening folded into the first layer."""
-        layers = (self._first_layer(), *((layer.weight, layer.bias) for layer in (self.second, self.heads)))
+        layers = (
+            self._first_layer(),
+            *((layer.weight, layer.bias) for layer in (self.second, self.heads)),
+        )
         return {
             f"{name}.{part}": tensor.detach().cpu().numpy().copy()
             for name, tensors in zip(LAYERS, layers, strict=True)

@@ -65,7 +65,9 @@ class _Rollout:
         self.was_used, firsts = True, np.array([self.firsts.get(key, -1) for key in keys])
         if (firsts < 0).any():
             return None
-        return self.rows.take((firsts - ends.starts())[ends.position] + np.arange(len(ends.nodes)), axis=0)
+        return self.rows.take(
+            (firsts - ends.starts())[ends.position] + np.arange(len(ends.nodes)), axis=0
+        )
 
 
 class ChainEndsPolicy(GolfPolicy):
@@ -85,7 +87,10 @@ class ChainEndsPolicy(GolfPolicy):
         **keywords: Any,
     ) -> None:
         of_env = getattr(action_space, "golf_label", {}).get("reward", "blend")
-        self.reward, self._is_scaled = reward or of_env.removeprefix("scaled "), of_env.startswith("scaled ")
+        self.reward, self._is_scaled = (
+            reward or of_env.removeprefix("scaled "),
+            of_env.startswith("scaled "),
+        )
         check_choice("reward", self.reward, _FIRST_CRITICS)
         super().__init__(observation_space, action_space, *arguments, **keywords)
 
@@ -100,7 +105,9 @@ class ChainEndsPolicy(GolfPolicy):
         self.network = EndNetwork(END_SIZE, self.width, self.width // 2, outputs=3)
         counts = "unseen" in self.observation_space.keys()  # type: ignore[attr-defined]  # noqa: SIM118
         self.network.whiten(self.variant, counts)
-        self.log_sharpness = nn.Parameter(torch.tensor(np.log(_FIRST_SHARPNESS), dtype=torch.float32))
+        self.log_sharpness = nn.Parameter(
+            torch.tensor(np.log(_FIRST_SHARPNESS), dtype=torch.float32)
+        )
         # From an end's outlook, a free term and the cards played on the way, to its value as a return.
         self.value_net = nn.Linear(3, 1)
         weight = torch.tensor([[_FIRST_CRITICS[self.reward][0], 0.1, 0.0]])
@@ -110,9 +117,14 @@ class ChainEndsPolicy(GolfPolicy):
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
         """Training comes this way. Under the wrong rules, it would go on and never try some cards."""
         if action_masks is not None:
-            tops, waste = obs["tableau"][:, ::DEPTH].cpu().numpy(), obs["waste"].cpu().numpy().reshape(-1, 1)
+            tops, waste = (
+                obs["tableau"][:, ::DEPTH].cpu().numpy(),
+                obs["waste"].cpu().numpy().reshape(-1, 1),
+            )
             plays = (Variant(self.rules).adjacency[waste.astype(int)] >> tops.astype(int)) & 1
-            if (check_array("the masks", action_masks).reshape(-1, ACTIONS)[:, :DRAW] > plays).any():
+            if (
+                check_array("the masks", action_masks).reshape(-1, ACTIONS)[:, :DRAW] > plays
+            ).any():
                 raise InputError(
                     f"the env allows a move that {self.rules} rules do not; give policy_kwargs its rules"
                 )
@@ -135,14 +147,18 @@ class ChainEndsPolicy(GolfPolicy):
         played = (strokes_of(seen.tableau)[ends.position] - strokes).astype(np.float32)
         start = head_start(strokes, seen.stock[ends.position])[:, 0]
         parts = (self._rows(seen, ends), start, played, ends.position, ends.first_moves())
-        rows, lead, cards, position, first_moves = map(partial(torch.as_tensor, device=self.device), parts)
+        rows, lead, cards, position, first_moves = map(
+            partial(torch.as_tensor, device=self.device), parts
+        )
         outlook, preference, free = self.network(rows).unbind(1)
         outlook = outlook + lead
         scores = self.log_sharpness.exp() * outlook + preference
         blank = scores.new_zeros(len(seen.waste))
         tops = blank.scatter_reduce(0, position, scores.detach(), "amax", include_self=False)
         odds = (scores - tops[position]).clamp(min=-40).exp()
-        by_action = scores.new_zeros(len(blank), ACTIONS).index_add(0, position, odds[:, None] * first_moves)
+        by_action = scores.new_zeros(len(blank), ACTIONS).index_add(
+            0, position, odds[:, None] * first_moves
+        )
         values = self.value_net(torch.stack([outlook.sigmoid(), free, cards / 10], 1)).flatten()
         _, slope, per_card = _FIRST_CRITICS[self.reward]
         if slope:
@@ -150,11 +166,15 @@ class ChainEndsPolicy(GolfPolicy):
             left = torch.as_tensor(strokes, device=self.device)
             values = values + scale * slope * outlook + scale * per_card * (cards + left.to(cards))
         weights = odds.detach()
-        mean = blank.index_add(0, position, weights * values) / blank.index_add(0, position, weights)
+        mean = blank.index_add(0, position, weights * values) / blank.index_add(
+            0, position, weights
+        )
         if not self._is_scaled and (unit := reward_scale(self.reward, self.variant)) != 1:
             # The value is in the env's own units, but its squared error has the gradient of the scaled one.
             mean = mean.detach() / unit + (mean - mean.detach()) * unit
         return (by_action + _MIN_CHANCE).log(), mean[:, None]
 
     def weights(self) -> Tensors:
-        return self.network.weights() | {"sharpness": self.log_sharpness.exp().detach().cpu().numpy()[None]}
+        return self.network.weights() | {
+            "sharpness": self.log_sharpness.exp().detach().cpu().numpy()[None]
+        }

@@ -36,7 +36,9 @@ def symmetries(variant: Variant) -> np.ndarray:
         for way in (1, -1)
         for turn in range(count)
     ]
-    return np.array([ranks for ranks in maps if (plays[np.ix_(ranks, ranks)] == plays).all()], np.int8)
+    return np.array(
+        [ranks for ranks in maps if (plays[np.ix_(ranks, ranks)] == plays).all()], np.int8
+    )
 
 
 class ExpertLearner:
@@ -48,7 +50,9 @@ class ExpertLearner:
         self._device = usable_device(config.device)
         torch.manual_seed(config.seed)
         self._adjacency = config.variant.adjacency
-        self._features = features = EndFeatures(self._adjacency) if config.network == "matching" else None
+        self._features = features = (
+            EndFeatures(self._adjacency) if config.network == "matching" else None
+        )
         self._network = EndNetwork(
             SUMMARY_SIZE + (END_SIZE if features else 0), config.width, _SECOND_WIDTH, outputs=2
         )
@@ -69,14 +73,18 @@ class ExpertLearner:
 
     def warm_up(self) -> None:
         exact_size = min(self._config.exact_size, 1) * _SMALLEST_FUTURES
-        ExpertLearner(replace(self._config, games=16, memory=100, exact_size=exact_size)).advance(0, 0.0)
+        ExpertLearner(replace(self._config, games=16, memory=100, exact_size=exact_size)).advance(
+            0, 0.0
+        )
 
     def advance(self, seed: int, share_left: float) -> Progress:
         config, rng = self._config, np.random.default_rng(seed)
         self._dealer.generators[:] = rng.integers(2**64, size=config.games, dtype=np.uint64)
         self._dealer.deal(np.ones(config.games, bool))
         net = ValueNet(self.weights(), config, config.variant)
-        samples, strokes, moves = self_play(net, self._dealer.seen(), self._dealer.stock_ranks(), config, rng)
+        samples, strokes, moves = self_play(
+            net, self._dealer.seen(), self._dealer.stock_ranks(), config, rng
+        )
         unfinished = samples.tableau.any(axis=(1, 2))
         steps = int(unfinished.sum())
         rows = (self._remembered + np.arange(steps)) % config.memory
@@ -91,7 +99,9 @@ class ExpertLearner:
 
     def _recall(self, rng: np.random.Generator) -> Samples:
         """Pick a minibatch, with each position's ranks relabelled by one of the rules' symmetries."""
-        rows = rng.integers(min(self._remembered, self._config.memory), size=self._config.batch_size)
+        rows = rng.integers(
+            min(self._remembered, self._config.memory), size=self._config.batch_size
+        )
         maps = self._symmetries[rng.integers(len(self._symmetries), size=len(rows))]
         tableau, unseen, target = (part[rows] for part in self._memory)
         games = np.arange(len(rows))[:, None]
@@ -108,7 +118,10 @@ class ExpertLearner:
         return self._network(torch.as_tensor(rows, device=self._device)) + start
 
     def _fit(self, batch: Samples) -> float:
-        logits, targets = self.logits(batch), torch.as_tensor(batch.target.clip(max=1), device=self._device)
+        logits, targets = (
+            self.logits(batch),
+            torch.as_tensor(batch.target.clip(max=1), device=self._device),
+        )
         loss = nn.functional.binary_cross_entropy_with_logits(logits, targets)
         self._optimizer.zero_grad()
         loss.backward()
@@ -119,7 +132,10 @@ class ExpertLearner:
         return self._network.weights()
 
     def state(self) -> Tensors:
-        memory = {f"memory/{name}": part[: self._remembered] for name, part in self._memory._asdict().items()}
+        memory = {
+            f"memory/{name}": part[: self._remembered]
+            for name, part in self._memory._asdict().items()
+        }
         memory["remembered"] = np.array([self._remembered])
         return torch_state(self._network, self._optimizer) | memory
 

@@ -17,7 +17,9 @@ from golf_env.observations import Observations
 from golf_env.variant import Variant
 
 NEVER = -50.0  # a logit too low to be chosen, and high enough to keep slow subnormal floats away
-_GROWN = "largest_size"  # saved with the weights of a policy that has met a larger size than its first
+_GROWN = (
+    "largest_size"  # saved with the weights of a policy that has met a larger size than its first
+)
 _IGNORED = (
     "net_arch",
     "activation_fn",
@@ -42,7 +44,9 @@ class Choice:
 
     def sample(self) -> torch.Tensor:
         below = self.log_probs.exp().cpu().cumsum(0)  # On CUDA, this sum is not deterministic.
-        return (below < (1 - torch.rand_like(below[-1])) * below[-1]).sum(0).to(self.log_probs.device)
+        return (
+            (below < (1 - torch.rand_like(below[-1])) * below[-1]).sum(0).to(self.log_probs.device)
+        )
 
     def mode(self) -> torch.Tensor:
         return self.log_probs.argmax(0)
@@ -66,11 +70,17 @@ class GolfPolicy(MaskableMultiInputActorCriticPolicy):
     ) -> None:
         given = {"rules": rules, "forced_play": forced_play, "size": size}
         of_env = (label := getattr(action_space, "golf_label", {})).get("variant", {})
-        self._play(Variant(**of_env | {name: value for name, value in given.items() if value is not None}))
+        self._play(
+            Variant(**of_env | {name: value for name, value in given.items() if value is not None})
+        )
         self.width = width
         ignored = [name for name in _IGNORED if keywords.get(name) is not None]
-        if ignored and "endings" in label:  # a zip from before 0.6.0 has no such label, and must still open
-            raise InputError(f"{type(self).__name__} takes no {ignored[0]}; the keyword width sets its size")
+        if (
+            ignored and "endings" in label
+        ):  # a zip from before 0.6.0 has no such label, and must still open
+            raise InputError(
+                f"{type(self).__name__} takes no {ignored[0]}; the keyword width sets its size"
+            )
         super().__init__(observation_space, action_space, *arguments, **keywords)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
@@ -93,7 +103,9 @@ class GolfPolicy(MaskableMultiInputActorCriticPolicy):
         """`set_env` tells a policy nothing, but each size has more cards than the size before it."""
         cards = np.count_nonzero(seen.tableau, axis=(1, 2)).max(initial=0)
         rank = max(seen.tableau.max(initial=0), seen.waste.max(initial=0))
-        size = next(name for name, each in SIZES.items() if cards <= each.cards and rank <= each.ranks)
+        size = next(
+            name for name, each in SIZES.items() if cards <= each.cards and rank <= each.ranks
+        )
         if self.variant.at_least(size) != self.variant:
             self._play(self.variant.at_least(size))
             self.register_buffer(_GROWN, torch.tensor(list(SIZES).index(size), device=self.device))
@@ -122,7 +134,9 @@ class GolfPolicy(MaskableMultiInputActorCriticPolicy):
 
     @torch.compiler.disable  # torch cannot trace the compiled code that finds the features
     def _judge(self, obs: Any, masks: Any = None) -> tuple[Choice, torch.Tensor]:
-        parts = {key: tensor.to("cpu", torch.int8).contiguous().numpy() for key, tensor in obs.items()}
+        parts = {
+            key: tensor.to("cpu", torch.int8).contiguous().numpy() for key, tensor in obs.items()
+        }
         waste, stock = parts["waste"].reshape(-1), parts["stock"].reshape(-1)
         tableau = parts["tableau"].reshape(-1, COLUMNS, DEPTH)
         seen = Observations(tableau, waste, stock, parts.get("unseen", np.empty(0)))
@@ -131,7 +145,9 @@ class GolfPolicy(MaskableMultiInputActorCriticPolicy):
             seen = seen._replace(unseen=self._uncounted(seen, self.variant.shape))
         logits, values = self._score(seen)
         if masks is not None:
-            logits = logits.where(torch.as_tensor(masks, device=self.device).bool().view_as(logits), NEVER)
+            logits = logits.where(
+                torch.as_tensor(masks, device=self.device).bool().view_as(logits), NEVER
+            )
         return Choice(logits), values
 
     @staticmethod

@@ -49,7 +49,9 @@ def usable_device(name: str) -> torch.device:
         probe.cpu()  # the meta device makes tensors, but holds no numbers
         return probe.device
     except (RuntimeError, ValueError, AssertionError, ImportError) as error:
-        raise InputError(f"device {name!r} cannot be used: {str(error).splitlines()[0][:120]}") from None
+        raise InputError(
+            f"device {name!r} cannot be used: {str(error).splitlines()[0][:120]}"
+        ) from None
 
 
 def has_diverged(weights: Tensors) -> bool:
@@ -58,17 +60,23 @@ def has_diverged(weights: Tensors) -> bool:
 
 
 def module_tensors(module: torch.nn.Module) -> Tensors:
-    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in module.state_dict().items()}
+    return {
+        name: tensor.detach().cpu().numpy().copy() for name, tensor in module.state_dict().items()
+    }
 
 
 def torch_state(module: torch.nn.Module, optimizer: torch.optim.Optimizer) -> Tensors:
     state = {f"module/{name}": tensor for name, tensor in module_tensors(module).items()}
     for index, moments in optimizer.state_dict()["state"].items():
-        state |= {f"optimizer/{index}/{name}": tensor.cpu().numpy() for name, tensor in moments.items()}
+        state |= {
+            f"optimizer/{index}/{name}": tensor.cpu().numpy() for name, tensor in moments.items()
+        }
     return state
 
 
-def restore_torch_state(module: torch.nn.Module, optimizer: torch.optim.Optimizer, state: Tensors) -> None:
+def restore_torch_state(
+    module: torch.nn.Module, optimizer: torch.optim.Optimizer, state: Tensors
+) -> None:
     weights: dict[str, torch.Tensor] = {}
     moments: dict[int, Any] = {}
     for key, array in state.items():

@@ -33,7 +33,9 @@ _CURVE_POINTS, _HELD_OUT_POINTS = 100, 10
 _STEPS_A_DEAL = 25  # a short run is judged less often, so that judging stays a small part of it
 _LEARNERS: dict[str, Callable[..., Learner]] = {"ppo": PPOLearner, "expert": ExpertLearner}
 
-Watcher = Callable[[float, History], None]  # hears the share of the run that is used, after each round
+Watcher = Callable[
+    [float, History], None
+]  # hears the share of the run that is used, after each round
 
 
 def train_run(run: Run, stop: Stop, watch: Watcher | None = None) -> History:
@@ -60,7 +62,12 @@ def train_run(run: Run, stop: Stop, watch: Watcher | None = None) -> History:
 
 
 def _train_rounds(
-    run: Run, learner: Learner, history: History, log: SummaryWriter, stop: Stop, watch: Watcher | None
+    run: Run,
+    learner: Learner,
+    history: History,
+    log: SummaryWriter,
+    stop: Stop,
+    watch: Watcher | None,
 ) -> None:
     used = charted = judged_at = run.duration.share_used(vars(history))
     saved_at = -np.inf
@@ -104,7 +111,11 @@ def _advance(
     seed = int(np.random.SeedSequence([run.config.seed, history.steps]).generate_state(1)[0])
     steps, env_steps, strokes, losses = learner.advance(seed, share_left)
     if has_diverged(learner.weights()):
-        kept = "its last good checkpoint is kept" if (run.folder / WEIGHTS).exists() else "it has no weights"
+        kept = (
+            "its last good checkpoint is kept"
+            if (run.folder / WEIGHTS).exists()
+            else "it has no weights"
+        )
         raise InputError(
             f"training diverged by step {history.steps + steps:,}, so {run.folder} was stopped and {kept}; "
             "try a lower learning_rate"
@@ -118,7 +129,9 @@ def _advance(
     return strokes, losses
 
 
-def _judge(run: Run, learner: Learner, history: History, curve: CurveData, log: SummaryWriter) -> None:
+def _judge(
+    run: Run, learner: Learner, history: History, curve: CurveData, log: SummaryWriter
+) -> None:
     """An expert plays by its network alone, which is quick and is all that training changes."""
     config, size = run.config, run.config.variant.shape
     agent = trained_agent(learner.weights(), config, config.variant, 0)
@@ -149,9 +162,15 @@ def _log(log: SummaryWriter, run: Run, history: History, scalars: dict[str, floa
 def _torch_settings(threads: int, device: str) -> Iterator[None]:
     threads_before, mode_before = torch.get_num_threads(), torch.get_deterministic_debug_mode()
     torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)  # Adam's moments for rare features decay into slow subnormal floats
-    if device != "cpu":  # By default, a GPU adds up `index_add` and `index_select`'s gradient in any order.
-        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # which older versions of torch ask for
+    torch.set_flush_denormal(
+        True
+    )  # Adam's moments for rare features decay into slow subnormal floats
+    if (
+        device != "cpu"
+    ):  # By default, a GPU adds up `index_add` and `index_select`'s gradient in any order.
+        os.environ.setdefault(
+            "CUBLAS_WORKSPACE_CONFIG", ":4096:8"
+        )  # which older versions of torch ask for
         torch.set_deterministic_debug_mode(mode_before or "warn")
     try:
         with threadpool_limits(threads, "blas"):

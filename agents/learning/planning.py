@@ -13,7 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from golf_agents.jobs.workers import MAX_JOBS
-from golf_agents.storage.config import ENV_STEPS, Duration, checked_settings, config_from, stored_config
+from golf_agents.storage.config import (
+    ENV_STEPS,
+    Duration,
+    checked_settings,
+    config_from,
+    stored_config,
+)
 from golf_agents.storage.run_folder import FORMAT, Run
 from golf_agents.storage.tensor_files import check_format
 from golf_env.boards.deals import MAX_STARTS
@@ -92,7 +98,9 @@ def _checked_seeds(seeds: Any) -> list[int]:
 
 def _not_empty(starts: Any) -> Any:
     """A stored config has no starts for random deals, but a caller who gives none has made a mistake."""
-    starts = list(itertools.islice(starts, MAX_STARTS + 1)) if isinstance(starts, Iterator) else starts
+    starts = (
+        list(itertools.islice(starts, MAX_STARTS + 1)) if isinstance(starts, Iterator) else starts
+    )
     refuse_a_count(starts)
     if np.iterable(starts) and next(iter(starts), None) is None:
         raise InputError("starts holds no deals or boards; leave it out to train on random deals")
@@ -113,12 +121,16 @@ def _resumed(
                 f"{folder} has {name}={kept[name]!r:.80}, and a resumed run cannot change it to {value!r:.80}"
             )
     config = replace(saved.config, device=wanted["device"])
-    duration = replace(duration or saved.duration, unit=saved.duration.unit)  # a run keeps its own unit
+    duration = replace(
+        duration or saved.duration, unit=saved.duration.unit
+    )  # a run keeps its own unit
     earlier = [*saved.earlier, saved.duration] if duration != saved.duration else saved.earlier
     return Run(folder, config, duration, [*saved.commands, command], earlier)
 
 
-def plan_runs(learner: str, given: dict[str, Any], command: str, config: Place | None = None) -> Plan:
+def plan_runs(
+    learner: str, given: dict[str, Any], command: str, config: Place | None = None
+) -> Plan:
     """`given` holds flags and settings, and overrides `config`. Seed `n` goes in `OUT-n`."""
     _check_flags(given)
     if "starts" in given:
@@ -130,10 +142,19 @@ def plan_runs(learner: str, given: dict[str, Any], command: str, config: Place |
     flags = {name: settings.pop(name) for name in FLAGS if name in settings}
     seeds = _checked_seeds(flags["seeds"]) if "seeds" in flags else None
     each: dict[str, Any] = {f"-{seed}": {"seed": seed} for seed in seeds} if seeds else {"": {}}
-    duration, jobs = _duration(flags) or budget, check_whole("jobs", flags.get("jobs", 1), 1, MAX_JOBS)
+    duration, jobs = (
+        _duration(flags) or budget,
+        check_whole("jobs", flags.get("jobs", 1), 1, MAX_JOBS),
+    )
     if "resume" in flags:
-        resumed = {Path(f"{Path(flags['resume'])}{end}"): settings | own for end, own in each.items()}
-        return Plan([_resumed(run, learner, resumed[run], duration, command) for run in resumed], seeds, jobs)
+        resumed = {
+            Path(f"{Path(flags['resume'])}{end}"): settings | own for end, own in each.items()
+        }
+        return Plan(
+            [_resumed(run, learner, resumed[run], duration, command) for run in resumed],
+            seeds,
+            jobs,
+        )
     first = config_from(learner, settings)
     names = (f"runs/{learner}-{first.variant.key}-{number}" for number in itertools.count(1))
     unused = (name for name in names if not any(os.path.exists(name + end) for end in each))

@@ -35,8 +35,14 @@ from golf_env.system.memory import check_memory
 
 _ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
 _MAX_REDEALS = 10_000
-_BYTES_A_STEP, _BYTES_A_UNIT = 1200, 200  # of the rollout; and for each unit of width, of a step in a batch
-_SB3_SETTINGS = set(inspect.signature(MaskablePPO).parameters) - {"policy", "device"}  # named as ours are
+_BYTES_A_STEP, _BYTES_A_UNIT = (
+    1200,
+    200,
+)  # of the rollout; and for each unit of width, of a step in a batch
+_SB3_SETTINGS = set(inspect.signature(MaskablePPO).parameters) - {
+    "policy",
+    "device",
+}  # named as ours are
 
 
 class _TrainingEnv(GolfVecEnv):
@@ -65,7 +71,9 @@ class _TrainingEnv(GolfVecEnv):
             self.forced_draws += int(stuck.sum())
         return rewards
 
-    def step_wait(self) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, list[dict[str, Any]]]:
+    def step_wait(
+        self,
+    ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, list[dict[str, Any]]]:
         batch = self.batch
         rewards = batch.move(self._actions, idle=self._nobody).rewards + self._draw_until_a_choice()
         ended = batch.over()
@@ -73,7 +81,9 @@ class _TrainingEnv(GolfVecEnv):
             if not (over := batch.over()).any():
                 break
             if redeals == _MAX_REDEALS:
-                raise InputError("these starts leave no choice to make, so there is nothing to learn")
+                raise InputError(
+                    "these starts leave no choice to make, so there is nothing to learn"
+                )
             self.finished += batch.strokes()[over].tolist()
             batch.deal(over)
             self._draw_until_a_choice()
@@ -84,7 +94,10 @@ class PPOLearner:
     def __init__(self, config: PPOConfig) -> None:
         self._config = config
         widest = max(config.n_envs, min(config.batch_size, config.n_envs * config.n_steps))
-        need = _BYTES_A_STEP * config.n_envs * config.n_steps + _BYTES_A_UNIT * (config.width + 64) * widest
+        need = (
+            _BYTES_A_STEP * config.n_envs * config.n_steps
+            + _BYTES_A_UNIT * (config.width + 64) * widest
+        )
         check_memory(need, "a run with these n_envs, n_steps, batch_size and width")
         self._env = _TrainingEnv(config)
         layers = {"net_arch": [config.width] * 2, "activation_fn": _ACTIVATIONS[config.activation]}
@@ -105,7 +118,9 @@ class PPOLearner:
         self._env.seed([(config.seed << 32) + game for game in range(config.n_envs)])
 
     def warm_up(self) -> None:
-        PPOLearner(replace(self._config, n_envs=16, n_steps=32, batch_size=512, n_epochs=1)).advance(0, 0.0)
+        PPOLearner(
+            replace(self._config, n_envs=16, n_steps=32, batch_size=512, n_epochs=1)
+        ).advance(0, 0.0)
 
     def advance(self, seed: int, share_left: float) -> Progress:
         torch.manual_seed(seed)

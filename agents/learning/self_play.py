@@ -45,13 +45,19 @@ def _label_exactly(
 ) -> tuple[Samples, np.ndarray]:
     """Return one game's first ends with their exact targets, and the best that any end has of each."""
     nodes, kept = ends.nodes[ranked], ranked[:EXACT_LABELS]
-    exact = np.column_stack([score_ends(seen, net.variant, scores.copy(), nodes) for scores in net.final.T])
+    exact = np.column_stack(
+        [score_ends(seen, net.variant, scores.copy(), nodes) for scores in net.final.T]
+    )
     samples = Samples(ends.tableau[kept], np.tile(seen.unseen, (len(kept), 1)), exact[: len(kept)])
     return samples, exact.max(axis=0)
 
 
 def self_play(
-    net: ValueNet, seen: Observations, stocks: np.ndarray, config: ExpertConfig, rng: np.random.Generator
+    net: ValueNet,
+    seen: Observations,
+    stocks: np.ndarray,
+    config: ExpertConfig,
+    rng: np.random.Generator,
 ) -> tuple[Samples, np.ndarray, int]:
     """Play out new deals, whose stocks come last rank first. Return the samples, strokes and move count."""
     games, draws = np.arange(len(stocks)), stocks.shape[1]
@@ -60,7 +66,10 @@ def self_play(
     for turn, drawn in enumerate(stocks.T[::-1]):
         ends = ChainEnds.find(seen.tableau, seen.waste, net.variant)
         outputs, starts = net.of_ends(ends.tableau, seen.unseen[ends.position]), ends.starts()
-        ranked, counts = np.lexsort((-outputs @ net.blend, ends.position)), np.bincount(ends.position)
+        ranked, counts = (
+            np.lexsort((-outputs @ net.blend, ends.position)),
+            np.bincount(ends.position),
+        )
         choice = _choose(rng.random(len(games)), config.explore, counts)
         best[turn], lambdas[turn] = outputs[ranked[starts]], np.where(choice, 0, config.td_lambda)
         for game in games[solved_at < 0] if config.exact_size else ():

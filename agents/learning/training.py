@@ -31,11 +31,22 @@ def train(
 
         folder = golf_agents.train("ppo", size="small", steps=200_000, out="runs/mine")
     """
-    flags = {"out": out, "resume": resume, "config": config, "seeds": seeds, "jobs": jobs} | settings
-    shown = [repr(learner), *(f"{name}={value!r:.200}" for name, value in flags.items() if value is not None)]
+    flags = {
+        "out": out,
+        "resume": resume,
+        "config": config,
+        "seeds": seeds,
+        "jobs": jobs,
+    } | settings
+    shown = [
+        repr(learner),
+        *(f"{name}={value!r:.200}" for name, value in flags.items() if value is not None),
+    ]
     given = {name: value for name, value in flags.items() if value is not None and name != "config"}
     plan = plan_runs(learner, given, f"golf_agents.train({', '.join(shown)})", config)
-    folders = [run.folder for run, _ in zip(plan.runs, train_runs(plan.runs, plan.jobs), strict=True)]
+    folders = [
+        run.folder for run, _ in zip(plan.runs, train_runs(plan.runs, plan.jobs), strict=True)
+    ]
     return folders if plan.seeds else folders[0]
 
 
@@ -58,7 +69,9 @@ def train_runs(
     require_extra("train", "Training")
     from golf_agents.learning.learner import usable_device
 
-    if len(runs) > 1:  # every folder gets its config now, so that all can be resumed if this is stopped
+    if (
+        len(runs) > 1
+    ):  # every folder gets its config now, so that all can be resumed if this is stopped
         usable_device(runs[0].config.device)
         for run in filter(lambda run: run.is_new, runs):
             with run.locked():
@@ -67,7 +80,11 @@ def train_runs(
         runs = [replace(run, is_new=False) for run in runs]
 
     def watcher(done: int) -> Callable[[float, History], None] | None:
-        return (lambda share, now: watch((done + share) / len(runs), now)) if watch and jobs == 1 else None
+        return (
+            (lambda share, now: watch((done + share) / len(runs), now))
+            if watch and jobs == 1
+            else None
+        )
 
     # Workers must be left to save, so this process then waits for them. On its own, it can stop at once.
     with (
@@ -76,7 +93,11 @@ def train_runs(
         stop.on_signals() if jobs > 1 else nullcontext(),
     ):
         items = (
-            Item(str(run.folder), partial(_train_unless_stopped, run, stop, watcher(done)), _RUN_BYTES)
+            Item(
+                str(run.folder),
+                partial(_train_unless_stopped, run, stop, watcher(done)),
+                _RUN_BYTES,
+            )
             for done, run in enumerate(runs)
         )
         errors = []

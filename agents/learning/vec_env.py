@@ -54,7 +54,9 @@ class GolfVecEnv(VecEnv):
     def seed(self, seed: Any = None) -> Any:
         """Take a list with a seed for each game, or one seed, from which each game gets deals of its own."""
         is_list = np.iterable(seed)
-        seeds = list(seed if is_list else game_seeds(int(super().seed(seed)[0] or 0), self.num_envs))
+        seeds = list(
+            seed if is_list else game_seeds(int(super().seed(seed)[0] or 0), self.num_envs)
+        )
         if len(seeds) != self.num_envs:
             raise InputError(f"expected one seed or {self.num_envs} of them, not {len(seeds)}")
         self._seeds = seeds
@@ -77,11 +79,15 @@ class GolfVecEnv(VecEnv):
         """Read what `set_options` was given, as groups of games that start alike."""
         options, size = self._options, self.settings.variant.shape
         if len(options) != self.num_envs:
-            raise InputError(f"expected one dict of options or {self.num_envs} of them, not {len(options)}")
+            raise InputError(
+                f"expected one dict of options or {self.num_envs} of them, not {len(options)}"
+            )
         if all(given is options[0] for given in options):
             return [(~self._nobody, opening_of(options[0], size, self.num_envs))]
         each = [opening_of(given, size) for given in options]
-        groups: list[tuple[np.ndarray, Opening | None]] = [(np.array([one is None for one in each]), None)]
+        groups: list[tuple[np.ndarray, Opening | None]] = [
+            (np.array([one is None for one in each]), None)
+        ]
         for shuffled in (False, True):
             if rows := [one.rows for one in each if one and one.shuffled == shuffled]:
                 chosen = np.array([one is not None and one.shuffled == shuffled for one in each])
@@ -91,7 +97,9 @@ class GolfVecEnv(VecEnv):
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
-    def step_wait(self) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, list[dict[str, Any]]]:
+    def step_wait(
+        self,
+    ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, list[dict[str, Any]]]:
         rewards, over, _ = self.batch.move(self._actions, idle=self._nobody)
         observations, info = self.batch.observe()
         done = over | self.batch.truncated()
@@ -104,7 +112,9 @@ class GolfVecEnv(VecEnv):
             self.batch.deal(done)
             fresh, fresh_info = self.batch.observe(ended)
             finals = each_observation({key: values[ended] for key, values in observations.items()})
-            for index, final, reset_info in zip(ended.tolist(), finals, _infos(fresh_info), strict=True):
+            for index, final, reset_info in zip(
+                ended.tolist(), finals, _infos(fresh_info), strict=True
+            ):
                 if over[index]:
                     infos[index]["is_success"] = infos[index]["strokes"] == 0
                 else:
@@ -135,7 +145,9 @@ class GolfVecEnv(VecEnv):
 
     def get_images(self) -> list[np.ndarray | None]:
         if self.render_mode != "rgb_array":
-            warnings.warn(f"images need the render mode `rgb_array`, not {self.render_mode}", stacklevel=2)
+            warnings.warn(
+                f"images need the render mode `rgb_array`, not {self.render_mode}", stacklevel=2
+            )
             return [None] * self.num_envs
         return self.env_method("render")
 
@@ -161,12 +173,16 @@ class GolfVecEnv(VecEnv):
                 raise InputError("the games of a GolfVecEnv share their starts, so give no indices")
             self.set_starts(*args, **kwargs)
         else:
-            raise AttributeError(f"a GolfVecEnv's games have {', '.join(_GAME_METHODS)}, not {method_name}")
+            raise AttributeError(
+                f"a GolfVecEnv's games have {', '.join(_GAME_METHODS)}, not {method_name}"
+            )
         return [None] * len(games)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         if attr_name in _GAME_METHODS:
-            return [partial(self._call_game, attr_name, index) for index in self._get_indices(indices)]
+            return [
+                partial(self._call_game, attr_name, index) for index in self._get_indices(indices)
+            ]
         value = getattr(self, attr_name)
         return [value for _ in self._get_indices(indices)]
 
@@ -174,7 +190,9 @@ class GolfVecEnv(VecEnv):
         return self.env_method(method_name, *args, indices=[index], **kwargs)[0]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(f"cannot set {attr_name}: a GolfVecEnv's games take their settings when made")
+        raise AttributeError(
+            f"cannot set {attr_name}: a GolfVecEnv's games take their settings when made"
+        )
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
@@ -187,4 +205,7 @@ class GolfVecEnv(VecEnv):
 
 def _infos(info: Arrays, **shared: Any) -> list[dict[str, Any]]:
     rows = zip(info["action_mask"], info["strokes"].tolist(), info["illegal"].tolist(), strict=True)
-    return [{"action_mask": mask, "strokes": n, "illegal": illegal, **shared} for mask, n, illegal in rows]
+    return [
+        {"action_mask": mask, "strokes": n, "illegal": illegal, **shared}
+        for mask, n, illegal in rows
+    ]

@@ -20,7 +20,14 @@ from golf_agents.networks.matching import (
     mean,
     stock_ways,
 )
-from golf_agents.networks.summary import COUNTS, HELD_ROW, SLACKS, fill_tally, slack_class, tally_buffer
+from golf_agents.networks.summary import (
+    COUNTS,
+    HELD_ROW,
+    SLACKS,
+    fill_tally,
+    slack_class,
+    tally_buffer,
+)
 from golf_agents.solvers.simd import Quad, lane, load_quad, log2, quad, store_quad
 from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK_CARDS, SUITS, Size
 from golf_env.observations import Observations
@@ -32,15 +39,27 @@ _BINS, _GAPS = 4, 4
 BY_DEPTH = 0  # log ways, ease, load and the share that the stock feeds, at each depth
 BY_BENEATH = BY_DEPTH + DEPTH  # the same, by the number of cards beneath
 BY_EASE = BY_BENEATH + DEPTH  # the count, depth, cards beneath and load, in a histogram of ease
-BY_LOAD = BY_EASE + _BINS + 1  # the count, depth, cards beneath and the stock's share, in one of load
+BY_LOAD = (
+    BY_EASE + _BINS + 1
+)  # the count, depth, cards beneath and the stock's share, in one of load
 BY_SLACK = BY_LOAD + _BINS  # the count, depth, cards beneath and ease
 CHAIN_ENDS, CHAIN_STARTS = BY_SLACK + SLACKS, BY_SLACK + SLACKS + 1  # expected in each period
-BY_GAP = CHAIN_STARTS + 1  # pairs in a column, by their gap in rank: adjacent or not, and the two loads
-BY_HEIGHT = BY_GAP + _GAPS  # columns: the count, log order, and the ease of the first and the last card
+BY_GAP = (
+    CHAIN_STARTS + 1
+)  # pairs in a column, by their gap in rank: adjacent or not, and the two loads
+BY_HEIGHT = (
+    BY_GAP + _GAPS
+)  # columns: the count, log order, and the ease of the first and the last card
 # Sums over the ranks:
-BY_STOCK_LOAD = BY_HEIGHT + DEPTH  # stock cards: the count, log ways, pairs, and exposed cards that they take
-BY_HELD = BY_STOCK_LOAD + _BINS  # by cards in the columns: ranks, stock cards, slack, and having one feeder
-LINKS = BY_HELD + COUNTS  # loops of two cards, crowded links, ranks exposed, and the chance that a draw helps
+BY_STOCK_LOAD = (
+    BY_HEIGHT + DEPTH
+)  # stock cards: the count, log ways, pairs, and exposed cards that they take
+BY_HELD = (
+    BY_STOCK_LOAD + _BINS
+)  # by cards in the columns: ranks, stock cards, slack, and having one feeder
+LINKS = (
+    BY_HELD + COUNTS
+)  # loops of two cards, crowded links, ranks exposed, and the chance that a draw helps
 WHOLE = LINKS + 1  # whether slack allows a win, the shortfall, and whether no card or one is left
 STOCK = 4 * (WHOLE + 1)  # then single numbers: one for each size of the stock
 END_SIZE = STOCK + STOCK_CARDS
@@ -57,7 +76,12 @@ def _add_to_histogram(row: np.ndarray, first: int, bins: int, share: Any, values
 
 @inlined
 def _describe_column(
-    ranks: np.ndarray, column: int, work: np.ndarray, tally: np.ndarray, moments: np.ndarray, row: np.ndarray
+    ranks: np.ndarray,
+    column: int,
+    work: np.ndarray,
+    tally: np.ndarray,
+    moments: np.ndarray,
+    row: np.ndarray,
 ) -> None:
     top, height = DEPTH * column, height_of(ranks, column)
     for depth in range(height):
@@ -65,7 +89,11 @@ def _describe_column(
         rank, result = ranks[np.uint64(card)], load_quad(work, RESULT + card)
         logs = log2(result)
         offer, bid = mean(load_quad(work, OFFER + card)), mean(load_quad(work, BID + card))
-        ease, load, drawn = lane(logs, matching.FED), np.float32(1) - offer, lane(result, matching.DRAWN)
+        ease, load, drawn = (
+            lane(logs, matching.FED),
+            np.float32(1) - offer,
+            lane(result, matching.DRAWN),
+        )
         measures = quad(lane(logs, matching.WAYS), ease, load, drawn * bid)
         add_to(row, BY_DEPTH + depth, measures)
         add_to(row, BY_BENEATH + beneath, measures)
@@ -77,7 +105,9 @@ def _describe_column(
         add_to(moments, rank, quad(offer * bid, offer * offer, bid * bid, depth == 0))
         for other in range(top, card):
             gap: Any = abs(np.int64(rank) - np.int64(ranks[np.uint64(other)]))
-            pair = quad(other == card - 1, other < card - 1, load, 1 - mean(load_quad(work, OFFER + other)))
+            pair = quad(
+                other == card - 1, other < card - 1, load, 1 - mean(load_quad(work, OFFER + other))
+            )
             gap = min(gap, RANKS - gap)
             add_to(row, BY_GAP + min(gap, _GAPS - 1), pair * np.float32(gap < _GAPS))
         ends = quad(
@@ -104,11 +134,19 @@ def _describe_ranks(
         ways = stock_ways(work, links, rank)
         own, followers = load_quad(moments, rank), both_of(moments, 0, links[1, rank])
         log_ways, options = lane(log2(quad(ways, 1, 1, 1)), 0), lane(followers, 3)
-        _add_to_histogram(row, BY_STOCK_LOAD, _BINS, 1 - 1 / ways, quad(1, log_ways, cards, options) * cards)
-        add_to(row, BY_HELD + held, quad(1, cards, slack_class(tally, rank), links[0, rank, 0] == 0))
+        _add_to_histogram(
+            row, BY_STOCK_LOAD, _BINS, 1 - 1 / ways, quad(1, log_ways, cards, options) * cards
+        )
+        add_to(
+            row, BY_HELD + held, quad(1, cards, slack_class(tally, rank), links[0, rank, 0] == 0)
+        )
         loops = min(lane(own, 0) * lane(followers, 0), 2.0)
         crowding = min((lane(own, 1) + cards / ways**2) * lane(followers, 2), 4.0)
-        add_to(row, LINKS, quad(loops, crowding, lane(own, 3) > 0, (options > 0) * cards / max(stock, 1)))
+        add_to(
+            row,
+            LINKS,
+            quad(loops, crowding, lane(own, 3) > 0, (options > 0) * cards / max(stock, 1)),
+        )
 
 
 @compiled

@@ -28,7 +28,9 @@ _STARVED = 0.01  # keeps a card that nothing feeds from dividing by zero
 # The workspace is an array of quads. A card is `DEPTH * column + depth`, and each of these has one for each:
 OFFER, BID, FIT, BENEATH, RESULT = range(0, 5 * TABLEAU_CARDS, TABLEAU_CARDS)
 # FIT is the card's own evidence for each period, and BENEATH that of the cards under it. RESULT's lanes:
-WAYS, FED, ORDER, DRAWN = range(4)  # ORDER is how well the column's order suits it; DRAWN the stock's offers
+WAYS, FED, ORDER, DRAWN = range(
+    4
+)  # ORDER is how well the column's order suits it; DRAWN the stock's offers
 # Each of these has a quad for each rank. Rank 0 stays zero, and stands for a neighbour that does not play.
 RANK_OFFERS, RANK_BIDS, STOCK_OFFERS = range(
     RESULT + TABLEAU_CARDS, RESULT + TABLEAU_CARDS + 3 * (RANKS + 1), RANKS + 1
@@ -39,7 +41,9 @@ _PRIOR = STOCK_OFFERS + RANKS + 1  # `when`, by `DEPTH * height + depth`, if not
 def make_workspace() -> np.ndarray:
     time, depth = (np.arange(PERIODS) + 0.5) / PERIODS, np.arange(DEPTH)[:, None]
     when = time**depth * (1 - time) ** (np.arange(DEPTH + 1)[:, None, None] - depth - 1)
-    return np.append(np.zeros(_PRIOR * PERIODS), when / when.mean(axis=-1, keepdims=True)).astype(np.float32)
+    return np.append(np.zeros(_PRIOR * PERIODS), when / when.mean(axis=-1, keepdims=True)).astype(
+        np.float32
+    )
 
 
 def make_links(adjacency: np.ndarray) -> np.ndarray:
@@ -72,7 +76,9 @@ def height_of(ranks: np.ndarray, column: int) -> int:
 
 
 @inlined
-def _update_column(ranks: np.ndarray, top: int, height: int, links: np.ndarray, work: np.ndarray) -> None:
+def _update_column(
+    ranks: np.ndarray, top: int, height: int, links: np.ndarray, work: np.ndarray
+) -> None:
     """Pass messages up the column and then down it. Two cards in one period are in order half the time."""
     beneath = above = quad(1, 1, 1, 1)
     for card in range(top + height - 1, top - 1, -1):
@@ -95,7 +101,10 @@ def _update_column(ranks: np.ndarray, top: int, height: int, links: np.ndarray, 
                 leads = leads - bid + mean(bid) * np.float32(height * (other == card + 1))
         when = above * load_quad(work, BENEATH + card)
         ways, chance = total(when * fed * leads), total(when)
-        offer, bid = when * fed * (np.float32(PERIODS) / ways), when * leads * (np.float32(PERIODS) / ways)
+        offer, bid = (
+            when * fed * (np.float32(PERIODS) / ways),
+            when * leads * (np.float32(PERIODS) / ways),
+        )
         add_to(work, RANK_OFFERS + rank, offer - load_quad(work, OFFER + card))
         add_to(work, RANK_BIDS + rank, bid - load_quad(work, BID + card))
         store_quad(work, OFFER + card, offer)

@@ -206,5 +206,9 @@ def policy_features(
 
 def uncounted(seen: Observations, size: Size) -> np.ndarray:
     """Stand in for `unseen` when a policy does not count cards: the stock, spread evenly over the ranks."""
-    marks = seen.stock[:, None].astype(np.int64) * np.arange(RANKS + 1).clip(max=size.ranks) // size.ranks
+    marks = (
+        seen.stock[:, None].astype(np.int64)
+        * np.arange(RANKS + 1).clip(max=size.ranks)
+        // size.ranks
+    )
     return np.diff(marks).astype(np.int8)

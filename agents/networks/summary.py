@@ -32,7 +32,9 @@ STOCK = SHORTFALL + SHORTFALLS
 STROKES = STOCK + STOCK_CARDS + 1
 COVERS = STROKES + TABLEAU_CARDS + 1  # one rank lies directly on another
 BURIES = COVERS + RANKS * RANKS  # one rank lies two or more cards above another
-CARD_STATE = BURIES + RANKS * RANKS  # a card's slack, its depth, and how many stock cards it plays on
+CARD_STATE = (
+    BURIES + RANKS * RANKS
+)  # a card's slack, its depth, and how many stock cards it plays on
 SUMMARY_SIZE = CARD_STATE + SLACKS * DEPTH * STARTERS
 MAX_ACTIVE = 208
 
@@ -68,7 +70,10 @@ def fill_tally(
         ending_here, spare = TABLEAU_CARDS, TABLEAU_CARDS
         for rank in range(first, RANKS + 1, 2):
             lower, higher = neighbours(rank)
-            below, above = _supply(tally, adjacency, rank, lower), _supply(tally, adjacency, rank, higher)
+            below, above = (
+                _supply(tally, adjacency, rank, lower),
+                _supply(tally, adjacency, rank, higher),
+            )
             held = tally[HELD_ROW, rank]
             tally[SCRATCH_ROW, rank] = above - held
             ending_here = above - held + min(below, ending_here)
@@ -90,7 +95,11 @@ def slack_class(tally: np.ndarray, rank: int) -> int:
 
 @inlined
 def _add_details(
-    tableau: np.ndarray, unseen: np.ndarray, adjacency: np.ndarray, tally: np.ndarray, active: np.ndarray
+    tableau: np.ndarray,
+    unseen: np.ndarray,
+    adjacency: np.ndarray,
+    tally: np.ndarray,
+    active: np.ndarray,
 ) -> int:
     count = 0
     for column in range(COLUMNS):
@@ -101,7 +110,9 @@ def _add_details(
             starters = 0
             for neighbour in neighbours(rank):
                 starters += unseen[neighbour - 1] * (adjacency[neighbour] >> rank & 1)
-            state = (slack_class(tally, rank) * DEPTH + place) * STARTERS + min(starters, STARTERS - 1)
+            state = (slack_class(tally, rank) * DEPTH + place) * STARTERS + min(
+                starters, STARTERS - 1
+            )
             active[count] = CARD_STATE + state
             count += 1
             for above in range(place):
@@ -165,12 +176,23 @@ def summaries(tableaus: np.ndarray, unseen: np.ndarray, adjacency: np.ndarray) -
 
 @compiled
 def add_summaries(
-    tableaus: np.ndarray, unseen: np.ndarray, adjacency: np.ndarray, weight: np.ndarray, sums: np.ndarray
+    tableaus: np.ndarray,
+    unseen: np.ndarray,
+    adjacency: np.ndarray,
+    weight: np.ndarray,
+    sums: np.ndarray,
 ) -> np.ndarray:
     """Add `summaries(...) @ weight` to `sums`, sparsely. Return where slack allows a win."""
-    tally, active, winnable = tally_buffer(), np.empty(MAX_ACTIVE, np.int64), np.empty(len(sums), np.bool_)
+    tally, active, winnable = (
+        tally_buffer(),
+        np.empty(MAX_ACTIVE, np.int64),
+        np.empty(len(sums), np.bool_),
+    )
     for game in range(len(sums)):
-        count, row = summarize(tableaus[game], unseen[game], adjacency, True, tally, active), sums[game]
+        count, row = (
+            summarize(tableaus[game], unseen[game], adjacency, True, tally, active),
+            sums[game],
+        )
         winnable[game] = active[count - 3] == SHORTFALL
         for index in range(0, count - 3, 4):  # four rows at a time, to store a quarter as often
             a, b = weight[active[index]], weight[active[index + 1]]

@@ -47,17 +47,27 @@ class Draws(NamedTuple):
 
     def average(self, outputs: np.ndarray) -> np.ndarray:
         """Each end's mean of (d, k) outputs. Every end must have a draw."""
-        return np.add.reduceat(self.chance[:, None] * outputs, np.flatnonzero(np.diff(self.end, prepend=-1)))
+        return np.add.reduceat(
+            self.chance[:, None] * outputs, np.flatnonzero(np.diff(self.end, prepend=-1))
+        )
 
 
 class ValueNet:
     def __init__(self, weights: Tensors, config: ExpertConfig, variant: Variant) -> None:
         self.variant, self._net = variant, EndNet(weights)
-        self._adjacency = variant.at_least(config.size).adjacency  # so the features are those it trained on
+        self._adjacency = variant.at_least(
+            config.size
+        ).adjacency  # so the features are those it trained on
         self._features = EndFeatures(self._adjacency) if config.network == "matching" else None
         strokes = np.arange(TABLEAU_CARDS + 1)
-        score = np.exp(-strokes / BLEND_STROKES) if config.reward == "win" else 1 - strokes / TABLEAU_CARDS
-        self.final = np.column_stack([strokes == 0, score])  # the outputs for each number of strokes
+        score = (
+            np.exp(-strokes / BLEND_STROKES)
+            if config.reward == "win"
+            else 1 - strokes / TABLEAU_CARDS
+        )
+        self.final = np.column_stack(
+            [strokes == 0, score]
+        )  # the outputs for each number of strokes
         self.blend = np.array([_WIN_WEIGHTS[config.reward], 1 - _WIN_WEIGHTS[config.reward]])
 
     def of_ends(self, tableaus: np.ndarray, unseen: np.ndarray) -> np.ndarray:
@@ -83,7 +93,9 @@ class ValueNet:
     ) -> np.ndarray:
         """Return (n, 2): the outputs of each position's best-looking end, that many draws later."""
         ends = ChainEnds.find(tableaus, wastes, self.variant)
-        keys = position_keys(ends.tableau, unseen[ends.position])  # Lines that meet again are valued once.
+        keys = position_keys(
+            ends.tableau, unseen[ends.position]
+        )  # Lines that meet again are valued once.
         _, firsts, twin = np.unique(keys, return_index=True, return_inverse=True)
         tableaus, unseen = ends.tableau[firsts], unseen[ends.position[firsts]]
         outputs = self.of_ends(tableaus, unseen)

@@ -34,5 +34,7 @@ class ChainAgent(BatchAgent):
 
     def choose(self, observations: Observations, mask: np.ndarray) -> np.ndarray:
         lengths = np.zeros(mask.shape)
-        lengths[:, :DRAW] = longest_chains(observations.tableau, observations.waste, self._adjacency)
+        lengths[:, :DRAW] = longest_chains(
+            observations.tableau, observations.waste, self._adjacency
+        )
         return best_legal(lengths, mask)

@@ -41,8 +41,13 @@ _FOR_UNCERTAINTY = 1.2e7  # for a whole unit of uncertainty
 _AT_MOST = 2_000_000  # however unsure it is
 _ERROR = 0.3  # of the gap between two values near v, over v (1 - v)
 _ERROR_LEFT = 0.85  # after each draw of search
-_MARGIN, _MARGIN_GROWTH = 1.2, 0.2  # an end this many errors behind is given up; and more, by log(budget)
-_RIVAL_DECAY = 1.2  # how fast an end's part in the uncertainty falls, for each error that it is behind
+_MARGIN, _MARGIN_GROWTH = (
+    1.2,
+    0.2,
+)  # an end this many errors behind is given up; and more, by log(budget)
+_RIVAL_DECAY = (
+    1.2  # how fast an end's part in the uncertainty falls, for each error that it is behind
+)
 _CANDIDATES = 6  # at most this many ends are considered
 _RELAXED_HEIGHTS = 14  # what a set of heights costs in the relaxed game, in states
 _RELAXED_POWER, _NETWORK_POWER = 1.6, 0.2  # of the two win chances, whose product orders the ends
@@ -65,10 +70,14 @@ def _parting(seen: Observations, ends: np.ndarray) -> tuple[Observations, np.nda
 class ExpertAgent(ChainEndAgent):
     games_per_task = 250
 
-    def __init__(self, weights: Tensors, config: ExpertConfig, variant: Variant, budget: int | None) -> None:
+    def __init__(
+        self, weights: Tensors, config: ExpertConfig, variant: Variant, budget: int | None
+    ) -> None:
         super().__init__(variant)
         self._weights, self._config = weights, config
-        self.budget = DEFAULT_BUDGET if budget is None else check_whole("budget", budget, 0, _MAX_BUDGET)
+        self.budget = (
+            DEFAULT_BUDGET if budget is None else check_whole("budget", budget, 0, _MAX_BUDGET)
+        )
         self.solver_bytes = _BYTES_PER_STATE * _AT_MOST * self.budget
         self._net = net = ValueNet(weights, config, variant)
         self._plays_to_win = config.reward == "win"
@@ -76,7 +85,9 @@ class ExpertAgent(ChainEndAgent):
         self._margin = _MARGIN + _MARGIN_GROWTH * np.log1p(self.budget)
         self._for_reward = EndMemory(self._solve)
         self._relaxed = EndMemory(self._relax)
-        self._searched = [EndMemory(partial(self._search, draws=draws + 1)) for draws in range(_MAX_DRAWS)]
+        self._searched = [
+            EndMemory(partial(self._search, draws=draws + 1)) for draws in range(_MAX_DRAWS)
+        ]
 
     def under(self, variant: Variant) -> "ExpertAgent":
         return ExpertAgent(self._weights, self._config, variant, self.budget)
@@ -100,22 +111,31 @@ class ExpertAgent(ChainEndAgent):
         return ends.best_by_action(batch, chances)[0], is_exact
 
     def score(self, observations: Observations, ends: ChainEnds) -> np.ndarray:
-        outputs, starts = self._net.of_ends(ends.tableau, observations.unseen[ends.position]), ends.starts()
+        outputs, starts = (
+            self._net.of_ends(ends.tableau, observations.unseen[ends.position]),
+            ends.starts(),
+        )
         values = outputs @ self._net.blend
         if not self.budget:
             return values
         best = np.maximum.reduceat(values, starts)[ends.position]
         is_close = best - values <= self._margin * _error(best)
         # Where one move suits all the close ends, the choice between them can wait.
-        is_settled = np.bitwise_and.reduceat(np.where(is_close, ends.nodes >> FIRSTS_SHIFT, -1), starts) != 0
+        is_settled = (
+            np.bitwise_and.reduceat(np.where(is_close, ends.nodes >> FIRSTS_SHIFT, -1), starts) != 0
+        )
         is_lost = (np.maximum.reduceat(outputs[:, WIN], starts) == 0) & self._plays_to_win
-        for index, own in enumerate(map(slice, starts.tolist(), [*starts[1:].tolist(), len(values)])):
+        for index, own in enumerate(
+            map(slice, starts.tolist(), [*starts[1:].tolist(), len(values)])
+        ):
             seen, nodes = observations.at(index), ends.nodes[own]
             if future_size(seen.tableau, seen.unseen) <= _ALWAYS * self.budget:
                 values[own] = 0 if is_lost[index] else self._for_reward.lookup(seen, nodes)
                 if not values[own].any():
                     values[own] = self._for_strokes.lookup(seen, nodes)
-            elif self._plays_to_win and not is_lost[index] and self._relaxing_pays(seen, values[own]):
+            elif (
+                self._plays_to_win and not is_lost[index] and self._relaxing_pays(seen, values[own])
+            ):
                 reordered = self._reordered(seen, nodes, outputs[own])
                 values[own] = self._refine(seen, nodes, reordered, is_lost=False, max_draws=0)
             elif not is_settled[index]:
@@ -139,14 +159,21 @@ class ExpertAgent(ChainEndAgent):
         return np.column_stack([chances, outputs[:, STROKES_SCORE]]) @ self._net.blend
 
     def _refine(
-        self, seen: Observations, ends: np.ndarray, values: np.ndarray, is_lost: bool, max_draws: int
+        self,
+        seen: Observations,
+        ends: np.ndarray,
+        values: np.ndarray,
+        is_lost: bool,
+        max_draws: int,
     ) -> np.ndarray:
         """Return better values for the close ends, and zero for the others."""
         close, scores = np.argsort(-values, kind="stable")[:_CANDIDATES], np.zeros(len(ends))
         values = values[close]
         for draws in count():
             error = _error(best := values.max(), draws)
-            close, values = (part[best - values <= self._margin * error] for part in (close, values))
+            close, values = (
+                part[best - values <= self._margin * error] for part in (close, values)
+            )
             if np.bitwise_and.reduce(ends[close] >> FIRSTS_SHIFT):
                 break
             allowance, parting = self._allowance(values, error), _parting(seen, ends[close])[0]
@@ -155,14 +182,19 @@ class ExpertAgent(ChainEndAgent):
                     values = exact
                     break
                 is_lost = True
-            if draws == max_draws or len(close) * _FIRST_DRAW * _NEXT_DRAW**draws > _DRAW_SHARE * allowance:
+            if (
+                draws == max_draws
+                or len(close) * _FIRST_DRAW * _NEXT_DRAW**draws > _DRAW_SHARE * allowance
+            ):
                 break
             values = self._searched[draws].lookup(seen, ends[close])
         scores[close] = values
         return scores
 
     def _outputs(self, seen: Observations, ends: np.ndarray, draws: int) -> np.ndarray:
-        return self._net.look_ahead(cards_after(seen, ends), np.tile(seen.unseen, (len(ends), 1)), draws)
+        return self._net.look_ahead(
+            cards_after(seen, ends), np.tile(seen.unseen, (len(ends), 1)), draws
+        )
 
     def _search(self, seen: Observations, ends: np.ndarray, draws: int) -> list[float]:
         return (self._outputs(seen, ends, draws) @ self._net.blend).tolist()

@@ -28,11 +28,15 @@ class EndMemory:
         self._known: dict[bytes, float] = {}
 
     def lookup(self, seen: Observations, ends: np.ndarray) -> np.ndarray:
-        keys = position_keys(cards_after(seen, ends), seen.unseen[None].repeat(len(ends), axis=0)).tolist()
+        keys = position_keys(
+            cards_after(seen, ends), seen.unseen[None].repeat(len(ends), axis=0)
+        ).tolist()
         if len(self._known) > _REMEMBERED:
             self._known.clear()
         if new := [index for index, key in enumerate(keys) if key not in self._known]:
-            self._known.update(zip((keys[index] for index in new), self._score(seen, ends[new]), strict=True))
+            self._known.update(
+                zip((keys[index] for index in new), self._score(seen, ends[new]), strict=True)
+            )
         return np.array([self._known[key] for key in keys])
 
 
@@ -47,7 +51,9 @@ class ChainEndAgent(BatchAgent):
         self._for_win = EndMemory(partial(self._score_exactly, SCORES["win"]))
         self._for_strokes = EndMemory(partial(self._score_exactly, SCORES["strokes"]))
 
-    def _score_exactly(self, scores: np.ndarray, seen: Observations, ends: np.ndarray) -> list[float]:
+    def _score_exactly(
+        self, scores: np.ndarray, seen: Observations, ends: np.ndarray
+    ) -> list[float]:
         return score_ends(seen, self.variant, scores, ends).tolist()
 
     def warm_up(self) -> None:
@@ -63,7 +69,9 @@ class ChainEndAgent(BatchAgent):
             seen = observations.at(has_choice)
             ends = ChainEnds.find(seen.tableau, seen.waste, self.variant)
             by_action = ends.best_by_action(seen, self.score(seen, ends))
-            by_action = np.where(mask[has_choice], by_action.clip(min=-1), -2)  # the mask has the last word
+            by_action = np.where(
+                mask[has_choice], by_action.clip(min=-1), -2
+            )  # the mask has the last word
             best = by_action.max(axis=1, keepdims=True)
             actions[has_choice] = np.argmax(by_action >= np.minimum(best, best * TIE), axis=1)
         return actions

@@ -25,7 +25,9 @@ _DERIVED = ("first.", "sharpness")
 
 @dataclass(frozen=True)
 class Origin:
-    variants: frozenset[Variant] = frozenset()  # that it was made for; none if any will do, or none is known
+    variants: frozenset[Variant] = (
+        frozenset()
+    )  # that it was made for; none if any will do, or none is known
     starts: frozenset[str] = frozenset()  # the `start_name`s that it trained on
     seed: int | None = None  # of its training
     share_done: float = 1
@@ -46,7 +48,9 @@ class Origin:
             "starts": sorted(self.starts),
             "doubts": list(self.doubts),
         }
-        return sets | {name: getattr(self, name) for name in ("seed", "share_done", "checksum", "weights")}
+        return sets | {
+            name: getattr(self, name) for name in ("seed", "share_done", "checksum", "weights")
+        }
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "Origin":
@@ -74,7 +78,9 @@ class Origin:
         if shared := self.count_trained_on(deals, variant):
             found.append(f"trained on {shared:,} of these {len(deals):,} deals, which flatters it")
         if self.share_done < 1 and not mid_training:
-            found.append(f"has done only {math.floor(round(100 * self.share_done, 6))}% of its training")
+            found.append(
+                f"has done only {math.floor(round(100 * self.share_done, 6))}% of its training"
+            )
         return tuple(found)
 
 
@@ -102,9 +108,13 @@ def terms_of(config: Config, budget: Duration, history: Mapping[str, Any]) -> di
 def from_metadata(name: str, metadata: dict[str, Any], weights: Tensors, checksum: str) -> Origin:
     config, actual = metadata["config"], checksum_of_tensors(weights)
     if metadata.get("tensors_sha256", actual) != actual:
-        raise InputError(f"{name} has other weights than its JSON describes, as after a kill; resume it")
+        raise InputError(
+            f"{name} has other weights than its JSON describes, as after a kill; resume it"
+        )
     return Origin(
-        variants=frozenset(replace(config.variant, size=s) for s in metadata.get("sizes", [config.size])),
+        variants=frozenset(
+            replace(config.variant, size=s) for s in metadata.get("sizes", [config.size])
+        ),
         starts=start_names(getattr(config, "starts", ())),
         seed=config.seed,
         checksum=checksum,

@@ -26,7 +26,9 @@ def _ask(
     games, token = {} if ids is None else {"games": ids[shown].copy()}, current_tally.set(tally)
     try:
         with tally.naming_transcripts():
-            return checked_actions(agent, name, observations, info["action_mask"].view(bool), used, **games)
+            return checked_actions(
+                agent, name, observations, info["action_mask"].view(bool), used, **games
+            )
     finally:
         current_tally.reset(token)
 
@@ -45,12 +47,16 @@ def play_games(
     outcomes, stocks = np.zeros(len(rows), OUTCOME), batch.stocks()
     actions, over, moves, errors = np.zeros(len(rows), np.int8), batch.over(), [], []
     while not over.all():
-        asked = np.flatnonzero(~over & ~batch.erred() if repeats_itself else ~over)  # it would err again
+        asked = np.flatnonzero(
+            ~over & ~batch.erred() if repeats_itself else ~over
+        )  # it would err again
         actions = np.where(over, OVER, actions)
         if len(asked):
             actions[asked] = _ask(agent, name, batch, asked, ids, tally)
         if notes := tally.take(batch, asked):
-            outcomes["illegal_moves"][asked] += np.array([note.illegal for note in notes], np.uint16)
+            outcomes["illegal_moves"][asked] += np.array(
+                [note.illegal for note in notes], np.uint16
+            )
         batch.move(actions.clip(0), idle=actions < 0)
         moves.append(actions)
         errors.append(batch.erred() & (actions >= 0))

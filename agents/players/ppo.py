@@ -65,8 +65,13 @@ class PolicyAgent(BatchAgent):
         return self._layer("action_net", hidden)
 
     def _score_columns(self, seen: Observations) -> np.ndarray:
-        layer, unseen = self._layer, seen.unseen if self.needs_unseen else uncounted(seen, self.variant.shape)
-        rows, playable, games, columns = policy_features(seen.tableau, seen.waste, unseen, self._adjacency)
+        layer, unseen = (
+            self._layer,
+            seen.unseen if self.needs_unseen else uncounted(seen, self.variant.shape),
+        )
+        rows, playable, games, columns = policy_features(
+            seen.tableau, seen.waste, unseen, self._adjacency
+        )
         position = layer("position_out", layer("position_in", rows).clip(0)).clip(0)
         column = (layer("column_in", playable) + layer("context", position[games])).clip(0)
         logits = np.full((len(rows), ACTIONS), np.finfo(np.float32).min)

@@ -28,9 +28,13 @@ class Tally:
 
     variant: Variant
     asks_once: bool = False  # whether the agent gets one move in each position, and no second try
-    transcripts: dict[Any, Any] = field(default_factory=dict)  # of the whole work, for each language model
+    transcripts: dict[Any, Any] = field(
+        default_factory=dict
+    )  # of the whole work, for each language model
     counts: Counter[str] = field(default_factory=Counter)
-    replies: list[str | None] = field(default_factory=list)  # one for each position, if it `asks_once`
+    replies: list[str | None] = field(
+        default_factory=list
+    )  # one for each position, if it `asks_once`
     _notes: defaultdict[bytes, list[Note]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, seen: Observations, notes: list[Note]) -> None:
@@ -50,7 +54,9 @@ class Tally:
         try:
             yield
         except InputError as error:
-            error.args = ("; ".join([str(error), *filter(None, map(str, self.transcripts.values()))]),)
+            error.args = (
+                "; ".join([str(error), *filter(None, map(str, self.transcripts.values()))]),
+            )
             raise
 
 

@@ -17,4 +17,6 @@ def future_size(tableau: np.ndarray, unseen: np.ndarray) -> int:
         heights *= height + 1
     for count in unseen:
         stocks *= count + 1
-    return heights * max(stocks, 128)  # any set of heights costs about this much, however small the stock
+    return heights * max(
+        stocks, 128
+    )  # any set of heights costs about this much, however small the stock

@@ -67,14 +67,22 @@ def relaxed_chances(seen: Observations, variant: Variant, ends: np.ndarray) -> n
     """Return the relaxed game's best win chance from each chain end."""
     adjacency, forced = variant.adjacency, variant.forced_play
     plan = make_plan(seen.tableau, seen.unseen, adjacency)
-    (inner, cards), (outer, _) = _every_height(plan.ranks[:_INNER]), _every_height(plan.ranks[_INNER:])
+    (inner, cards), (outer, _) = (
+        _every_height(plan.ranks[:_INNER]),
+        _every_height(plan.ranks[_INNER:]),
+    )
     # Heights with as many cards do not wait for each other, so the processor overlaps them.
     offsets = np.argsort(cards, kind="stable")
     plays_on, shares = np.zeros((RANKS + 1, LANES), np.float32), np.zeros(LANES, np.float32)
     plays_on[:, : RANKS + 1] = adjacency >> np.arange(RANKS + 1)[:, None] & 1
     shares[1 : RANKS + 1] = seen.unseen / max(seen.unseen.sum(), 1)
     ring = 1 << int(plan.strides[-2] + len(inner)).bit_length()
-    values, draws = aligned(np.zeros((ring + 1) * LANES, np.float32)), np.empty(plan.strides[-1], np.float32)
-    _sweep(plan.strides, inner[offsets], offsets, outer, plays_on, shares, forced, ring, values, draws)
+    values, draws = (
+        aligned(np.zeros((ring + 1) * LANES, np.float32)),
+        np.empty(plan.strides[-1], np.float32),
+    )
+    _sweep(
+        plan.strides, inner[offsets], offsets, outer, plays_on, shares, forced, ring, values, draws
+    )
     taken = unpack_taken(ends)[:, plan.order]
     return draws[len(draws) - 1 - taken @ plan.strides[:-1]].astype(float)

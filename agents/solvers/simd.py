@@ -43,7 +43,9 @@ _QUAD = Vector(types.float32, 4)
 
 def _shuffle(builder: Any, vector: Any, sources: list[int]) -> Any:
     """Lane `j` becomes lane `sources[j]`; a source past the last lane gives zero."""
-    return builder.shuffle_vector(vector, vector.type(None), ir.VectorType(_INT32, len(sources))(sources))
+    return builder.shuffle_vector(
+        vector, vector.type(None), ir.VectorType(_INT32, len(sources))(sources)
+    )
 
 
 def _call(builder: Any, name: str, result: Any, arguments: list[Any], **flags: Any) -> Any:
@@ -189,7 +191,9 @@ def larger(builder: Any, left: Any, right: Any) -> Any:
 def from_lane_without(typing: Any, vector: Any, bit: Any) -> Any:
     """A lane whose number has the bit takes the value of the lane without it; the others take zero."""
     flag = 1 << bit.literal_value
-    sources = [place ^ flag if place & flag else vector.lanes + place for place in range(vector.lanes)]
+    sources = [
+        place ^ flag if place & flag else vector.lanes + place for place in range(vector.lanes)
+    ]
     return vector(vector, bit), lambda _, builder, __, values: _shuffle(builder, values[0], sources)
 
 
@@ -212,7 +216,10 @@ def _running_sum(step: int) -> Any:
     return running_sum
 
 
-sums_up_to, sums_from = _running_sum(1), _running_sum(-1)  # each lane, and those before it or after it
+sums_up_to, sums_from = (
+    _running_sum(1),
+    _running_sum(-1),
+)  # each lane, and those before it or after it
 
 
 @_instructions(lambda _: _QUAD(_QUAD))
@@ -233,7 +240,9 @@ def log2(builder: Any, quad: Any) -> Any:
 @_instructions(lambda vector: types.int64(vector))
 def nonzero_lanes(builder: Any, vector: Any) -> Any:
     """An integer with a bit set for each lane that is not zero."""
-    compare = builder.fcmp_ordered if vector.type.element == ir.FloatType() else builder.icmp_unsigned
+    compare = (
+        builder.fcmp_ordered if vector.type.element == ir.FloatType() else builder.icmp_unsigned
+    )
     bits = builder.bitcast(compare("!=", vector, vector.type(None)), ir.IntType(vector.type.count))
     return builder.zext(bits, _INT64)
 

@@ -47,16 +47,22 @@ class SolveJob:
         kind = "stock hidden" if self.objective else "stock known"
         return {"solve": kind, **self.variant.as_stored(), "objective": self.objective}
 
-    def item(self, source: int | Board, threads: int = 1, progress: OnProgress | None = None) -> Item:
+    def item(
+        self, source: int | Board, threads: int = 1, progress: OnProgress | None = None
+    ) -> Item:
         memory = PROCESS_BYTES
         if self.objective:
             memory += memory_bound(to_board(source, self.variant.shape).observe())
         return Item(result_key(source), partial(self._answer, source, threads, progress), memory)
 
-    def _answer(self, source: int | Board, threads: int, progress: OnProgress | None) -> dict[str, Any]:
+    def _answer(
+        self, source: int | Board, threads: int, progress: OnProgress | None
+    ) -> dict[str, Any]:
         game = self.variant.as_keywords()
         if self.objective is None:
             known = solve(source, **game)
             return vars(known) | {"actions": list(known.actions)}
-        hidden = solve_hidden(source, objective=self.objective, jobs=threads, progress=progress, **game)
+        hidden = solve_hidden(
+            source, objective=self.objective, jobs=threads, progress=progress, **game
+        )
         return {"value": hidden.value, "action_values": list(hidden.action_values)}

@@ -18,8 +18,12 @@ _LARGEST = 2**32 - 1
 _MAX_ROLLOUT = 2**24
 
 
-def _setting(default: Any, about: str, low: float = 0, high: float = math.inf, choices: Any = None) -> Any:
-    return field(default=default, metadata={"about": about, "range": (low, high), "choices": choices})
+def _setting(
+    default: Any, about: str, low: float = 0, high: float = math.inf, choices: Any = None
+) -> Any:
+    return field(
+        default=default, metadata={"about": about, "range": (low, high), "choices": choices}
+    )
 
 
 def _is_number(value: object) -> bool:
@@ -59,7 +63,9 @@ class Config:
     )
     device: str = _setting("cpu", "torch's device, such as cpu, cuda or auto")
     eval_deals: int = _setting(
-        2000, "how many deals each of the curve's ten points is measured on; 0 for no curve", high=1_000_000
+        2000,
+        "how many deals each of the curve's ten points is measured on; 0 for no curve",
+        high=1_000_000,
     )
 
     @property
@@ -69,7 +75,13 @@ class Config:
     @property
     def track(self) -> str:
         """Only a plain MLP has no features that are worked out from the rules. An expert uses the solver."""
-        return "key" if self.learner == "expert" else "env" if vars(self)["policy"] == "mlp" else "rules"
+        return (
+            "key"
+            if self.learner == "expert"
+            else "env"
+            if vars(self)["policy"] == "mlp"
+            else "rules"
+        )
 
     def __post_init__(self) -> None:
         for setting in fields(self):
@@ -90,19 +102,25 @@ class PPOConfig(Config):
     )
     count_cards: bool = _setting(True, "show the policy how many of each rank the stock holds")
     width: int = _setting(64, "units in the widest hidden layer", low=2, high=8192)
-    activation: str = _setting("tanh", "the activation function of the mlp policy", choices=("tanh", "relu"))
+    activation: str = _setting(
+        "tanh", "the activation function of the mlp policy", choices=("tanh", "relu")
+    )
     n_envs: int = _setting(256, "games played at once", 1, MAX_ENVS)
     n_steps: int = _setting(16, "steps of each game between updates", low=2)
     batch_size: int = _setting(512, "steps in a minibatch", low=2)
     n_epochs: int = _setting(1, "passes over each rollout", low=1)
-    learning_rate: float = _setting(3e-3, "Adam's learning rate at the start; it falls to zero over the run")
+    learning_rate: float = _setting(
+        3e-3, "Adam's learning rate at the start; it falls to zero over the run"
+    )
     gamma: float = _setting(1.0, "the discount", high=1)
     gae_lambda: float = _setting(0.6, "GAE's lambda", high=1)
     clip_range: float = _setting(0.2, "PPO's clipping range")
     ent_coef: float = _setting(0.0, "the entropy bonus")
     vf_coef: float = _setting(20.0, "the weight of the value loss")
     max_grad_norm: float = _setting(0.5, "the gradient's largest norm")
-    starts: tuple = _setting((), "train only on these deals, such as 1-100, or on files of boards or deals")
+    starts: tuple = _setting(
+        (), "train only on these deals, such as 1-100, or on files of boards or deals"
+    )
     reshuffle: bool = _setting(False, "shuffle a start's stock each time that it is played")
 
     def __post_init__(self) -> None:
@@ -113,8 +131,12 @@ class PPOConfig(Config):
             raise InputError("reshuffle is only for a run with starts")
         if self.n_envs * self.n_steps > _MAX_ROLLOUT:
             raise InputError(f"n_envs times n_steps can be at most {_MAX_ROLLOUT:,}")
-        if self.n_envs * self.n_steps % self.batch_size == 1:  # its advantage would be normalised to NaN
-            raise InputError(f"batch_size={self.batch_size} leaves a last minibatch of one step; change it")
+        if (
+            self.n_envs * self.n_steps % self.batch_size == 1
+        ):  # its advantage would be normalised to NaN
+            raise InputError(
+                f"batch_size={self.batch_size} leaves a last minibatch of one step; change it"
+            )
 
 
 @dataclass(frozen=True)
@@ -130,7 +152,9 @@ class ExpertConfig(Config):
     width: int = _setting(128, "units in the first hidden layer", low=2, high=8192)
     games: int = _setting(256, "games of self-play between updates", 1, 100_000)
     explore: float = _setting(
-        0.04, "how often self-play stops a chain somewhere other than the best-looking place", high=1
+        0.04,
+        "how often self-play stops a chain somewhere other than the best-looking place",
+        high=1,
     )
     td_lambda: float = _setting(0.3, "TD's lambda", high=1)
     exact_size: int = _setting(
@@ -141,7 +165,9 @@ class ExpertConfig(Config):
     memory: int = _setting(200_000, "chain ends kept for replay", 1, 100_000_000)
     replays: float = _setting(1.5, "how often each chain end is trained on, on average", 0.01, 1000)
     batch_size: int = _setting(512, "chain ends in a minibatch", 1, 1_000_000)
-    learning_rate: float = _setting(3e-3, "Adam's learning rate at the start; it falls to zero over the run")
+    learning_rate: float = _setting(
+        3e-3, "Adam's learning rate at the start; it falls to zero over the run"
+    )
     weight_decay: float = _setting(0.02, "AdamW's decay")
 
 
@@ -175,7 +201,9 @@ def checked_settings(learner: str, settings: dict[str, Any]) -> dict[str, Any]:
 
 def config_from(learner: str, settings: dict[str, Any]) -> Config:
     settings = checked_settings(learner, settings)
-    defaults: dict[str, Any] = OTHER_POLICIES_DEFAULTS if settings.get("policy") in ("columns", "mlp") else {}
+    defaults: dict[str, Any] = (
+        OTHER_POLICIES_DEFAULTS if settings.get("policy") in ("columns", "mlp") else {}
+    )
     if settings.get("policy") == "mlp" and settings.get("size", FULL.name) != FULL.name:
         defaults = defaults | SMALLER_MLP_DEFAULTS
     return CONFIGS[learner](**defaults | settings)

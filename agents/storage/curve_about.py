@@ -39,11 +39,17 @@ def differences(curves: Sequence[CurveData]) -> list[str]:
     shared = set.intersection(*map(set, each)) if each else set()
     bearing = (name for name in sorted(shared) if name.rpartition(".")[2] not in _NO_BEARING)
     names = [name for name in bearing if any(differ(one[name], each[0][name]) for one in each)]
-    return [f"has runs that differ in {', '.join(names)}, and not only in their seeds"] if names else []
+    return (
+        [f"has runs that differ in {', '.join(names)}, and not only in their seeds"]
+        if names
+        else []
+    )
 
 
 def shared_seeds(seeds: Sequence[int | None]) -> list[str]:
     """A warning, if two runs of a group have one seed."""
     if shared := [seed for seed in seeds if seed is not None and seeds.count(seed) > 1]:
-        return [f"has {seeds.count(shared[0])} runs with the seed {shared[0]}, which are not independent"]
+        return [
+            f"has {seeds.count(shared[0])} runs with the seed {shared[0]}, which are not independent"
+        ]
     return []

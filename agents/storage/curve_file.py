@@ -39,9 +39,13 @@ class CurveData:
     deals: tuple[str, ...]  # as `stored_starts` gives them; none if the points are training games
     track: str | None = None
     about: dict[str, Any] = field(default_factory=dict)
-    unit: str = ENV_STEPS  # what `steps` counts, which is "decisions" for a run that began before 0.4.0
+    unit: str = (
+        ENV_STEPS  # what `steps` counts, which is "decisions" for a run that began before 0.4.0
+    )
     points: tuple[Point, ...] = ()
-    finished: dict[str, Any] | None = None  # the final agent's games: see `evaluation.benchmark.finished`
+    finished: dict[str, Any] | None = (
+        None  # the final agent's games: see `evaluation.benchmark.finished`
+    )
     name: str = ""  # its folder, as that was given
 
     def __post_init__(self) -> None:
@@ -117,8 +121,12 @@ class CurveData:
         """Return this stored curve with what the new one adds to its track and `about`, or refuse it."""
         for name, own in new._terms().items():
             if (other := self._terms()[name]) != own and None not in (own, other):
-                raise InputError(f"{place} has {name} {other!s:.80}, not {own!s:.80}; {_ANOTHER_FOLDER}")
-        return replace(self, track=self.track or new.track, about=joined_about(self.about, new.about, place))
+                raise InputError(
+                    f"{place} has {name} {other!s:.80}, not {own!s:.80}; {_ANOTHER_FOLDER}"
+                )
+        return replace(
+            self, track=self.track or new.track, about=joined_about(self.about, new.about, place)
+        )
 
     def as_text(self) -> str:
         facts = {"unit": self.unit, "about": as_json(self.about), "version": golf_env.__version__}
@@ -146,14 +154,18 @@ def as_json(about: Any) -> dict[str, Any]:
     try:
         return json.loads(json.dumps(dict({} if about is None else about), default=_as_plain))
     except (TypeError, ValueError) as error:
-        raise InputError(f"a curve's `about` must be a mapping that JSON can hold: {error}") from None
+        raise InputError(
+            f"a curve's `about` must be a mapping that JSON can hold: {error}"
+        ) from None
 
 
 def differ(one: Any, other: Any) -> bool:
     return one != other and repr(one) != repr(other)  # NaN is not equal to itself
 
 
-def joined_about(old: dict[str, Any], new: dict[str, Any], place: str, keys: str = "") -> dict[str, Any]:
+def joined_about(
+    old: dict[str, Any], new: dict[str, Any], place: str, keys: str = ""
+) -> dict[str, Any]:
     """Return all the keys of both, at every depth, unless a value has changed."""
     both = old | new
     for name in old.keys() & new.keys():
@@ -168,7 +180,9 @@ def joined_about(old: dict[str, Any], new: dict[str, Any], place: str, keys: str
 def checked_extra(extra: Any) -> dict[str, float]:
     """Take Python's numbers, numpy's, and tensors of one number."""
     if not isinstance(extra, Mapping) or not all(isinstance(name, str) for name in extra):
-        raise InputError(f"extra must map names to numbers, such as {{'loss': 0.2}}, not {extra!r:.80}")
+        raise InputError(
+            f"extra must map names to numbers, such as {{'loss': 0.2}}, not {extra!r:.80}"
+        )
     if taken := _COLUMNS & extra.keys():
         raise InputError(f"a curve has its own {min(taken)!r}; give that extra another name")
     return {name: _number(name, value) for name, value in extra.items()}
@@ -177,7 +191,9 @@ def checked_extra(extra: Any) -> dict[str, float]:
 def _number(name: str, value: Any) -> float:
     try:
         number = value.item() if hasattr(value, "item") else value
-        return int(number) if isinstance(number, Integral) else float(number + 0)  # text cannot be added to
+        return (
+            int(number) if isinstance(number, Integral) else float(number + 0)
+        )  # text cannot be added to
     except (TypeError, ValueError, RuntimeError):
         raise InputError(f"the extra {name!r} must be one number, not {value!r:.80}") from None
 
@@ -185,11 +201,15 @@ def _number(name: str, value: Any) -> float:
 def _finished(stored: dict[str, Any]) -> dict[str, Any]:
     """Format 2 did not say how long the final agent had trained, or whether it had `unseen`."""
     last_steps = stored["points"][-1]["steps"] if stored["points"] else None
-    return {"env_steps": last_steps, "count_cards": stored["count_cards"]} | dict(stored["finished"])
+    return {"env_steps": last_steps, "count_cards": stored["count_cards"]} | dict(
+        stored["finished"]
+    )
 
 
 def read_curve(path: Path) -> CurveData:
-    stored = read_document(path, "variant", "count_cards", "deals", "about", "points", newest=FORMAT)
+    stored = read_document(
+        path, "variant", "count_cards", "deals", "about", "points", newest=FORMAT
+    )
     try:
         settings = Settings(Variant(**stored["variant"]), count_cards=stored["count_cards"])
         for point in stored["points"]:

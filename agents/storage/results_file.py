@@ -56,7 +56,9 @@ def _read_header(path: Path, file: BinaryIO, job: dict[str, Any]) -> int:
         raise InputError(f"{path} exists and is not a Golf results file") from None
     check_format(path, header.get("format"), FORMAT)
     stored = header.get("job")
-    if isinstance(stored, dict) and "benchmark" in stored:  # format 1 has the package's version here
+    if (
+        isinstance(stored, dict) and "benchmark" in stored
+    ):  # format 1 has the package's version here
         stored = stored | {"benchmark": True}
     if stored != job:
         raise InputError(
@@ -69,7 +71,12 @@ def _checked_entry(line: bytes, job: dict[str, Any], version: int) -> tuple[str,
     with contextlib.suppress(ValueError, TypeError, KeyError, RecursionError):
         entry = json.loads(line)
         key, result = entry["key"], entry["result"]
-        if version == 1 and len(entry) == 2 and isinstance(key, str) and set(result) in _FORMAT_1_FIELDS:
+        if (
+            version == 1
+            and len(entry) == 2
+            and isinstance(key, str)
+            and set(result) in _FORMAT_1_FIELDS
+        ):
             return key, result
         if entry["check"] == digest([job, key, result]):
             return key, result
@@ -94,7 +101,8 @@ def read_results(path: Path, job: dict[str, Any]) -> dict[str, Any]:
     if damaged:
         more = f" and {len(damaged) - 1:,} more" if len(damaged) > 1 else ""
         warnings.warn(
-            f"{path} is damaged at line {damaged[0]}{more}; what was there is not used", stacklevel=2
+            f"{path} is damaged at line {damaged[0]}{more}; what was there is not used",
+            stacklevel=2,
         )
     return results
 
@@ -109,7 +117,9 @@ class ResultsFile:
     def announce(self, *prefixes: str) -> None:
         """Say how many earlier results can serve: all, or those whose keys have one of the prefixes."""
         if count := sum(key.startswith(prefixes or "") for key in self.earlier):
-            print(printable(f"Going on from the {count:,} results in {self.path}."), file=sys.stderr)
+            print(
+                printable(f"Going on from the {count:,} results in {self.path}."), file=sys.stderr
+            )
 
     def add(self, results: dict[str, Any]) -> None:
         entries = json.loads(json.dumps(results, default=_as_text)).items()  # as they will be read
@@ -119,7 +129,9 @@ class ResultsFile:
             if not self.path.exists() or not self.path.stat().st_size:
                 write_atomically(self.path, json.dumps({"format": FORMAT, "job": self._job}) + "\n")
             with self.path.open("rb+") as file:
-                _read_header(self.path, file, self._job)  # another command may have begun the file since
+                _read_header(
+                    self.path, file, self._job
+                )  # another command may have begun the file since
                 file.seek(-1, os.SEEK_END)
                 if file.read(1) != b"\n":
                     self._mend_last_line(file)
@@ -159,4 +171,6 @@ class CachedResults(ResultsFile):
             yield
         except (OSError, InputError) as error:
             self.is_usable = False
-            warnings.warn(f"this job cannot resume, because the cache cannot be used: {error}", stacklevel=2)
+            warnings.warn(
+                f"this job cannot resume, because the cache cannot be used: {error}", stacklevel=2
+            )

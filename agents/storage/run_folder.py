@@ -44,7 +44,9 @@ class History:
 
     def where(self) -> dict[str, float]:
         """The start of a point of `curve`."""
-        return {"steps": self.steps} | ({} if self.env_steps is None else {"env_steps": self.env_steps})
+        return {"steps": self.steps} | (
+            {} if self.env_steps is None else {"env_steps": self.env_steps}
+        )
 
 
 @dataclass
@@ -53,23 +55,37 @@ class Run:
     config: Config
     duration: Duration
     commands: list[str]  # the one that began the run, and each that resumed it
-    earlier: list[Duration] = field(default_factory=list)  # it had these before, which shaped its learning
+    earlier: list[Duration] = field(
+        default_factory=list
+    )  # it had these before, which shaped its learning
     is_new: bool = False
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
         if not (folder / _CONFIG).is_file():
             raise InputError(f"{folder} is not a run's folder: it has no {_CONFIG}")
-        saved = read_document(folder / _CONFIG, "learner", "config", "budget", "commands", newest=FORMAT)
+        saved = read_document(
+            folder / _CONFIG, "learner", "config", "budget", "commands", newest=FORMAT
+        )
         try:
             config = stored_config(saved)
-            return cls(folder, config, Duration(**saved["budget"]), list(saved["commands"]), _earlier(saved))
+            return cls(
+                folder,
+                config,
+                Duration(**saved["budget"]),
+                list(saved["commands"]),
+                _earlier(saved),
+            )
         except (InputError, TypeError) as error:
             raise InputError(f"{folder / _CONFIG} is damaged: {error}") from None
 
     def check_unused(self) -> None:
-        if self.folder.exists() and not (self.folder.is_dir() and set(os.listdir(self.folder)) <= {_LOCK}):
-            raise InputError(f"{self.folder} already exists; go on with --resume, or choose another --out")
+        if self.folder.exists() and not (
+            self.folder.is_dir() and set(os.listdir(self.folder)) <= {_LOCK}
+        ):
+            raise InputError(
+                f"{self.folder} already exists; go on with --resume, or choose another --out"
+            )
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -82,7 +98,9 @@ class Run:
             yield
 
     def _description(self) -> dict[str, Any]:
-        versions = {name: importlib.metadata.version(name) for name in ("golf-solitaire-env", *_LIBRARIES)}
+        versions = {
+            name: importlib.metadata.version(name) for name in ("golf-solitaire-env", *_LIBRARIES)
+        }
         return {
             "format": FORMAT,
             "learner": self.config.learner,
@@ -99,7 +117,9 @@ class Run:
     def save(self, state: Tensors, weights: Tensors, history: History) -> None:
         write_tensors(self.folder / _CHECKPOINT, state, asdict(history))
         machine = {"machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"}
-        write_weights(self.folder / WEIGHTS, weights, self._description() | machine | asdict(history))
+        write_weights(
+            self.folder / WEIGHTS, weights, self._description() | machine | asdict(history)
+        )
 
     def read_checkpoint(self) -> tuple[Tensors, History] | None:
         """Return the last checkpoint, or None if the run was stopped before its first."""
@@ -114,7 +134,9 @@ class Run:
 def write_weights(path: Path, weights: Tensors, metadata: dict[str, Any]) -> None:
     """A kill can come between the two files, so the JSON goes last, and names its weights."""
     write_tensors(path, weights)
-    write_document(path.with_suffix(".json"), metadata | {"tensors_sha256": checksum_of_tensors(weights)})
+    write_document(
+        path.with_suffix(".json"), metadata | {"tensors_sha256": checksum_of_tensors(weights)}
+    )
 
 
 def _earlier(document: dict[str, Any]) -> list[Duration]:
@@ -124,7 +146,9 @@ def _earlier(document: dict[str, Any]) -> list[Duration]:
 def check_numbers(place: str, entry: Any, *names: str) -> None:
     for name in names:
         if not (
-            isinstance(entry, dict) and isinstance(entry.get(name), int | float) and 0 <= entry[name] < 1e18
+            isinstance(entry, dict)
+            and isinstance(entry.get(name), int | float)
+            and 0 <= entry[name] < 1e18
         ):
             raise InputError(f"{place} has no number for {name!r}")
 
@@ -137,10 +161,16 @@ def read_metadata(weights: Path) -> dict[str, Any]:
     )
     try:
         budget = Duration(**metadata["budget"])
-        check_numbers("it", metadata, "steps", "seconds", *["env_steps"] * (budget.unit == ENV_STEPS))
+        check_numbers(
+            "it", metadata, "steps", "seconds", *["env_steps"] * (budget.unit == ENV_STEPS)
+        )
         for point in (*metadata["curve"], *metadata["held_out"]):
             check_numbers("a point of its curve", point, "steps", "win_rate", "mean_strokes")
-        checked = {"config": stored_config(metadata), "budget": budget, "versions": {**metadata["versions"]}}
+        checked = {
+            "config": stored_config(metadata),
+            "budget": budget,
+            "versions": {**metadata["versions"]},
+        }
         return metadata | checked | {"earlier_budgets": _earlier(metadata)}
     except (InputError, TypeError) as error:
         raise InputError(f"{path} is damaged: {error}") from None

@@ -15,7 +15,11 @@ def stored_starts(given: Any, size: Size) -> tuple[str, ...]:
     is_one = isinstance(given, ONE_SOURCE) or not isinstance(given, Iterable)
     sources = list(islice([given] if is_one else given, MAX_STARTS + 1))
     is_too_long = len(sources) > MAX_STARTS
-    parts = [] if is_too_long else joined(part for source in sources for part in read_source(source, size))
+    parts = (
+        []
+        if is_too_long
+        else joined(part for source in sources for part in read_source(source, size))
+    )
     if is_too_long or count_boards(parts) > MAX_STARTS:
         raise InputError(f"there are more than {MAX_STARTS:,} starts")
     return tuple(start_name(part) if isinstance(part, range) else part.to_text() for part in parts)

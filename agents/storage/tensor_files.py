@@ -37,7 +37,9 @@ def write_tensors(path: Path, tensors: Tensors, notes: dict[str, Any] | None = N
     tensors = {name: np.require(tensor, requirements="C") for name, tensor in tensors.items()}
     text = json.dumps(notes or {})
     # One key, because safetensors writes several in no fixed order and equal weights should be equal files.
-    header = json.dumps({"format": FORMAT, "sha256": checksum_of_tensors(tensors, text), "notes": text})
+    header = json.dumps(
+        {"format": FORMAT, "sha256": checksum_of_tensors(tensors, text), "notes": text}
+    )
     write_atomically(path, safetensors.numpy.save(tensors, {"golf": header}))
 
 
@@ -54,7 +56,9 @@ def read_tensors(path: Path) -> tuple[Tensors, dict[str, Any]]:
     if header.get("sha256") != checksum_of_tensors(tensors, str(header.get("notes"))):
         raise InputError(f"{path} is damaged: its checksum does not match")
     if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
-        raise InputError(f"{path} holds numbers that are not finite: the training that made it diverged")
+        raise InputError(
+            f"{path} holds numbers that are not finite: the training that made it diverged"
+        )
     return tensors, json.loads(header["notes"])
 
 

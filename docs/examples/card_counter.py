@@ -21,7 +21,9 @@ class CardCounter:
                 counts[game] = 4 - np.bincount([*obs["tableau"][row], waste], minlength=14)[1:]
             else:
                 counts[game] = self._unseen[game]
-                counts[game][waste - 1] -= counts[game].sum() > obs["stock"][row]  # it was just drawn
+                counts[game][waste - 1] -= (
+                    counts[game].sum() > obs["stock"][row]
+                )  # it was just drawn
         self._unseen = counts  # a game that is missing from a call is over
         return self._ppo.act(obs | {"unseen": np.array(list(counts.values()))}, mask)
 

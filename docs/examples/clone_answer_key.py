@@ -19,7 +19,13 @@ class Student:
     def __init__(self, seed: int) -> None:
         torch.manual_seed(seed)
         inputs = golf_env.flatten(golf_agents.positions(SIZE)[:1].observations).shape[1]
-        layers = nn.Linear(inputs, 256), nn.ReLU(), nn.Linear(256, 128), nn.ReLU(), nn.Linear(128, 8)
+        layers = (
+            nn.Linear(inputs, 256),
+            nn.ReLU(),
+            nn.Linear(256, 128),
+            nn.ReLU(),
+            nn.Linear(128, 8),
+        )
         self.net = nn.Sequential(*layers)
         self.optimizer = torch.optim.AdamW(self.net.parameters(), weight_decay=0.1, fused=True)
         self.rows, self.values = torch.zeros(0, inputs, dtype=torch.uint8), torch.zeros(0, 8)
@@ -64,7 +70,9 @@ def dagger(
 ) -> Student:
     """Learn from the positions that the student itself meets: a million env steps in all."""
     student = Student(seed)
-    batch = gymnasium.make_vec("Golf-v0", envs, size=SIZE, count_cards=True, autoreset_mode="SameStep")
+    batch = gymnasium.make_vec(
+        "Golf-v0", envs, size=SIZE, count_cards=True, autoreset_mode="SameStep"
+    )
     obs, info = batch.reset(seed=list(range(seed * envs, (seed + 1) * envs)))
     games = np.arange(envs)
     for _ in range(rounds):

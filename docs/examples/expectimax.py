@@ -25,7 +25,10 @@ class Expectimax:
     games_per_task = 100  # the search holds all the positions ahead of these games at once
 
     def __init__(
-        self, value: Callable[[dict], np.ndarray] = blend_if_it_ended, draws: int = 1, rules: str = "standard"
+        self,
+        value: Callable[[dict], np.ndarray] = blend_if_it_ended,
+        draws: int = 1,
+        rules: str = "standard",
     ) -> None:
         self.value, self.draws, self.rules = value, draws, rules
 
@@ -40,7 +43,9 @@ class Expectimax:
         values, goes_on = blend_if_it_ended(ends.observations), ~ends.terminated
         if goes_on.any():
             unfinished = {key: part[goes_on] for key, part in ends.observations.items()}
-            values[goes_on] = self.after_a_draw(unfinished, draws) if draws else self.value(unfinished)
+            values[goes_on] = (
+                self.after_a_draw(unfinished, draws) if draws else self.value(unfinished)
+            )
         return ends, values
 
     def after_a_draw(self, obs: dict, draws: int) -> np.ndarray:

@@ -18,7 +18,9 @@ class Mix(nn.Module):
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self.maps = nn.ModuleList(nn.Linear(width, width, bias=not place) for place in range(inputs))
+        self.maps = nn.ModuleList(
+            nn.Linear(width, width, bias=not place) for place in range(inputs)
+        )
 
     def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
         first, *others = (linear(part) for linear, part in zip(self.maps, inputs, strict=True))
@@ -55,14 +57,18 @@ class GraphNetwork(nn.Module):
         game, column, depth = tableau.nonzero(as_tuple=True)
         height = tableau.count_nonzero(2)[game, column]
         has_above, has_beneath = (depth > 0)[:, None].float(), (depth + 1 < height)[:, None].float()
-        own_rank = (tableau[game, column, depth] - 1) * games + game  # a row of `ranks.flatten(0, 1)`
+        own_rank = (
+            tableau[game, column, depth] - 1
+        ) * games + game  # a row of `ranks.flatten(0, 1)`
         cards = self.card_start(height * DEPTH + depth)  # (cards, width)
         counts = obs["unseen"].T[: len(self.ranks)] if "unseen" in obs else 0
         ranks = self.rank_start(2 * counts + (self.ranks == obs["waste"]))  # (ranks, n, width)
         ranks = ranks + self.stock_start(obs["stock"])
 
         for of_ranks, for_cards, of_cards in self.layers:
-            held = torch.zeros_like(ranks).flatten(0, 1).index_add(0, own_rank, cards).view_as(ranks)
+            held = (
+                torch.zeros_like(ranks).flatten(0, 1).index_add(0, own_rank, cards).view_as(ranks)
+            )
             ranks = ranks + of_ranks(ranks, held, self.around(ranks + held)).relu()
             from_rank = for_cards(ranks, self.around(ranks)).flatten(0, 1).index_select(0, own_rank)
             above, beneath = cards.roll(1, 0) * has_above, cards.roll(-1, 0) * has_beneath

@@ -7,20 +7,31 @@ import argparse
 
 import torch
 from datasets import Dataset
-from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import (
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
 from trl import GRPOConfig, GRPOTrainer
 
 import golf_agents
 
 
-def as_agent(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, tokens: int) -> golf_agents.Agent:
+def as_agent(
+    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, tokens: int
+) -> golf_agents.Agent:
     def ask(prompts: list[str]) -> list[str]:
         chats = [[{"role": "user", "content": prompt}] for prompt in prompts]
         batch = tokenizer.apply_chat_template(
             chats, add_generation_prompt=True, padding=True, return_dict=True, return_tensors="pt"
         ).to(model.device)
-        output = model.eval().generate(**batch, max_new_tokens=tokens, do_sample=False, use_cache=True)
-        return tokenizer.batch_decode(output[:, batch["input_ids"].shape[1] :], skip_special_tokens=True)
+        output = model.eval().generate(
+            **batch, max_new_tokens=tokens, do_sample=False, use_cache=True
+        )
+        return tokenizer.batch_decode(
+            output[:, batch["input_ids"].shape[1] :], skip_special_tokens=True
+        )
 
     return golf_agents.TextAgent(ask, batch_size=16)
 

@@ -8,7 +8,10 @@ import numpy as np
 
 import golf_agents
 
-NAME, GAMES = "golf/expert-v0", 20  # Minari never overwrites: `minari delete golf/expert-v0` makes room
+NAME, GAMES = (
+    "golf/expert-v0",
+    20,
+)  # Minari never overwrites: `minari delete golf/expert-v0` makes room
 
 
 class KeepMask(minari.StepDataCallback):
@@ -31,4 +34,6 @@ env.create_dataset(NAME, algorithm_name="expert", description="Golf-v0 played by
 print(f"wrote {GAMES} games, mean strokes {np.mean(strokes):.2f}")
 
 dataset = minari.load_dataset(NAME)
-print(f"read {len(dataset)} games, mean strokes {-np.mean([game.rewards.sum() for game in dataset]):.2f}")
+print(
+    f"read {len(dataset)} games, mean strokes {-np.mean([game.rewards.sum() for game in dataset]):.2f}"
+)

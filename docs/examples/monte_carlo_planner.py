@@ -13,14 +13,18 @@ class Planner:
     """Tries each action in many games whose stock it has shuffled, and takes the one that ends best."""
 
     def __init__(self, seed: int = 0, rollouts: int = 64, rules: str = "standard") -> None:
-        self.games = gymnasium.make_vec("golf_env:Golf-v0", 8 * rollouts, rules=rules, reward="blend")
+        self.games = gymnasium.make_vec(
+            "golf_env:Golf-v0", 8 * rollouts, rules=rules, reward="blend"
+        )
         self.games.reset(seed=seed)
         self.first_actions = np.repeat(np.arange(8), rollouts)
         self.rng = np.random.default_rng(seed)
 
     def act(self, obs: dict[str, np.ndarray], mask: np.ndarray) -> np.ndarray | int:
         if mask.ndim == 2:  # the benchmark passes a batch
-            return np.array([self.act({k: v[i] for k, v in obs.items()}, m) for i, m in enumerate(mask)])
+            return np.array(
+                [self.act({k: v[i] for k, v in obs.items()}, m) for i, m in enumerate(mask)]
+            )
         if mask.sum() == 1:
             return int(mask.argmax())
         return int(np.where(mask, self.mean_returns(obs), -np.inf).argmax())
@@ -33,7 +37,9 @@ class Planner:
         preferences[:, 7] = 0.5  # and draws only when it must
         while playing.any():
             _, rewards, terminated, _, info = self.games.step(actions)
-            returns += rewards * playing  # a game that has ended is dealt again, and no longer counts
+            returns += (
+                rewards * playing
+            )  # a game that has ended is dealt again, and no longer counts
             playing &= ~terminated
             actions = (info["action_mask"] * preferences).argmax(axis=1)
         return returns.reshape(8, -1).mean(axis=1)

@@ -68,5 +68,7 @@ class Planner:
 
 
 if __name__ == "__main__":
-    review = golf_agents.review(Planner("small"), range(1, 201), shuffles=10, size="small", count_cards=False)
+    review = golf_agents.review(
+        Planner("small"), range(1, 201), shuffles=10, size="small", count_cards=False
+    )
     print(f"{review.percent_of_optimal:.1f}% of optimal, with no memory")

@@ -15,7 +15,12 @@ runs = {
     "100 deals": golf_agents.train("ppo", starts=pool, **shared),
     "all deals": golf_agents.train("ppo", **shared),
 }
-for where, deals in (("the 100", pool), ("new deals", range(1, 2001))):  # the first warns of the overlap
+for where, deals in (
+    ("the 100", pool),
+    ("new deals", range(1, 2001)),
+):  # the first warns of the overlap
     for result in golf_agents.benchmark(runs, deals=deals):
         strokes, (low, high) = result.mean_strokes, result.mean_strokes_interval
-        print(f"trained on {result.agent}, on {where}: {strokes:.2f} ({low:.2f}, {high:.2f}) strokes")
+        print(
+            f"trained on {result.agent}, on {where}: {strokes:.2f} ({low:.2f}, {high:.2f}) strokes"
+        )

@@ -18,7 +18,10 @@ def value_iteration(policy: np.ndarray | None = None) -> np.ndarray:
         before = values.copy()
         for state in reversed(range(STATES)):
             values[state] = max(
-                sum(p * (reward + values[after] * (not done)) for p, after, reward, done in P[state][action])
+                sum(
+                    p * (reward + values[after] * (not done))
+                    for p, after, reward, done in P[state][action]
+                )
                 for action in (range(8) if policy is None else [policy[state]])
             )
     return values

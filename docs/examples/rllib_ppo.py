@@ -43,8 +43,12 @@ if __name__ == "__main__":
         .environment("golf")
         .env_runners(num_env_runners=2, num_envs_per_env_runner=8)
         .rl_module(rl_module_spec=RLModuleSpec(MaskedModule))
-        .training(lr=2e-3, gamma=1.0, lambda_=0.95, num_epochs=4, minibatch_size=256, vf_clip_param=1000)
-        .fault_tolerance(restart_failed_env_runners=False)  # so that an error in the env stops the run
+        .training(
+            lr=2e-3, gamma=1.0, lambda_=0.95, num_epochs=4, minibatch_size=256, vf_clip_param=1000
+        )
+        .fault_tolerance(
+            restart_failed_env_runners=False
+        )  # so that an error in the env stops the run
         .debugging(seed=0)
         .build_algo()
     )

@@ -22,7 +22,9 @@ class Config:
     steps: int = 1_000_000  # env steps
     seed: int = 1
     points: int = 20  # on the curve
-    first_deal: int = 1  # of the deals that judge it; tune on other deals than those that you report
+    first_deal: int = (
+        1  # of the deals that judge it; tune on other deals than those that you report
+    )
     envs: int = 256  # one update follows each step of them all
     memory: int = 1000  # steps of each game that are kept for replay
     minibatch: int = 512
@@ -41,7 +43,11 @@ class Agent(nn.Module):
         super().__init__()
         half = width // 2
         self.layers = nn.Sequential(
-            nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, half), nn.ReLU(), nn.Linear(half, 9)
+            nn.Linear(inputs, width),
+            nn.ReLU(),
+            nn.Linear(width, half),
+            nn.ReLU(),
+            nn.Linear(half, 9),
         )
 
     def forward(self, flat: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
@@ -53,14 +59,23 @@ class Agent(nn.Module):
     @torch.no_grad()
     def act(self, obs: dict, mask: np.ndarray) -> np.ndarray:
         """The curve and the benchmark call this with a batch of the env's observations."""
-        return self(torch.as_tensor(golf_env.flatten(obs)), torch.as_tensor(mask).bool()).argmax(-1).numpy()
+        return (
+            self(torch.as_tensor(golf_env.flatten(obs)), torch.as_tensor(mask).bool())
+            .argmax(-1)
+            .numpy()
+        )
 
 
 def train(config: Config, folder: str) -> golf_agents.Curve:
     torch.manual_seed(config.seed)
     torch.set_num_threads(1)
     envs = gymnasium.make_vec(
-        "Golf-v0", config.envs, size=config.size, reward="blend", count_cards=True, autoreset_mode="SameStep"
+        "Golf-v0",
+        config.envs,
+        size=config.size,
+        reward="blend",
+        count_cards=True,
+        autoreset_mode="SameStep",
     )
     envs = golf_env.MaskInObservation(envs, mask_dtype=bool)
     obs, _ = envs.reset(seed=config.seed)
@@ -87,7 +102,10 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
     for step in range(updates):
         # Play, at random with the chance epsilon.
         now = step % config.memory
-        flats[now], masks[now] = torch.as_tensor(obs["observation"]), torch.as_tensor(obs["action_mask"])
+        flats[now], masks[now] = (
+            torch.as_tensor(obs["observation"]),
+            torch.as_tensor(obs["action_mask"]),
+        )
         epsilon = max(config.final_epsilon, 1 - step / (config.exploring * updates))
         with torch.no_grad():
             best = agent(flats[now], masks[now]).argmax(1)
@@ -106,7 +124,11 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
                 target = target_network(flats[rows[-1]], masks[rows[-1]]).amax(1)
                 for row in reversed(rows[:-1]):
                     target = rewards[row] + goes_on[row] * target
-            values = agent(flats[rows[0]], masks[rows[0]]).gather(1, actions[rows[0]][:, None]).squeeze(1)
+            values = (
+                agent(flats[rows[0]], masks[rows[0]])
+                .gather(1, actions[rows[0]][:, None])
+                .squeeze(1)
+            )
             optimizer.param_groups[0]["lr"] = config.learning_rate * (1 - step / updates)
             optimizer.zero_grad()
             nn.functional.mse_loss(values, target).backward()
@@ -117,23 +139,33 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
         # Judge.
         if (step + 1) * config.points // updates > step * config.points // updates:
             env_steps = (step + 1) * config.envs
-            print(f"{env_steps:,} steps: {curve.add(env_steps, agent).percent_of_optimal:.1f}% of optimal")
+            print(
+                f"{env_steps:,} steps: {curve.add(env_steps, agent).percent_of_optimal:.1f}% of optimal"
+            )
 
     print(curve.finish(agent, env_steps=env_steps))
     return curve
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--out", help="the curve's folder (default: one under runs/, named for the settings)")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument(
+        "--out", help="the curve's folder (default: one under runs/, named for the settings)"
+    )
     for field in dataclasses.fields(Config):
-        parser.add_argument(f"--{field.name.replace('_', '-')}", type=field.type, default=argparse.SUPPRESS)
+        parser.add_argument(
+            f"--{field.name.replace('_', '-')}", type=field.type, default=argparse.SUPPRESS
+        )
     given = vars(parser.parse_args())
     folder = given.pop("out")
     config = Config(**given)
     changed = "".join(f"{name}={given[name]}-" for name in sorted(given.keys() - {"size", "seed"}))
     curve = train(config, folder or f"runs/dqn-{changed}{config.size}-{config.seed}")
-    golf_agents.plot_curves({"this run": curve}, references=True).savefig(curve.folder / "curve.png")
+    golf_agents.plot_curves({"this run": curve}, references=True).savefig(
+        curve.folder / "curve.png"
+    )
     if curve.has_skills:  # They take minutes on the full size, so `finish` leaves them out there.
         print(golf_agents.skills({"this run": curve}))
 

@@ -33,7 +33,9 @@ class Config:
     memory: str = "unseen"  # a key of MEMORIES
     steps: int = 1_000_000  # env steps for each seed; the command's default is the size's budget
     points: int = 20  # on the curve
-    first_deal: int = 1  # of the deals that judge it; tune on other deals than those that you report
+    first_deal: int = (
+        1  # of the deals that judge it; tune on other deals than those that you report
+    )
     envs: int = 512
     rollout: int = 16  # steps of each game between updates
     minibatch: int = 1024
@@ -50,7 +52,9 @@ class Config:
             if getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 1")
         if self.envs * self.rollout % self.minibatch or self.minibatch % self.stretch:
-            raise ValueError(f"minibatch must divide envs * rollout, and be a multiple of {self.stretch}")
+            raise ValueError(
+                f"minibatch must divide envs * rollout, and be a multiple of {self.stretch}"
+            )
 
     @property
     def stretch(self) -> int:
@@ -63,7 +67,9 @@ class Config:
 
     @property
     def env(self) -> golf_env.GolfFunctionalEnv:
-        return golf_env.GolfFunctionalEnv(size=self.size, reward="blend", count_cards=self.memory == "unseen")
+        return golf_env.GolfFunctionalEnv(
+            size=self.size, reward="blend", count_cards=self.memory == "unseen"
+        )
 
 
 # The defaults that differ for the graph network.
@@ -111,7 +117,9 @@ class RankGRU(nn.Module):
         seen, width = jnp.stack([on_waste, drew], -1), self.shape[-1]
         reset, gate = jnp.split(nn.Dense(2 * width)(jnp.concatenate([seen, state], -1)), 2, -1)
         new = nn.tanh(nn.Dense(width)(jnp.concatenate([seen, nn.sigmoid(reset) * state], -1)))
-        state += nn.sigmoid(gate - 2) * (new - state)  # the gate begins almost shut, so that the state lasts
+        state += nn.sigmoid(gate - 2) * (
+            new - state
+        )  # the gate begins almost shut, so that the state lasts
         return state, state
 
 
@@ -160,7 +168,9 @@ class Graph(nn.Module):
         def along_columns(cards: Array, layer: int) -> Array:
             """Mix each card with the cards above and beneath it. One banded matrix does a whole column."""
             maps = self.param(f"cards{layer}", UNIFORM, (width, 3 * width)).reshape(width, 3, width)
-            band = sum(jnp.kron(jnp.eye(size.depth, k=place - 1), maps[:, place]) for place in range(3))
+            band = sum(
+                jnp.kron(jnp.eye(size.depth, k=place - 1), maps[:, place]) for place in range(3)
+            )
             return (cards.reshape(-1, len(band)) @ band).reshape(cards.shape)
 
         tableau = obs["tableau"].reshape(games, COLUMNS, DEPTH)[:, : size.columns, : size.depth]
@@ -180,11 +190,15 @@ class Graph(nn.Module):
             ranks += Dense(width)(recalled.swapaxes(0, 1))
 
         for layer in range(3):
-            held = jnp.zeros((size.ranks * games, width)).at[own_rank].add(cards).reshape(ranks.shape)
+            held = (
+                jnp.zeros((size.ranks * games, width)).at[own_rank].add(cards).reshape(ranks.shape)
+            )
             ranks += nn.relu(mix(ranks, held, around(ranks + held)))
             from_rank = mix(ranks, around(ranks)).reshape(-1, width)[own_rank]
             # At first, columns of one height are alike, so it is enough to mix each height once.
-            mixed = along_columns(cards, layer) if layer else along_columns(by_height, layer)[heights]
+            mixed = (
+                along_columns(cards, layer) if layer else along_columns(by_height, layer)[heights]
+            )
             cards += nn.relu(mixed + from_rank) * is_there
 
         position = nn.relu(
@@ -225,7 +239,9 @@ class Policy(nn.Module):
         # Only the memory has to go step by step. The network then takes all the steps at once.
         over_steps = nn.scan(remember, variable_broadcast="params", split_rngs={"params": False})
         memory, recalled = over_steps(memory_of(self.config), memory, views)
-        obs, recalled = jax.tree.map(lambda part: jax.lax.collapse(part, 0, 2), (views.obs, recalled))
+        obs, recalled = jax.tree.map(
+            lambda part: jax.lax.collapse(part, 0, 2), (views.obs, recalled)
+        )
         logits, values = NETWORKS[self.config.network](self.config)(obs, recalled)
         logits = jnp.where(views.mask, logits.reshape(views.mask.shape), -1e8)
         return memory, nn.log_softmax(logits), values.reshape(views.last_action.shape)
@@ -233,7 +249,9 @@ class Policy(nn.Module):
 
 def think(config: Config, weights: Any, memory: Array, view: View) -> tuple[Array, Array, Array]:
     """Run the policy for one step."""
-    memory, log_probs, values = Policy(config).apply(weights, memory, jax.tree.map(lambda a: a[None], view))
+    memory, log_probs, values = Policy(config).apply(
+        weights, memory, jax.tree.map(lambda a: a[None], view)
+    )
     return memory, log_probs[0], values[0]
 
 
@@ -287,11 +305,20 @@ def update(config: Config, run: Run) -> Run:
         memory, log_probs, value = think(config, run.weights, games.memory, view)
         action = jax.random.categorical(action_key, log_probs)
         state, reward, ended = env.step(games.state, action)
-        state = env.where(ended, env.deal(jax.random.bits(deal_key, (config.envs, 52), jnp.uint32)), state)
+        state = env.where(
+            ended, env.deal(jax.random.bits(deal_key, (config.envs, 52), jnp.uint32)), state
+        )
         moved = (games.memory, view, action, log_prob_of(action, log_probs))
-        return Games(state, jnp.where(ended, NO_ACTION, action), memory), (moved, value, reward, ended)
+        return Games(state, jnp.where(ended, NO_ACTION, action), memory), (
+            moved,
+            value,
+            reward,
+            ended,
+        )
 
-    games, (moves, *outcomes) = jax.lax.scan(play, run.games, jax.random.split(play_key, config.rollout))
+    games, (moves, *outcomes) = jax.lax.scan(
+        play, run.games, jax.random.split(play_key, config.rollout)
+    )
 
     # Estimate the advantages, from the last step back.
     def look_back(later: tuple, outcome: list) -> tuple[tuple, tuple]:
@@ -300,11 +327,15 @@ def update(config: Config, run: Run) -> Run:
         return (value, advantage), (advantage, advantage + value)
 
     last_value = think(config, run.weights, games.memory, games.view(env))[2]
-    _, targets = jax.lax.scan(look_back, (last_value, jnp.zeros(config.envs)), outcomes, reverse=True)
+    _, targets = jax.lax.scan(
+        look_back, (last_value, jnp.zeros(config.envs)), outcomes, reverse=True
+    )
 
     # Learn.
     stretch, count = config.stretch, config.envs * config.rollout // config.stretch
-    stretches = jax.tree.map(lambda part: part.reshape(stretch, count, *part.shape[2:]), (*moves, *targets))
+    stretches = jax.tree.map(
+        lambda part: part.reshape(stretch, count, *part.shape[2:]), (*moves, *targets)
+    )
 
     def loss(weights: Any, chosen: Array) -> Array:
         memory, views, action, old_log_prob, advantage, target = jax.tree.map(
@@ -313,9 +344,13 @@ def update(config: Config, run: Run) -> Run:
         _, log_probs, value = Policy(config).apply(weights, memory[0], views)
         ratio = jnp.exp(log_prob_of(action, log_probs) - old_log_prob)
         advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
-        gain = jnp.minimum(ratio * advantage, ratio.clip(1 - config.clip, 1 + config.clip) * advantage)
+        gain = jnp.minimum(
+            ratio * advantage, ratio.clip(1 - config.clip, 1 + config.clip) * advantage
+        )
         entropy = -(jnp.exp(log_probs) * log_probs).sum(-1)
-        return (config.value_weight * (value - target) ** 2 - gain - config.entropy_weight * entropy).mean()
+        return (
+            config.value_weight * (value - target) ** 2 - gain - config.entropy_weight * entropy
+        ).mean()
 
     def learn(learner: tuple, chosen: Array) -> tuple[tuple, None]:
         weights, optimizer_state = learner
@@ -326,7 +361,9 @@ def update(config: Config, run: Run) -> Run:
         jax.random.split(shuffle_key, config.epochs)
     )
     minibatches = orders.reshape(-1, config.minibatch // stretch)
-    (weights, optimizer_state), _ = jax.lax.scan(learn, (run.weights, run.optimizer_state), minibatches)
+    (weights, optimizer_state), _ = jax.lax.scan(
+        learn, (run.weights, run.optimizer_state), minibatches
+    )
     return Run(key, weights, optimizer_state, games)
 
 
@@ -349,7 +386,9 @@ def begin_all(config: Config, seeds: Array) -> Run:
 @partial(jax.jit, static_argnums=0)
 def update_all(config: Config, runs: Run, updates: int) -> Run:
     """This is the one compiled program. It holds the env, the network and the optimizer, for every seed."""
-    return for_each_seed(partial(jax.lax.fori_loop, 0, updates, lambda _, run: update(config, run)), runs)
+    return for_each_seed(
+        partial(jax.lax.fori_loop, 0, updates, lambda _, run: update(config, run)), runs
+    )
 
 
 @partial(jax.jit, static_argnums=0)
@@ -361,7 +400,9 @@ def best_actions(config: Config, weights: Any, memory: Array, view: View) -> tup
 class Agent:
     """The curve and the benchmark call `act` with a batch of the env's observations."""
 
-    fixed_batch = True  # each game keeps its row, so `act` is compiled once and the memory stays in line
+    fixed_batch = (
+        True  # each game keeps its row, so `act` is compiled once and the memory stays in line
+    )
 
     def __init__(self, config: Config, weights: Any) -> None:
         self.config, self.weights, self.games = config, weights, None
@@ -392,22 +433,34 @@ def train(config: Config, seeds: Sequence[int], folders: Sequence[str]) -> list[
     ):
         runs, done = update_all(config, runs, goal - done), goal
         weights, env_steps = jax.device_get(runs.weights), done * config.envs * config.rollout
-        agents = [Agent(config, jax.tree.map(itemgetter(place), weights)) for place in range(len(seeds))]
+        agents = [
+            Agent(config, jax.tree.map(itemgetter(place), weights)) for place in range(len(seeds))
+        ]
         results = [curve.add(env_steps, agent) for curve, agent in zip(curves, agents, strict=True)]
-        print(f"{env_steps:,} steps:", *(f"{each.percent_of_optimal:.1f}%" for each in results), "of optimal")
+        print(
+            f"{env_steps:,} steps:",
+            *(f"{each.percent_of_optimal:.1f}%" for each in results),
+            "of optimal",
+        )
     for curve, agent in zip(curves, agents, strict=True):
         curve.finish(agent, env_steps=env_steps)
     return curves
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4, 5])
-    parser.add_argument("--out", help="each curve's folder is OUT-SEED (default: under runs/, by settings)")
+    parser.add_argument(
+        "--out", help="each curve's folder is OUT-SEED (default: under runs/, by settings)"
+    )
     choices = {"size": BUDGETS, "network": NETWORKS, "memory": MEMORIES}
     for field in dataclasses.fields(Config):
         flag = f"--{field.name.replace('_', '-')}"
-        parser.add_argument(flag, type=field.type, choices=choices.get(field.name), default=argparse.SUPPRESS)
+        parser.add_argument(
+            flag, type=field.type, choices=choices.get(field.name), default=argparse.SUPPRESS
+        )
     given = vars(parser.parse_args())
     seeds, out = list(dict.fromkeys(given.pop("seeds"))), given.pop("out")
     defaults = FOR_GRAPH if given.get("network") == "graph" else {}
@@ -428,7 +481,9 @@ def main() -> None:
     deals = range(config.first_deal, config.first_deal + 10_000)
     learner = {"this run": curves if len(curves) > 1 else curves[0]}
     print(golf_agents.benchmark(learner, deals=deals, baseline=baseline))
-    if curves[0].has_skills:  # They take minutes on the full size, so `finish` leaves them out there.
+    if curves[
+        0
+    ].has_skills:  # They take minutes on the full size, so `finish` leaves them out there.
         print(golf_agents.skills(learner))
 
 

@@ -23,7 +23,9 @@ class Config:
     steps: int = 1_000_000  # env steps
     seed: int = 1
     points: int = 20  # on the curve
-    first_deal: int = 1  # of the deals that judge it; tune on other deals than those that you report
+    first_deal: int = (
+        1  # of the deals that judge it; tune on other deals than those that you report
+    )
     envs: int = 512
     rollout: int = 16  # steps of each game between updates
     minibatch: int = 1024
@@ -52,7 +54,9 @@ class MLP(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         width, half = config.width, config.width // 2
-        self.body = nn.Sequential(nn.Linear(586, width), nn.ReLU(), nn.Linear(width, half), nn.ReLU())
+        self.body = nn.Sequential(
+            nn.Linear(586, width), nn.ReLU(), nn.Linear(width, half), nn.ReLU()
+        )
         self.actor, self.critic = nn.Linear(half, 8), nn.Linear(half, 1)
         gains = {self.body[0]: 2**0.5, self.body[2]: 2**0.5, self.actor: 0.01, self.critic: 1}
         for layer, gain in gains.items():
@@ -92,7 +96,9 @@ class Agent(nn.Module):
     def forward(self, obs: dict, mask: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the actions' log probabilities, and the values."""
         logits, values = self.network(obs)
-        return logits.masked_fill(torch.as_tensor(mask) == 0, -1e8).log_softmax(1), values.squeeze(1)
+        return logits.masked_fill(torch.as_tensor(mask) == 0, -1e8).log_softmax(1), values.squeeze(
+            1
+        )
 
     @torch.no_grad()
     def act(self, obs: dict, mask: np.ndarray) -> np.ndarray:
@@ -104,7 +110,12 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
     torch.manual_seed(config.seed)
     torch.set_num_threads(1)
     envs = gymnasium.make_vec(
-        "Golf-v0", config.envs, size=config.size, reward="blend", count_cards=True, autoreset_mode="SameStep"
+        "Golf-v0",
+        config.envs,
+        size=config.size,
+        reward="blend",
+        count_cards=True,
+        autoreset_mode="SameStep",
     )
     obs, info = envs.reset(seed=config.seed)
     curve = golf_agents.Curve(
@@ -128,7 +139,9 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
                 action = log_probs.exp().multinomial(1)
                 obs, reward, ended, _, info = envs.step(action.squeeze(1).numpy())
                 reward, goes_on = torch.as_tensor(reward).float(), torch.as_tensor(~ended)
-                steps.append((seen, mask, action, log_probs.gather(1, action), value, reward, goes_on))
+                steps.append(
+                    (seen, mask, action, log_probs.gather(1, action), value, reward, goes_on)
+                )
             next_value = agent(obs, info["action_mask"])[1]
 
         # Estimate the advantages, from the last step back.
@@ -145,13 +158,23 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
         optimizer.param_groups[0]["lr"] = config.learning_rate * (1 - (update - 1) / updates)
         for _ in range(config.epochs):
             for chosen in torch.randperm(len(columns[0])).split(config.minibatch):
-                mask, action, old_log_prob, advantage, target = (column[chosen] for column in columns)
-                log_probs, value = agent({key: part[chosen.numpy()] for key, part in all_seen.items()}, mask)
+                mask, action, old_log_prob, advantage, target = (
+                    column[chosen] for column in columns
+                )
+                log_probs, value = agent(
+                    {key: part[chosen.numpy()] for key, part in all_seen.items()}, mask
+                )
                 ratio = (log_probs.gather(1, action) - old_log_prob).exp().squeeze(1)
                 advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
-                gain = torch.min(ratio * advantage, ratio.clamp(1 - config.clip, 1 + config.clip) * advantage)
+                gain = torch.min(
+                    ratio * advantage, ratio.clamp(1 - config.clip, 1 + config.clip) * advantage
+                )
                 entropy = -(log_probs.exp() * log_probs).sum(1)
-                loss = config.value_weight * (value - target) ** 2 - gain - config.entropy_weight * entropy
+                loss = (
+                    config.value_weight * (value - target) ** 2
+                    - gain
+                    - config.entropy_weight * entropy
+                )
                 optimizer.zero_grad()
                 loss.mean().backward()
                 nn.utils.clip_grad_norm_(agent.parameters(), 0.5)
@@ -160,23 +183,33 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
         # Judge.
         if update * config.points // updates > (update - 1) * config.points // updates:
             env_steps = update * config.envs * config.rollout
-            print(f"{env_steps:,} steps: {curve.add(env_steps, agent).percent_of_optimal:.1f}% of optimal")
+            print(
+                f"{env_steps:,} steps: {curve.add(env_steps, agent).percent_of_optimal:.1f}% of optimal"
+            )
 
     print(curve.finish(agent, env_steps=env_steps))
     return curve
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--out", help="the curve's folder (default: one under runs/, named for the settings)")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument(
+        "--out", help="the curve's folder (default: one under runs/, named for the settings)"
+    )
     for field in dataclasses.fields(Config):
-        parser.add_argument(f"--{field.name.replace('_', '-')}", type=field.type, default=argparse.SUPPRESS)
+        parser.add_argument(
+            f"--{field.name.replace('_', '-')}", type=field.type, default=argparse.SUPPRESS
+        )
     given = vars(parser.parse_args())
     folder = given.pop("out")
     config = Config(**(FOR_GRAPH if given.get("network") == "graph" else {}) | given)
     changed = "".join(f"{name}={given[name]}-" for name in sorted(given.keys() - {"size", "seed"}))
     curve = train(config, folder or f"runs/ppo-{changed}{config.size}-{config.seed}")
-    golf_agents.plot_curves({"this run": curve}, references=True).savefig(curve.folder / "curve.png")
+    golf_agents.plot_curves({"this run": curve}, references=True).savefig(
+        curve.folder / "curve.png"
+    )
     if curve.has_skills:  # They take minutes on the full size, so `finish` leaves them out there.
         print(golf_agents.skills({"this run": curve}))
 

@@ -30,7 +30,9 @@ class Config:
     steps: int = 1_000_000  # env steps
     seed: int = 1
     points: int = 20  # on the curve
-    first_deal: int = 1  # of the deals that judge it; tune on other deals than those that you report
+    first_deal: int = (
+        1  # of the deals that judge it; tune on other deals than those that you report
+    )
     envs: int = 128
     rollout: int = 48  # steps of each game between updates
     minibatch: int = 128
@@ -51,11 +53,18 @@ class MLP(nn.Module):
         super().__init__()
         self.size = size = golf_env.SIZES[config.size]
         inputs = (
-            size.columns * size.depth * size.ranks + size.stock + 1 + (0 if config.blind else 4 * size.ranks)
+            size.columns * size.depth * size.ranks
+            + size.stock
+            + 1
+            + (0 if config.blind else 4 * size.ranks)
         )
         width, half = config.width, config.width // 2
         self.layers = nn.Sequential(
-            nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, half), nn.ReLU(), nn.Linear(half, 2)
+            nn.Linear(inputs, width),
+            nn.ReLU(),
+            nn.Linear(width, half),
+            nn.ReLU(),
+            nn.Linear(half, 2),
         )
 
     def forward(self, obs: dict) -> torch.Tensor:
@@ -98,7 +107,9 @@ class Agent:
 
     def __init__(self, config: Config, envs: gymnasium.vector.VectorEnv) -> None:
         self.envs = envs  # for its rules
-        self.network = {"mlp": MLP, "graph": Graph}[config.network](config)  # gives the pair's logits
+        self.network = {"mlp": MLP, "graph": Graph}[config.network](
+            config
+        )  # gives the pair's logits
 
     @torch.no_grad()
     def values(self, obs: dict, is_over: np.ndarray) -> np.ndarray:
@@ -120,8 +131,13 @@ class Agent:
 def train(config: Config, folder: str) -> golf_agents.Curve:
     torch.manual_seed(config.seed)
     torch.set_num_threads(1)
-    rng, game = np.random.default_rng(config.seed), {"size": config.size, "count_cards": not config.blind}
-    envs = gymnasium.make_vec("Golf-v0", config.envs, reward="blend", autoreset_mode="SameStep", **game)
+    rng, game = (
+        np.random.default_rng(config.seed),
+        {"size": config.size, "count_cards": not config.blind},
+    )
+    envs = gymnasium.make_vec(
+        "Golf-v0", config.envs, reward="blend", autoreset_mode="SameStep", **game
+    )
     obs, _ = envs.reset(seed=config.seed)
     curve = golf_agents.Curve(
         folder,
@@ -154,7 +170,15 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
             outcome = np.column_stack([reward == 2, reward - (reward == 2)])  # a win pays 2
             afterstate = rows_of(ends.observations, chosen)
             steps.append(
-                (games, afterstate, ends.terminated[chosen], values[best], chosen != best, ended, outcome)
+                (
+                    games,
+                    afterstate,
+                    ends.terminated[chosen],
+                    values[best],
+                    chosen != best,
+                    ended,
+                    outcome,
+                )
             )
 
         # Work out the TD(lambda) targets, from the last step back. Exploring cuts a game's trace.
@@ -172,7 +196,9 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
 
         # Learn, in one pass.
         optimizer.param_groups[0]["lr"] = config.learning_rate * (1 - (update - 1) / updates)
-        for rows in np.array_split(rng.permutation(len(targets)), -(-len(targets) // config.minibatch)):
+        for rows in np.array_split(
+            rng.permutation(len(targets)), -(-len(targets) // config.minibatch)
+        ):
             logits = agent.network(rows_of(all_seen, rows))
             optimizer.zero_grad()
             nn.functional.binary_cross_entropy_with_logits(logits, targets[rows]).backward()
@@ -189,8 +215,12 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--out", help="the curve's folder (default: one under runs/, named for the settings)")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument(
+        "--out", help="the curve's folder (default: one under runs/, named for the settings)"
+    )
     for field in dataclasses.fields(Config):
         kind = {"action": "store_true"} if field.type is bool else {"type": field.type}
         parser.add_argument(f"--{field.name.replace('_', '-')}", default=argparse.SUPPRESS, **kind)
@@ -199,7 +229,9 @@ def main() -> None:
     config = Config(**(FOR_GRAPH if given.get("network") == "graph" else {}) | given)
     changed = "".join(f"{name}={given[name]}-" for name in sorted(given.keys() - {"size", "seed"}))
     curve = train(config, folder or f"runs/td-{changed}{config.size}-{config.seed}")
-    golf_agents.plot_curves({"this run": curve}, references=True).savefig(curve.folder / "curve.png")
+    golf_agents.plot_curves({"this run": curve}, references=True).savefig(
+        curve.folder / "curve.png"
+    )
     if curve.has_skills:  # They take minutes on the full size, so `finish` leaves them out there.
         print(golf_agents.skills({"this run": curve}))
 

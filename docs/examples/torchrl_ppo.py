@@ -14,7 +14,9 @@ from golf_env import MaskInObservation
 torch.manual_seed(0)
 # TorchRL then resets finished games itself. In same-step mode, 0.14 cannot read a Dict's final observation.
 games = gymnasium.make_vec("Golf-v0", 32, autoreset_mode=AutoresetMode.DISABLED, illegal="raise")
-env = TransformedEnv(GymWrapper(MaskInObservation(games, mask_dtype=bool), categorical_action_encoding=True))
+env = TransformedEnv(
+    GymWrapper(MaskInObservation(games, mask_dtype=bool), categorical_action_encoding=True)
+)
 env.append_transform(ActionMask())
 env.set_seed(0)
 env.rollout(50, break_when_any_done=False)  # random play

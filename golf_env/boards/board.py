@@ -23,7 +23,9 @@ class Board:
     def from_row(cls, game: np.ndarray) -> "Board":
         row = game.tolist()
         tops = range(TABLEAU, TABLEAU + COLUMNS * DEPTH, DEPTH)
-        columns = tuple(tuple(card for card in reversed(row[top : top + DEPTH]) if card) for top in tops)
+        columns = tuple(
+            tuple(card for card in reversed(row[top : top + DEPTH]) if card) for top in tops
+        )
         return cls(columns, row[WASTE], tuple(reversed(row[STOCK : STOCK + row[STOCK_LEFT]])))
 
     def to_row(self) -> np.ndarray:
@@ -49,7 +51,9 @@ class Board:
         tableau = np.zeros((COLUMNS, DEPTH), np.int8)
         for row, column in zip(tableau, self.columns, strict=True):
             row[: len(column)] = [rank_of(card) for card in reversed(column)]
-        unseen = np.bincount([rank_of(card) - 1 for card in self.stock], minlength=RANKS).astype(np.int8)
+        unseen = np.bincount([rank_of(card) - 1 for card in self.stock], minlength=RANKS).astype(
+            np.int8
+        )
         return Observations(tableau, np.int8(rank_of(self.waste)), np.int8(len(self.stock)), unseen)
 
     def checked(self, size: Size) -> "Board":
@@ -59,8 +63,12 @@ class Board:
 
     def to_text(self) -> str:
         """Black Hole Solver needs the space in an empty "Talon: ", and an empty line for an empty column."""
-        piles = [" ".join(map(card_name, pile)) for pile in (self.stock, [self.waste], *self.columns)]
-        return "Talon: {}\nFoundations: {}\n".format(*piles) + "".join(f"{pile}\n" for pile in piles[2:])
+        piles = [
+            " ".join(map(card_name, pile)) for pile in (self.stock, [self.waste], *self.columns)
+        ]
+        return "Talon: {}\nFoundations: {}\n".format(*piles) + "".join(
+            f"{pile}\n" for pile in piles[2:]
+        )
 
     def key_text(self) -> str:
         """The text whose digest names this board in stored results, so it can never change."""

@@ -10,7 +10,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from golf_env.boards.board import Board
-from golf_env.cards import COLUMNS, DEPTH, RANK_LETTERS, STOCK_CARDS, SUIT_LETTERS, Size, card_name, make_card
+from golf_env.cards import (
+    COLUMNS,
+    DEPTH,
+    RANK_LETTERS,
+    STOCK_CARDS,
+    SUIT_LETTERS,
+    Size,
+    card_name,
+    make_card,
+)
 from golf_env.errors import InputError
 
 MAX_BYTES = 1_000_000
@@ -20,7 +29,9 @@ _SPELLINGS = str.maketrans(
     | dict.fromkeys("\ufe0e\ufe0f\ufeff\u200b")
 )
 _CARD = re.compile(f"(1[0-3]?|[{RANK_LETTERS}])([{SUIT_LETTERS}])")
-_HEADER = re.compile(r"""[\s"',;]*(talon|foundations?|founds?(?=\s*:))\s*(?::|\b)(.*)""", re.IGNORECASE)
+_HEADER = re.compile(
+    r"""[\s"',;]*(talon|foundations?|founds?(?=\s*:))\s*(?::|\b)(.*)""", re.IGNORECASE
+)
 _WORD = re.compile(r"""[^\s,;"']+""")
 
 
@@ -54,12 +65,20 @@ def parse_board(source: str | bytes, size: Size) -> Board:
         raise InputError(f"a board is text, not {type(source).__name__}")
     if len(source) > MAX_BYTES:
         raise InputError("the board is over 1 MB, so it is not a Golf board")
-    text = source.decode(json.detect_encoding(source), "replace") if isinstance(source, bytes) else source
+    text = (
+        source.decode(json.detect_encoding(source), "replace")
+        if isinstance(source, bytes)
+        else source
+    )
     text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS)
     if re.match(r'\s*(\{|\[\s*[\[{"\]])', text):
         return _parse_json(text, size)
-    if '"tableau piles"' in text.lower() and 0 < (start := text.find("{")) < (end := text.rfind("}")):
-        return _parse_json("\n" * text.count("\n", 0, start) + text[start : end + 1], size)  # under a title
+    if '"tableau piles"' in text.lower() and 0 < (start := text.find("{")) < (
+        end := text.rfind("}")
+    ):
+        return _parse_json(
+            "\n" * text.count("\n", 0, start) + text[start : end + 1], size
+        )  # under a title
     return _parse_text(text, size)
 
 
@@ -83,9 +102,13 @@ def _parse_text(text: str, size: Size) -> Board:
     waste = headers["Foundations"]
     if "Talon" not in headers:
         # PySolFC leaves out an empty talon. With no card played, or a stray one, it was more likely lost.
-        strays = [word for line in title for word in re.findall(r"\w+", line.text) if _is_card(word)]
+        strays = [
+            word for line in title for word in re.findall(r"\w+", line.text) if _is_card(word)
+        ]
         if strays or sum(len(column.words) for column in columns) >= size.cards:
-            raise InputError("the board has no 'Talon:' line; if the stock is empty, add one with no cards")
+            raise InputError(
+                "the board has no 'Talon:' line; if the stock is empty, add one with no cards"
+            )
     stock = headers.get("Talon", _Pile(waste.place, []))
     if waste.words == ["-"]:
         stock, waste = _Pile(stock.place, stock.words[1:]), _Pile(stock.place, stock.words[:1])
@@ -98,7 +121,9 @@ def _is_card(word: str) -> bool:
 
 def _is_title(line: _Line) -> bool:
     words = _WORD.findall(line.text)
-    is_column = line.text.lstrip("\"'").startswith(":") or 2 * sum(map(_is_card, words)) > len(words)
+    is_column = line.text.lstrip("\"'").startswith(":") or 2 * sum(map(_is_card, words)) > len(
+        words
+    )
     return not (is_column or _HEADER.match(line.text))
 
 
@@ -108,7 +133,9 @@ def _read_headers(lines: list[_Line]) -> dict[str, _Pile]:
         if header := _HEADER.match(text):
             name = "Talon" if header[1].lower() == "talon" else "Foundations"
             if name in headers:
-                raise InputError(f"{place}: a second '{name}:' line; the first is {headers[name].place}")
+                raise InputError(
+                    f"{place}: a second '{name}:' line; the first is {headers[name].place}"
+                )
             headers[name] = _Pile(place, _WORD.findall(header[2]))
     if "Foundations" not in headers:
         raise InputError("the board has no 'Foundations:' line")
@@ -123,7 +150,9 @@ def _read_columns(lines: list[_Line], size: Size) -> list[_Pile]:
     """
     headers = [index for index, line in enumerate(lines) if _HEADER.match(line.text)]
     others = [line for index, line in enumerate(lines) if index not in headers]
-    piles = [_Pile(place, _WORD.findall(text.lstrip("\"'").removeprefix(":"))) for place, text in others]
+    piles = [
+        _Pile(place, _WORD.findall(text.lstrip("\"'").removeprefix(":"))) for place, text in others
+    ]
     written = [pile for pile, line in zip(piles, others, strict=True) if line.text]
     if len(written) >= min(len(piles), size.columns) or not all(pile.words for pile in written):
         return written
@@ -148,7 +177,10 @@ def _parse_json(text: str, size: Size) -> Board:
         raise InputError("the JSON is nested too deeply to be a board") from None
     if isinstance(document, dict) and document.keys() == {"tableau piles", "hole"}:
         piles = document["tableau piles"]
-        if isinstance(piles, list) and sum(len(p) for p in piles if isinstance(p, list)) < size.cards:
+        if (
+            isinstance(piles, list)
+            and sum(len(p) for p in piles if isinstance(p, list)) < size.cards
+        ):
             document["stock"] = []
     for key, kind in (("tableau piles", list), ("stock", list), ("hole", str)):
         if not isinstance(document, dict) or not isinstance(document.get(key), kind):
@@ -159,8 +191,12 @@ def _parse_json(text: str, size: Size) -> Board:
             raise InputError(f"{place} must be a list of cards")
         return _Pile(place, [card.strip() for card in cards])
 
-    columns = [pile(f"tableau pile {n}", cards) for n, cards in enumerate(document["tableau piles"], 1)]
-    return _assemble(pile("stock", document["stock"][::-1]), pile("hole", [document["hole"]]), columns, size)
+    columns = [
+        pile(f"tableau pile {n}", cards) for n, cards in enumerate(document["tableau piles"], 1)
+    ]
+    return _assemble(
+        pile("stock", document["stock"][::-1]), pile("hole", [document["hole"]]), columns, size
+    )
 
 
 def _fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -180,13 +216,19 @@ def _assemble(stock: _Pile, waste: _Pile, columns: list[_Pile], size: Size) -> B
         found: list[int] = []
         for word in words:
             if not (match := _CARD.fullmatch(word.upper())):
-                raise InputError(f"{place}: {word[:20]!r} is not a card; cards look like AS, 7D or TH")
+                raise InputError(
+                    f"{place}: {word[:20]!r} is not a card; cards look like AS, 7D or TH"
+                )
             rank = int(match[1]) if match[1].isdigit() else RANK_LETTERS.index(match[1]) + 1
             card = make_card(rank, SUIT_LETTERS.index(match[2]))
             if card in places:
-                raise InputError(f"{place}: {card_name(card)} is repeated; it is also in {places[card]}")
+                raise InputError(
+                    f"{place}: {card_name(card)} is repeated; it is also in {places[card]}"
+                )
             if len(found) == limit:
-                raise InputError(f"{place}: {card_name(card)} is one too many; {holder} at most {limit}")
+                raise InputError(
+                    f"{place}: {card_name(card)} is one too many; {holder} at most {limit}"
+                )
             places[card] = place
             found.append(card)
         return tuple(found)
@@ -198,11 +240,15 @@ def _assemble(stock: _Pile, waste: _Pile, columns: list[_Pile], size: Size) -> B
     tableau = tuple(cards(column, "a column holds", DEPTH) for column in columns)
     if len(columns) > COLUMNS:
         extra = columns[COLUMNS]
-        raise InputError(f"{extra.place}: an eighth column ({' '.join(extra.words) or ':'}); Golf has seven")
+        raise InputError(
+            f"{extra.place}: an eighth column ({' '.join(extra.words) or ':'}); Golf has seven"
+        )
     if len(columns) < size.columns:
         after = f"after {columns[-1].place}: " if columns else ""
         raise InputError(
             f"{after}column {len(columns) + 1} of {size.columns} is missing; "
             "write an empty one as ':' (JSON: [])"
         )
-    return Board(tableau + ((),) * (COLUMNS - len(tableau)), waste_cards[0], stock_cards).checked(size)
+    return Board(tableau + ((),) * (COLUMNS - len(tableau)), waste_cards[0], stock_cards).checked(
+        size
+    )

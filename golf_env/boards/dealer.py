@@ -34,11 +34,15 @@ Starts = Iterable[Source] | str | os.PathLike[str] | None
 class Opening(NamedTuple):
     """What the options of `reset` ask for."""
 
-    rows: np.ndarray  # of `Board.to_row`: one for all, one for each game, or one for each chosen game
+    rows: (
+        np.ndarray
+    )  # of `Board.to_row`: one for all, one for each game, or one for each chosen game
     shuffled: bool = False  # whether the stock is to be put in a random order
 
 
-def opening_of(options: Mapping[str, Any] | None, size: Size, games: int | None = None) -> Opening | None:
+def opening_of(
+    options: Mapping[str, Any] | None, size: Size, games: int | None = None
+) -> Opening | None:
     """Read the options of a batch of that many `games`, or of a single env. None means the usual deal."""
     if options is None:
         return None
@@ -63,12 +67,18 @@ def opening_of(options: Mapping[str, Any] | None, size: Size, games: int | None 
         given = given.tolist()
     if isinstance(given, ONE_SOURCE) or not isinstance(given, Sequence):
         return Opening(read(given).to_row()[None])
-    _check_count(key, len(given[: (games or 0) + MAX_STARTS]), games)  # len() overflows on a huge range
+    _check_count(
+        key, len(given[: (games or 0) + MAX_STARTS]), games
+    )  # len() overflows on a huge range
     return Opening(_rows(_each_read(read, given, "env {}")))
 
 
 def _board_option(given: Any, size: Size) -> Board:
-    return to_board(given, size) if isinstance(given, str | os.PathLike | Board) else parse_board(given, size)
+    return (
+        to_board(given, size)
+        if isinstance(given, str | os.PathLike | Board)
+        else parse_board(given, size)
+    )
 
 
 def _check_count(what: str, count: int, games: int | None) -> None:
@@ -107,21 +117,29 @@ class Dealer:
             return
         given: Any = [starts] if isinstance(starts, ONE_SOURCE) else starts
         if isinstance(given, Mapping) or not np.iterable(given):
-            raise InputError(f"starts must be a list of deals or boards, such as [7], not {starts!r:.80}")
+            raise InputError(
+                f"starts must be a list of deals or boards, such as [7], not {starts!r:.80}"
+            )
         sources = list(islice(given, MAX_STARTS + 1))
         if isinstance(starts, Set):  # a set's order differs between processes
             sources.sort(key=str)
         read = _each_read(partial(read_source, size=self._size), sources, "starts[{}]")
         parts = joined(chain(*read)) if len(sources) <= MAX_STARTS else []
         if not 1 <= count_boards(parts) <= MAX_STARTS:
-            raise InputError(f"starts must hold 1 to {MAX_STARTS:,} deals or boards; None deals at random")
+            raise InputError(
+                f"starts must hold 1 to {MAX_STARTS:,} deals or boards; None deals at random"
+            )
         rows = _rows(to_board(start, self._size) for start in each_board(parts))
         kernel.begin_batch(rows, np.ones(len(rows), bool), self._table)
         if len(over := np.flatnonzero(rows[:, kernel.LEGAL] == 0)):
             raise InputError(f"starts[{over[0]}]: that game is already over")
         self.starts = rows
-        self._numbers = tuple(start_name(part) if isinstance(part, range) else None for part in parts)
-        self.start_names.update(map(start_name, parts[: max(MAX_STARTS - len(self.start_names), 0)]))
+        self._numbers = tuple(
+            start_name(part) if isinstance(part, range) else None for part in parts
+        )
+        self.start_names.update(
+            map(start_name, parts[: max(MAX_STARTS - len(self.start_names), 0)])
+        )
 
     def starts_as_text(self) -> list[str]:
         """Return ranges such as "1-500" and board texts, which give the same starts."""
@@ -140,11 +158,15 @@ class Dealer:
         if self._reshuffle:
             kernel.shuffle_batch(games, generators, chosen)
 
-    def set_up(self, games: np.ndarray, generators: np.ndarray, chosen: np.ndarray, opening: Opening) -> None:
+    def set_up(
+        self, games: np.ndarray, generators: np.ndarray, chosen: np.ndarray, opening: Opening
+    ) -> None:
         if len(opening.rows) in (1, len(games)) and chosen.all():
             games[:] = opening.rows
         else:
-            games[chosen] = opening.rows[chosen] if len(opening.rows) == len(games) else opening.rows
+            games[chosen] = (
+                opening.rows[chosen] if len(opening.rows) == len(games) else opening.rows
+            )
         kernel.begin_batch(games, chosen, self._table)
         if opening.shuffled:
             kernel.shuffle_batch(games, generators, chosen)

@@ -37,8 +37,13 @@ def numbered_rows(numbers: Sequence[int], size: Size) -> np.ndarray:
         table = kernel.table_of(Variant(size=size.name))
         kernel.deal_batch(rows, generators, np.ones(len(rows), bool), table)
         return rows
-    seeds = np.array([number if number < _FIRST_TWISTER_DEAL else 0 for number in numbers], np.int64)
-    decks, uniforms = np.where(seeds[:, None], _MICROSOFT_DECK, _DECK), np.zeros((len(rows), len(DECK) - 1))
+    seeds = np.array(
+        [number if number < _FIRST_TWISTER_DEAL else 0 for number in numbers], np.int64
+    )
+    decks, uniforms = (
+        np.where(seeds[:, None], _MICROSOFT_DECK, _DECK),
+        np.zeros((len(rows), len(DECK) - 1)),
+    )
     for index in np.flatnonzero(seeds == 0).tolist():
         uniform = random.Random(int(numbers[index])).random
         uniforms[index] = [uniform() for _ in DECK[1:]]
@@ -57,7 +62,11 @@ def _shuffle(decks: np.ndarray, seeds: np.ndarray, uniforms: np.ndarray) -> None
         state = seeds[index]
         for turn, last in enumerate(range(decks.shape[1] - 1, 0, -1)):
             state = (214_013 * state + 2_531_011) % 2**31
-            other = (state >> 16) % (last + 1) if seeds[index] else int(uniforms[index, turn] * (last + 1))
+            other = (
+                (state >> 16) % (last + 1)
+                if seeds[index]
+                else int(uniforms[index, turn] * (last + 1))
+            )
             decks[index, last], decks[index, other] = decks[index, other], decks[index, last]
 
 
@@ -70,13 +79,20 @@ def late_starts(
     """
     count = check_whole("count", count, 1, MAX_STARTS)
     shape = Variant(size=size).shape
-    cards, stock = check_whole("cards", cards, 1, shape.cards), check_whole("stock", stock, 0, shape.stock)
-    rng = np.random.RandomState(divmod(generator_state(seed), 2**32))  # numpy has frozen its streams
+    cards, stock = (
+        check_whole("cards", cards, 1, shape.cards),
+        check_whole("stock", stock, 0, shape.stock),
+    )
+    rng = np.random.RandomState(
+        divmod(generator_state(seed), 2**32)
+    )  # numpy has frozen its streams
     always_plays = np.bitwise_and.reduce([adjacency_of(rules) for rules in RULES]).tolist()
     texts: list[str] = []
     while len(texts) < count:
         deck = rng.permutation([card for card in DECK if rank_of(card) <= shape.ranks]).tolist()
-        heights = np.bincount(rng.permutation(shape.cards)[:cards] // shape.depth, minlength=COLUMNS)
+        heights = np.bincount(
+            rng.permutation(shape.cards)[:cards] // shape.depth, minlength=COLUMNS
+        )
         columns = tuple(tuple(deck.pop() for _ in range(height)) for height in heights)
         board = Board(columns, deck.pop(), tuple(deck[:stock]))
         playable = always_plays[rank_of(board.waste)]

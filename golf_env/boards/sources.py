@@ -17,7 +17,9 @@ from golf_env.cards import Size
 from golf_env.errors import InputError, check_whole
 
 Source = int | str | os.PathLike[str] | Board  # a deal's number, board text, or a board file's path
-ONE_SOURCE = str | bytes | bytearray | memoryview | os.PathLike | Board  # though some of these iterate
+ONE_SOURCE = (
+    str | bytes | bytearray | memoryview | os.PathLike | Board
+)  # though some of these iterate
 
 MAX_DEALS = 100_000_000
 _MAX_LIST_BYTES = 50_000_000
@@ -25,8 +27,12 @@ _DEALS = re.compile(r"(-?\d{1,30})(?:[-–](\d{1,30}))?")
 _GROUPED = r"(?:\d{1,3}(?:,\d{3})+|\d+)"
 _WITH_THOUSANDS = re.compile(f"(?=.*,){_GROUPED}(?:[-–]{_GROUPED})?")
 # Such as #N/A, #REF! or #WERT!, in a cell of its own and before any comment.
-_SPREADSHEET_ERROR = re.compile(r"""^[^#]*(#(?:N/?[ADBV]|[¡¿]?[A-Z/0_]{2,14}[!?]))(?=\s*$|["',;\t]|\s+\d)""")
-_AS_FLOAT = re.compile(r"\d{1,20}\.0|\d(\.\d{1,20})?[eE]\+\d\d")  # as pandas and numpy write whole numbers
+_SPREADSHEET_ERROR = re.compile(
+    r"""^[^#]*(#(?:N/?[ADBV]|[¡¿]?[A-Z/0_]{2,14}[!?]))(?=\s*$|["',;\t]|\s+\d)"""
+)
+_AS_FLOAT = re.compile(
+    r"\d{1,20}\.0|\d(\.\d{1,20})?[eE]\+\d\d"
+)  # as pandas and numpy write whole numbers
 
 
 def to_board(source: Source | bytes, size: Size) -> Board:
@@ -34,7 +40,11 @@ def to_board(source: Source | bytes, size: Size) -> Board:
         return source.checked(size)
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_file_name(source)):
         return read_board(source, size)
-    return parse_board(source, size) if isinstance(source, str | bytes) else numbered_deal(source, size)
+    return (
+        parse_board(source, size)
+        if isinstance(source, str | bytes)
+        else numbered_deal(source, size)
+    )
 
 
 def _is_file_name(text: str) -> bool:
@@ -102,7 +112,9 @@ def refuse_a_count(given: Any, what: str = "deal") -> None:
         )
 
 
-def deal_ranges(text: str, what: str = "deal", first: int = 1, limit: float = MAX_DEALS) -> list[range]:
+def deal_ranges(
+    text: str, what: str = "deal", first: int = 1, limit: float = MAX_DEALS
+) -> list[range]:
     """Read `7`, `1-500` or `1-10,20`."""
     advice = "write a number without commas, and put a space after a comma that separates two"
     if re.search(r"\d,0\d\d(?!\d)", text) or _WITH_THOUSANDS.fullmatch(text.strip()):
@@ -111,7 +123,9 @@ def deal_ranges(text: str, what: str = "deal", first: int = 1, limit: float = MA
     for part in text.split(","):
         if not (match := _DEALS.fullmatch(part.strip())):
             raise InputError(f"{what}s look like 7, 1-500 or 1-10,20, not {text!r:.80}")
-        low, high = (check_whole(what, int(end or match[1]), first, LAST_DEAL) for end in match.groups())
+        low, high = (
+            check_whole(what, int(end or match[1]), first, LAST_DEAL) for end in match.groups()
+        )
         if high < low:
             commas = f"; commas separate {what}s" if "," in text else ""
             raise InputError(f"the {what}s {part.strip()} run backwards{commas}")
@@ -143,7 +157,9 @@ def _listed_deals(text: str) -> list[range]:
     for number, whole in enumerate(text.splitlines(), 1):
         line = re.sub(r"\s*([-–])\s*", r"\1", whole.partition("#")[0]).strip(" \t,;\"'[]\x1a")
         if error_cell := _SPREADSHEET_ERROR.search(whole):
-            raise InputError(f"line {number}: a spreadsheet wrote {error_cell[1]} where a deal should be")
+            raise InputError(
+                f"line {number}: a spreadsheet wrote {error_cell[1]} where a deal should be"
+            )
         is_spoilt_number = has_title and re.search(r"\d|^(nan|n/?a|inf\w*)$", line, re.IGNORECASE)
         is_heading = not lines and not is_spoilt_number and bool(re.match(r"[^\W\d]", line))
         has_title |= is_heading
@@ -168,7 +184,9 @@ def _word_of_list(word: str) -> range:
     if _AS_FLOAT.fullmatch(word) and (number := Decimal(word)) == int(number):
         word = str(int(number))
     if not _DEALS.fullmatch(word):
-        raise InputError(f"{word!r:.40} is not a deal's number, and a board would have a 'Foundations:' line")
+        raise InputError(
+            f"{word!r:.40} is not a deal's number, and a board would have a 'Foundations:' line"
+        )
     return deal_ranges(word)[0]
 
 

@@ -100,9 +100,13 @@ class _Canvas:
     """It begins as a blank card."""
 
     def __init__(self, size: Size) -> None:
-        self.surface = pygame.Surface((size[0] * _OVERSAMPLING, size[1] * _OVERSAMPLING), pygame.SRCALPHA)
+        self.surface = pygame.Surface(
+            (size[0] * _OVERSAMPLING, size[1] * _OVERSAMPLING), pygame.SRCALPHA
+        )
         self.scale = self.surface.width / WIDTH
-        self.surface.fill((*pygame.Color(_EDGE)[:3], 0))  # scaling blends this colour into the corners
+        self.surface.fill(
+            (*pygame.Color(_EDGE)[:3], 0)
+        )  # scaling blends this colour into the corners
         self.plate(_EDGE, 0)
         self.plate(_PAPER, 1)
 
@@ -186,7 +190,8 @@ def _ornament(canvas: _Canvas, kind: str, colour: str) -> None:
     for x in range(-120, 121, 12):
         for lean in {"lattice": (-70, 70), "stripes": (70,)}.get(kind, ()):
             canvas.fill(
-                colour, [(x - lean - 1, -70), (x - lean + 1, -70), (x + lean + 1, 70), (x + lean - 1, 70)]
+                colour,
+                [(x - lean - 1, -70), (x - lean + 1, -70), (x + lean + 1, 70), (x + lean - 1, 70)],
             )
     for row in range(-7, 8):
         for x in range(-60 + row % 2 * 10, 61, 20):

@@ -60,9 +60,15 @@ def describe(
 def prompts_for(seen: Observations, legal: np.ndarray, variant: Variant) -> list[str]:
     """The words are the same on every size."""
     adjacency = Variant(variant.rules).adjacency
-    when = "only when no card can be played" if variant.forced_play else "even when a card can be played"
+    when = (
+        "only when no card can be played"
+        if variant.forced_play
+        else "even when a card can be played"
+    )
     rules = _RULES.format(
-        on_ace=_playable(adjacency[1]), on_king=_playable(adjacency[RANKS]), drawing=f"You may draw {when}."
+        on_ace=_playable(adjacency[1]),
+        on_king=_playable(adjacency[RANKS]),
+        drawing=f"You may draw {when}.",
     )
     return [rules + _position(seen.at(row), mask) for row, mask in enumerate(legal)]
 

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 def as_text(board: Board, size: Size) -> str:
     """Draw the columns under their action numbers, exposed cards lowest."""
     rows = [[f"{column:2}" for column in range(size.columns)]]
-    rows += [[card_name(card) if card else "  " for card in row] for row in zip_longest(*board.columns)]
+    rows += [
+        [card_name(card) if card else "  " for card in row] for row in zip_longest(*board.columns)
+    ]
     table = "\n".join("  ".join(row).rstrip() for row in rows)
     return f"{table}\n\nstock {len(board.stock)}   waste {card_name(board.waste)}   strokes {board.strokes}\n"
 

@@ -36,7 +36,10 @@ class Layout:
         self.panel = self._slot(2.25, low).union(self._slot(COLUMNS - 1, low))
 
     def _slot(self, column: float, down: float) -> pygame.Rect:
-        corner = (round(self._left + column * _PITCH * self.unit), round(self._top + down * self.unit))
+        corner = (
+            round(self._left + column * _PITCH * self.unit),
+            round(self._top + down * self.unit),
+        )
         return pygame.Rect(corner, self.card_size)
 
     def card(self, column: int, place: int) -> pygame.Rect:
@@ -44,12 +47,23 @@ class Layout:
 
     def source(self, board: Board, action: int) -> pygame.Rect:
         """Where the card lies that the action would move."""
-        return self.stock if action == DRAW else self.card(action, max(len(board.columns[action]) - 1, 0))
+        return (
+            self.stock
+            if action == DRAW
+            else self.card(action, max(len(board.columns[action]) - 1, 0))
+        )
 
     def action_at(self, board: Board, point: tuple[int, int]) -> int | None:
-        piles = [self.card(column, 0).union(self.source(board, column)) for column in range(COLUMNS)]
+        piles = [
+            self.card(column, 0).union(self.source(board, column)) for column in range(COLUMNS)
+        ]
         return next(
-            (action for action, pile in enumerate([*piles, self.stock]) if pile.collidepoint(point)), None
+            (
+                action
+                for action, pile in enumerate([*piles, self.stock])
+                if pile.collidepoint(point)
+            ),
+            None,
         )
 
 
@@ -87,7 +101,9 @@ def _lay(surface: pygame.Surface, card: pygame.Surface, place: pygame.Rect) -> N
 
 def outline(surface: pygame.Surface, place: pygame.Rect, colour: str = HIGHLIGHT) -> None:
     width = max(2, place.width // 24)
-    pygame.draw.rect(surface, colour, place.inflate(2 * width, 2 * width), width, width + place.width // 12)
+    pygame.draw.rect(
+        surface, colour, place.inflate(2 * width, 2 * width), width, width + place.width // 12
+    )
 
 
 def mark_moves(surface: pygame.Surface, layout: Layout, board: Board, moves: Sequence[int]) -> None:
@@ -150,11 +166,17 @@ def draw_move(
 
 
 def draw_panel(
-    surface: pygame.Surface, layout: Layout, figures: dict[str, str], title: str = "", spare: int = 0
+    surface: pygame.Surface,
+    layout: Layout,
+    figures: dict[str, str],
+    title: str = "",
+    spare: int = 0,
 ) -> None:
     """Write a title and some named figures beside the waste. The title leaves `spare` pixels to its right."""
     panel, unit = layout.panel, layout.unit
-    surface.blit(label(title, round(0.2 * unit), widest=panel.width - spare), panel.move(0, 0.12 * unit))
+    surface.blit(
+        label(title, round(0.2 * unit), widest=panel.width - spare), panel.move(0, 0.12 * unit)
+    )
     for index, (name, figure) in enumerate(figures.items()):
         left = panel.left + index * 1.4 * unit
         surface.blit(label(name, round(0.16 * unit), FAINT_CHALK), (left, panel.top + 0.6 * unit))

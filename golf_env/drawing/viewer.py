@@ -48,7 +48,9 @@ class Viewer:
         """Once the user has closed the window, the env goes on without it."""
         if self._dismissed:
             return
-        if not pygame.display.get_init():  # another env has shut the display down, and this window with it
+        if (
+            not pygame.display.get_init()
+        ):  # another env has shut the display down, and this window with it
             _close_windows()
             pygame.display.init()
         if self._window is None:
@@ -57,7 +59,9 @@ class Viewer:
             pygame.register_quit(_close_windows)
         window = self._window
         self._clock.tick(RENDER_FPS)
-        for event in pygame.event.get(pygame.WINDOWCLOSE):  # keys and the like are other windows' to read
+        for event in pygame.event.get(
+            pygame.WINDOWCLOSE
+        ):  # keys and the like are other windows' to read
             if getattr(event, "window", None) is window:
                 self._dismissed = True
             else:

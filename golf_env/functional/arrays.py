@@ -32,12 +32,16 @@ def numbers(count: int, like: Array) -> Array:
     return xp.arange(count, dtype=xp.int32, device=device)
 
 
-def checked(name: str, value: Any, like: Array, shape: Sequence[int], kind: str = "integral") -> Array:
+def checked(
+    name: str, value: Any, like: Array, shape: Sequence[int], kind: str = "integral"
+) -> Array:
     """Return the value in the library and on the device of `like`, if it has that shape and kind."""
     xp, device = library_of(like)
     array, shape = xp.asarray(value, device=device), tuple(shape)
     if (found := tuple(array.shape)) != shape or not xp.isdtype(array.dtype, kind):
-        raise InputError(f"{name} must be {kind}, of shape {shape}, not {array.dtype} of shape {found}")
+        raise InputError(
+            f"{name} must be {kind}, of shape {shape}, not {array.dtype} of shape {found}"
+        )
     return array
 
 
@@ -45,7 +49,9 @@ def checked_parts(obs: Mapping[str, Any], like: Array = None) -> dict[str, Array
     """Give `waste` and `stock` a last axis, unless a trainer's buffer has given them one already."""
     if not isinstance(obs, Mapping) or set(obs) - {"unseen"} != {"tableau", "waste", "stock"}:
         found = f"the keys {list(obs)}" if isinstance(obs, Mapping) else type(obs).__name__
-        raise InputError(f"this takes Golf-v0's own observation, a dict with 'tableau', not {found}")
+        raise InputError(
+            f"this takes Golf-v0's own observation, a dict with 'tableau', not {found}"
+        )
     xp, device = library_of(obs["tableau"] if like is None else like)
     parts = {key: xp.asarray(obs[key], device=device) for key in PARTS if key in obs}
     games = parts["tableau"].shape[:-1]
@@ -59,8 +65,14 @@ def one_hot(parts: Mapping[str, Array]) -> Array:
     """Return the flat form of checked parts."""
     xp, device = library_of(parts["tableau"])
     sizes = [size for key in parts for size in PARTS[key]]
-    sources = xp.asarray([place for place, size in enumerate(sizes) for _ in range(size)], device=device)
-    values = xp.asarray([value for size in sizes for value in range(size)], dtype=xp.int32, device=device)
+    sources = xp.asarray(
+        [place for place, size in enumerate(sizes) for _ in range(size)], device=device
+    )
+    values = xp.asarray(
+        [value for size in sizes for value in range(size)], dtype=xp.int32, device=device
+    )
     # XLA stores the result of `stack`. With `concat`, it would unpack a card again for each of its values.
-    joined = xp.stack([parts[key][..., n] for key in parts for n in range(len(PARTS[key]))], axis=-1)
+    joined = xp.stack(
+        [parts[key][..., n] for key in parts for n in range(len(PARTS[key]))], axis=-1
+    )
     return xp.astype(xp.take(joined, sources, axis=-1) == values, xp.float32)

@@ -3,10 +3,26 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from golf_env.cards import ACTIONS, COLUMNS, DECK, DEPTH, DRAW, RANK_BITS, RANKS, SUITS, TABLEAU_CARDS
+from golf_env.cards import (
+    ACTIONS,
+    COLUMNS,
+    DECK,
+    DEPTH,
+    DRAW,
+    RANK_BITS,
+    RANKS,
+    SUITS,
+    TABLEAU_CARDS,
+)
 from golf_env.errors import InputError
 from golf_env.functional.arrays import Array, checked, checked_parts, library_of, numbers
-from golf_env.rules import BLEND_STROKES, CARD_POINTS, ILLEGAL_REWARD, MAX_ILLEGAL_STREAK, WIN_POINTS
+from golf_env.rules import (
+    BLEND_STROKES,
+    CARD_POINTS,
+    ILLEGAL_REWARD,
+    MAX_ILLEGAL_STREAK,
+    WIN_POINTS,
+)
 from golf_env.settings import Settings
 from golf_env.variant import Variant
 
@@ -17,7 +33,9 @@ _LAST_NOISE = 2 ** (31 - _PLACE_BITS) - 1  # it makes the largest key
 class State(NamedTuple):
     """Games in progress, as int32 arrays. A state holds the stock's order, so keep it from agents."""
 
-    columns: Array  # (..., 7): four bits for each card's rank, and the exposed card has the lowest four
+    columns: (
+        Array  # (..., 7): four bits for each card's rank, and the exposed card has the lowest four
+    )
     waste: Array
     stock: Array  # (..., the size's stock): ranks; the last of the first `stock_left` is drawn next
     stock_left: Array
@@ -46,13 +64,19 @@ class GolfFunctionalEnv:
         self.settings = Settings(Variant(rules, forced_play, size), reward, count_cards)
         self._size = self.settings.variant.shape
         self._counted = RANKS if count_cards else 0
-        self._adjacency = (*self.settings.variant.adjacency.tolist(), 0, 0)  # an entry for any four bits
+        self._adjacency = (
+            *self.settings.variant.adjacency.tolist(),
+            0,
+            0,
+        )  # an entry for any four bits
 
     def deal(self, noise: Array) -> State:
         """Return a new game for each row of noise."""
         xp, size, noise = library_of(noise)[0], self._size, _checked_noise(noise)
         ranks = _order(noise[..., : SUITS * size.ranks]) // SUITS + 1
-        tableau = xp.reshape(ranks[..., : size.cards], (*noise.shape[:-1], size.columns, size.depth))
+        tableau = xp.reshape(
+            ranks[..., : size.cards], (*noise.shape[:-1], size.columns, size.depth)
+        )
         waste, stock = ranks[..., size.cards], ranks[..., size.cards + 1 :]
         return self._begin(tableau, waste, stock, xp.full_like(waste, size.stock))
 
@@ -61,11 +85,16 @@ class GolfFunctionalEnv:
         xp, noise = library_of(noise)[0], _checked_noise(noise)
         parts, games = checked_parts(obs, noise), tuple(noise.shape[:-1])
         if "unseen" not in parts:
-            raise InputError("this needs 'unseen' in the observation: make the env with count_cards=True")
+            raise InputError(
+                "this needs 'unseen' in the observation: make the env with count_cards=True"
+            )
         if (seen := tuple(parts["waste"].shape[:-1])) != games[len(games) - len(seen) :]:
-            raise InputError(f"noise must have a shape that ends in {(*seen, len(DECK))}, not {noise.shape}")
+            raise InputError(
+                f"noise must have a shape that ends in {(*seen, len(DECK))}, not {noise.shape}"
+            )
         left, tableau, unseen, waste = (
-            xp.broadcast_to(xp.astype(part, xp.int32), (*games, part.shape[-1])) for part in parts.values()
+            xp.broadcast_to(xp.astype(part, xp.int32), (*games, part.shape[-1]))
+            for part in parts.values()
         )
         is_left = numbers(self._size.stock, noise) < left
         order = _order(xp.where(is_left, noise[..., : self._size.stock], _LAST_NOISE))
@@ -75,7 +104,10 @@ class GolfFunctionalEnv:
 
     def step(self, state: State, action: Array) -> tuple[State, Array, Array]:
         """Return the next state, the reward, and whether the game is over. A finished game stays as it is."""
-        xp, action = library_of(state.waste)[0], checked("action", action, state.waste, state.waste.shape)
+        xp, action = (
+            library_of(state.waste)[0],
+            checked("action", action, state.waste, state.waste.shape),
+        )
         action = xp.astype(xp.where((action >= 0) & (action < ACTIONS), action, ACTIONS), xp.int32)
         is_live, is_legal = state.legal != 0, state.legal >> action & 1 == 1
         plays, draws = is_legal & (action != DRAW), is_legal & (action == DRAW)
@@ -90,8 +122,12 @@ class GolfFunctionalEnv:
         unseen = xp.where(is_drawn, state.unseen - 1, state.unseen)
         streak = xp.where(is_live, (state.illegal_streak + 1) * ~is_legal, state.illegal_streak)
         legal = self._legal(columns, waste, left, strokes) * (streak < MAX_ILLEGAL_STREAK)
-        points = xp.astype(plays, xp.float32) * (CARD_POINTS if self.settings.reward == "activity" else 0)
-        reward = xp.where(is_legal, points, ILLEGAL_REWARD) + (legal == 0) * self._final_reward(strokes)
+        points = xp.astype(plays, xp.float32) * (
+            CARD_POINTS if self.settings.reward == "activity" else 0
+        )
+        reward = xp.where(is_legal, points, ILLEGAL_REWARD) + (legal == 0) * self._final_reward(
+            strokes
+        )
         state = State(columns, waste, state.stock, left, unseen, strokes, legal, streak)
         return state, xp.where(is_live, reward, 0.0), legal == 0
 
@@ -112,7 +148,9 @@ class GolfFunctionalEnv:
         condition = checked("the condition", condition, other.waste, games, "bool")
         checked("the waste of the first state", chosen.waste, other.waste, games)
         wide, pairs = condition[..., None], zip(chosen, other, strict=True)
-        return State(*(xp.where(wide if a.ndim == wide.ndim else condition, a, b) for a, b in pairs))
+        return State(
+            *(xp.where(wide if a.ndim == wide.ndim else condition, a, b) for a, b in pairs)
+        )
 
     def _begin(self, tableau: Array, waste: Array, stock: Array, left: Array) -> State:
         xp, device = library_of(waste)
@@ -125,9 +163,13 @@ class GolfFunctionalEnv:
 
     def _legal(self, columns: Array, waste: Array, left: Array, strokes: Array) -> Array:
         xp, device = library_of(waste)
-        playable = xp.asarray(self._adjacency, dtype=xp.int32, device=device)[waste[..., None] & RANK_BITS]
+        playable = xp.asarray(self._adjacency, dtype=xp.int32, device=device)[
+            waste[..., None] & RANK_BITS
+        ]
         plays = _sum((playable >> (columns & RANK_BITS) & 1) << numbers(COLUMNS, waste))
-        may_draw = (left > 0) & (strokes > 0) & ((plays == 0) | (not self.settings.variant.forced_play))
+        may_draw = (
+            (left > 0) & (strokes > 0) & ((plays == 0) | (not self.settings.variant.forced_play))
+        )
         return xp.where(may_draw, plays | 1 << DRAW, plays)
 
     def _final_reward(self, strokes: Array) -> Array:
@@ -142,14 +184,21 @@ def _checked_noise(noise: Array) -> Array:
     xp = library_of(noise)[0]
     noise = checked("noise", noise, noise, (*xp.asarray(noise).shape[:-1], len(DECK)))
     if xp.iinfo(noise.dtype).bits < 32:
-        raise InputError(f"noise must have 32 random bits in each number, and {noise.dtype} has fewer")
+        raise InputError(
+            f"noise must have 32 random bits in each number, and {noise.dtype} has fewer"
+        )
     return xp.astype(noise, xp.int32)
 
 
 def _order(noise: Array) -> Array:
     """Return a random permutation: how many keys are smaller than each key. Sorting would take longer."""
-    xp, keys = library_of(noise)[0], noise << _PLACE_BITS | numbers(noise.shape[-1], noise)  # none are equal
-    return sum(xp.astype(keys[..., place, None] < keys, xp.int32) for place in range(keys.shape[-1]))
+    xp, keys = (
+        library_of(noise)[0],
+        noise << _PLACE_BITS | numbers(noise.shape[-1], noise),
+    )  # none are equal
+    return sum(
+        xp.astype(keys[..., place, None] < keys, xp.int32) for place in range(keys.shape[-1])
+    )
 
 
 def _sum(values: Array) -> Array:

@@ -25,11 +25,15 @@ class GolfGymnaxEnv(environment.Environment):
 
     def __init__(self, env: GolfFunctionalEnv) -> None:
         self._env, self.settings = env, env.settings
-        self._parts = {key: PARTS[key] for key in PARTS if key != "unseen" or env.settings.count_cards}
+        self._parts = {
+            key: PARTS[key] for key in PARTS if key != "unseen" or env.settings.count_cards
+        }
         self._width = sum(map(sum, self._parts.values()))
 
     @partial(jax.jit, static_argnums=0)
-    def step(self, key: Array, state: GolfState, action: Array, params: Any = None) -> tuple[Any, ...]:
+    def step(
+        self, key: Array, state: GolfState, action: Array, params: Any = None
+    ) -> tuple[Any, ...]:
         # gymnax makes two observations and chooses one. Making only the chosen one takes half the time.
         _, state, *rest = super().step(key, state, action, params)
         return self.get_obs(state), state, *rest
@@ -48,7 +52,13 @@ class GolfGymnaxEnv(environment.Environment):
         state = GolfState(state.time + 1, game)
         if not hasattr(self, "is_truncated"):  # gymnax 0.0.9 leaves the time limit to each env
             ended |= state.time >= params.max_steps_in_episode
-        return self.get_obs(state), state, reward, ended, {"discount": 1.0 - ended, "strokes": game.strokes}
+        return (
+            self.get_obs(state),
+            state,
+            reward,
+            ended,
+            {"discount": 1.0 - ended, "strokes": game.strokes},
+        )
 
     def get_obs(self, state: GolfState, params: Any = None, key: Array = None) -> Array:
         return one_hot(checked_parts(self._env.observe(state.game)))
@@ -57,11 +67,15 @@ class GolfGymnaxEnv(environment.Environment):
         """Return the legal actions of flat observations, as bool (..., 8)."""
         games = obs.shape[:-1]
         rest = checked("the observation", obs, jnp.empty(0), (*games, self._width), "real floating")
-        seen = {"unseen": jnp.zeros((*games, RANKS), int)}  # the mask does not depend on the stock's cards
+        seen = {
+            "unseen": jnp.zeros((*games, RANKS), int)
+        }  # the mask does not depend on the stock's cards
         for key, sizes in self._parts.items():
             part, rest = jnp.split(rest, [sum(sizes)], axis=-1)
             seen[key] = part.reshape(*games, len(sizes), sizes[0]).argmax(-1)
-        return self._env.action_mask(self._env.from_observation(seen, jnp.zeros((*games, len(DECK)), int)))
+        return self._env.action_mask(
+            self._env.from_observation(seen, jnp.zeros((*games, len(DECK)), int))
+        )
 
     def action_space(self, params: Any = None) -> Any:
         return spaces.Discrete(ACTIONS)

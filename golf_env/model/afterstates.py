@@ -24,7 +24,9 @@ class Afterstates(NamedTuple):
     parent: np.ndarray  # int64 (m,): the row of `obs`
     observations: Arrays
     terminated: np.ndarray
-    chains: np.ndarray  # int8 (m, longest): actions that lead there, padded with draws; at least one wide
+    chains: (
+        np.ndarray
+    )  # int8 (m, longest): actions that lead there, padded with draws; at least one wide
 
 
 def afterstates(
@@ -43,22 +45,34 @@ def afterstates(
         ends = golf_env.afterstates(obs, env=env)
         action = ends.chains[value(ends.observations).argmax(), 0]
     """
-    seen, variant, _ = checked_observations(obs, stated(env, rules=rules, forced_play=forced_play, size=size))
+    seen, variant, _ = checked_observations(
+        obs, stated(env, rules=rules, forced_play=forced_play, size=size)
+    )
     ends = _ends_of(seen, variant)
-    parent, stock, waste, tableau, terminated, chains = _follow_chains(ends, seen.tableau, seen.stock)
-    unseen = {"unseen": seen.unseen.astype(np.int64).take(parent, axis=0)} if "unseen" in obs else {}
+    parent, stock, waste, tableau, terminated, chains = _follow_chains(
+        ends, seen.tableau, seen.stock
+    )
+    unseen = (
+        {"unseen": seen.unseen.astype(np.int64).take(parent, axis=0)} if "unseen" in obs else {}
+    )
     observations = {"stock": stock, "tableau": tableau, **unseen, "waste": waste}
     return Afterstates(parent, observations, terminated, chains)
 
 
 def _ends_of(seen: Observations, variant: Variant) -> np.ndarray:
     """Return the rows of `list_ends`. With no card to draw, a chain goes on while it can."""
-    must_play = np.ones(len(seen.stock), bool) if variant.forced_play else np.logical_not(seen.stock)
-    parts = [list_ends(seen.tableau[:_AT_ONCE], seen.waste[:_AT_ONCE], variant.adjacency, must_play)]
+    must_play = (
+        np.ones(len(seen.stock), bool) if variant.forced_play else np.logical_not(seen.stock)
+    )
+    parts = [
+        list_ends(seen.tableau[:_AT_ONCE], seen.waste[:_AT_ONCE], variant.adjacency, must_play)
+    ]
     check_rows(count := len(parts[0]))
     for first in range(_AT_ONCE, len(must_play), _AT_ONCE):
         rows = slice(first, first + _AT_ONCE)
-        parts.append(list_ends(seen.tableau[rows], seen.waste[rows], variant.adjacency, must_play[rows]))
+        parts.append(
+            list_ends(seen.tableau[rows], seen.waste[rows], variant.adjacency, must_play[rows])
+        )
         parts[-1][:, 0] += first
         check_rows(count := count + len(parts[-1]))
     return np.concatenate(parts) if parts[1:] else parts[0]
@@ -70,7 +84,11 @@ def _follow_chains(ends: np.ndarray, tableaus: np.ndarray, stocks: np.ndarray) -
     count, longest = len(ends), 1
     for row in range(count):
         longest = max(longest, chain_length(ends[row, 1]))
-    parent, stock, waste = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.int64)
+    parent, stock, waste = (
+        np.empty(count, np.int64),
+        np.empty(count, np.int64),
+        np.empty(count, np.int64),
+    )
     left, is_over = np.empty((count, COLUMNS, DEPTH), np.int64), np.empty(count, np.bool_)
     chains = np.full((count, longest), DRAW, np.int8)
     for row in range(count):

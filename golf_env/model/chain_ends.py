@@ -22,7 +22,9 @@ class ChainEnds(NamedTuple):
 
     @classmethod
     def find(cls, tableaus: np.ndarray, wastes: np.ndarray, variant: Variant) -> "ChainEnds":
-        ends = list_ends(tableaus, wastes, variant.adjacency, np.full(len(wastes), variant.forced_play))
+        ends = list_ends(
+            tableaus, wastes, variant.adjacency, np.full(len(wastes), variant.forced_play)
+        )
         position, nodes = np.ascontiguousarray(ends.T[:2])
         return cls(position, nodes, cards_left(tableaus, position, nodes))
 
@@ -51,7 +53,9 @@ class ChainEnds(NamedTuple):
 
 
 @inlined
-def _raise_to_scores(best: np.ndarray, position: np.ndarray, nodes: np.ndarray, scores: np.ndarray) -> None:
+def _raise_to_scores(
+    best: np.ndarray, position: np.ndarray, nodes: np.ndarray, scores: np.ndarray
+) -> None:
     for end in range(len(nodes)):
         for action in range(ACTIONS):
             if chains.starts_with(nodes[end], action):
@@ -68,7 +72,10 @@ def list_ends(
     """
     nodes, ends, filled = chains.node_buffer(), np.empty((8 * len(wastes), 4), np.int64), 0
     for position in range(len(wastes)):
-        count, first = chains.list_chains(tableaus[position], 0, wastes[position], adjacency, nodes), filled
+        count, first = (
+            chains.list_chains(tableaus[position], 0, wastes[position], adjacency, nodes),
+            filled,
+        )
         if filled + count > len(ends):
             ends, shorter = np.empty((2 * (filled + count), 4), np.int64), ends
             for index in range(4 * filled):
@@ -89,7 +96,9 @@ def list_ends(
 def _write_end(end: np.ndarray, position: int, nodes: np.ndarray, node: int) -> None:
     end[0], end[1], end[2], end[3] = position, node & chains.POSITION_MASK, 0, 0
     for place in range(chains.chain_length(node) - 1, -1, -1):
-        end[2 + place // _MOVES_A_WORD] |= (node >> chains.COLUMN_SHIFT & 7) << 3 * (place % _MOVES_A_WORD)
+        end[2 + place // _MOVES_A_WORD] |= (node >> chains.COLUMN_SHIFT & 7) << 3 * (
+            place % _MOVES_A_WORD
+        )
         node = nodes[node >> chains.BEFORE_SHIFT]
 
 

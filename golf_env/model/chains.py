@@ -67,7 +67,9 @@ def chain_length(node: int) -> int:
 
 
 @inlined
-def list_chains(tableau: np.ndarray, taken: int, waste: int, adjacency: np.ndarray, nodes: np.ndarray) -> int:
+def list_chains(
+    tableau: np.ndarray, taken: int, waste: int, adjacency: np.ndarray, nodes: np.ndarray
+) -> int:
     """Fill `nodes`, shorter chains first, and return their count. Node 0 is the start, which draws."""
     nodes[0] = taken | (waste << WASTE_SHIFT) | (1 << (FIRSTS_SHIFT + DRAW))
     count, next_level = 1, 1
@@ -129,4 +131,6 @@ def take_cards(tableau: np.ndarray, taken: int, rest: np.ndarray) -> None:
         gone = taken_from(taken, column)
         for depth in range(DEPTH):
             # A branch here would often be guessed wrong.
-            rest[column, depth] = tableau[column, min(depth + gone, DEPTH - 1)] * (depth + gone < DEPTH)
+            rest[column, depth] = tableau[column, min(depth + gone, DEPTH - 1)] * (
+                depth + gone < DEPTH
+            )

@@ -9,7 +9,9 @@ from golf_env.system.memory import check_memory
 from golf_env.variant import Variant
 
 _BYTES_A_ROW = 700  # at the peak
-_FEW_ROWS = 100_000  # these always fit, and take little longer to make than it takes to ask the system
+_FEW_ROWS = (
+    100_000  # these always fit, and take little longer to make than it takes to ask the system
+)
 
 
 def check_rows(count: int) -> None:
@@ -17,7 +19,9 @@ def check_rows(count: int) -> None:
         check_memory(count * _BYTES_A_ROW, f"a result of at least {count:,} rows")
 
 
-def checked_observations(obs: Any, game: dict[str, Any]) -> tuple[Observations, Variant, tuple[int, ...]]:
+def checked_observations(
+    obs: Any, game: dict[str, Any]
+) -> tuple[Observations, Variant, tuple[int, ...]]:
     """Return the observations as a batch, their game, and their `batch_shape`."""
     check_rows(math.prod(batch := batch_shape(obs)))
     seen = Observations.checked(obs, batch, with_unseen="unseen" in obs)

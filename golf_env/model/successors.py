@@ -59,9 +59,13 @@ def successors(
         where = f"observation {wrong}: " if batch else ""
         raise IllegalMoveError(f"{where}action {actions[wrong]} is illegal; {why}")
     if not count_cards and DRAW in actions.tolist():
-        raise InputError("a draw needs 'unseen' in the observation: make the env with count_cards=True")
+        raise InputError(
+            "a draw needs 'unseen' in the observation: make the env with count_cards=True"
+        )
     check_rows(count)
-    parent, chances, after, *paid = _play_ways(games, actions, table, ENV_REWARDS.index(reward), count)
+    parent, chances, after, *paid = _play_ways(
+        games, actions, table, ENV_REWARDS.index(reward), count
+    )
     observations, info = observed(after, count_cards)
     return Successors(parent, chances, observations, info["action_mask"], *paid)
 
@@ -93,12 +97,18 @@ def _count_ways(games: np.ndarray, actions: np.ndarray, table: np.ndarray) -> tu
 
 
 @compiled
-def _play_ways(games: np.ndarray, actions: np.ndarray, table: np.ndarray, reward: int, count: int) -> Any:
+def _play_ways(
+    games: np.ndarray, actions: np.ndarray, table: np.ndarray, reward: int, count: int
+) -> Any:
     """Return each outcome's parent, chance, game and reward, and whether the game has ended.
 
     A draw overwrites the stock's top card, so those games can be observed, but not played on.
     """
-    parent, chances, after = np.empty(count, np.int64), np.ones(count), np.empty((count, ROW_BYTES), np.uint8)
+    parent, chances, after = (
+        np.empty(count, np.int64),
+        np.ones(count),
+        np.empty((count, ROW_BYTES), np.uint8),
+    )
     rewards, ended, row = np.empty(count), np.empty(count, np.bool_), 0
     for index in range(len(games)):
         draws, left = actions[index] == DRAW, games[index, STOCK_LEFT]
@@ -108,7 +118,10 @@ def _play_ways(games: np.ndarray, actions: np.ndarray, table: np.ndarray, reward
             for place in range(games.shape[1]):
                 after[row, place] = games[index, place]
             if draws:
-                after[row, STOCK + left - 1], chances[row] = rank + 1, games[index, UNSEEN + rank] / left
+                after[row, STOCK + left - 1], chances[row] = (
+                    rank + 1,
+                    games[index, UNSEEN + rank] / left,
+                )
             rewards[row] = kernel.move(after[row], actions[index], table, reward)
             parent[row], ended[row] = index, after[row, LEGAL] == 0
             row += 1

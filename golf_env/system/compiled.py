@@ -35,7 +35,9 @@ def _digest_sources() -> str:
     digest = hashlib.sha256(f"{sys.version} {numba.__version__}".encode())
     for package, patterns in SOURCES.items():
         if (spec := find_spec(package)) and spec.origin:
-            for path in sorted(path for each in patterns for path in Path(spec.origin).parent.glob(each)):
+            for path in sorted(
+                path for each in patterns for path in Path(spec.origin).parent.glob(each)
+            ):
                 digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 

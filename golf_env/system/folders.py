@@ -12,5 +12,7 @@ def user_folder(kind: str) -> Path:
     except RuntimeError:
         folder = Path("~")  # as older releases of platformdirs have it
     if not folder.is_absolute():
-        raise OSError(f"this account has no home for a {kind} folder; set HOME, or GOLF_{kind.upper()}_DIR")
+        raise OSError(
+            f"this account has no home for a {kind} folder; set HOME, or GOLF_{kind.upper()}_DIR"
+        )
     return folder

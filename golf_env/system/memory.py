@@ -10,7 +10,10 @@ import psutil
 from golf_env.errors import InputError
 
 # For cgroup v2 and v1: the hierarchy's folder, the file with a group's limit, and the line with its use.
-_CGROUPS = {"": ("", "memory.max", "anon"), "memory": ("memory", "memory.limit_in_bytes", "total_rss")}
+_CGROUPS = {
+    "": ("", "memory.max", "anon"),
+    "memory": ("memory", "memory.limit_in_bytes", "total_rss"),
+}
 
 
 def _free_in_cgroups(root: Path) -> Iterator[int]:
@@ -23,7 +26,9 @@ def _free_in_cgroups(root: Path) -> Iterator[int]:
                 for level in (own := Path(group.lstrip("/")), *own.parents):
                     folder = root / "sys/fs/cgroup" / hierarchy / level
                     with contextlib.suppress(OSError, ValueError, KeyError):
-                        usage = dict(row.split() for row in (folder / "memory.stat").read_text().splitlines())
+                        usage = dict(
+                            row.split() for row in (folder / "memory.stat").read_text().splitlines()
+                        )
                         yield int((folder / limit).read_text()) - int(usage[used])
 
 

@@ -102,7 +102,9 @@ def _replay_of(envs: Any, reset: Callable[[], object], actions: list[np.ndarray]
     return partial(_timed, run, reset)
 
 
-def _golf_batch(num_envs: int, mode: AutoresetMode = AutoresetMode.NEXT_STEP, flat: bool = False) -> Replay:
+def _golf_batch(
+    num_envs: int, mode: AutoresetMode = AutoresetMode.NEXT_STEP, flat: bool = False
+) -> Replay:
     envs: Any = gymnasium.make_vec(GOLF, num_envs=num_envs, autoreset_mode=mode)
     envs = MaskInObservation(envs) if flat else envs
     return _replay_of(envs, partial(envs.reset, seed=0), _recorded(num_envs, mode))
@@ -116,7 +118,9 @@ def _golf_for_sb3(num_envs: int) -> Replay:
 
 
 def _in_scan(kind: str, *arguments: Any) -> Replay:
-    return partial(_timed, getattr(importlib.import_module("golf_scripts.timing.scans"), kind)(*arguments))
+    return partial(
+        _timed, getattr(importlib.import_module("golf_scripts.timing.scans"), kind)(*arguments)
+    )
 
 
 def _envpool(num_envs: int) -> Replay:
@@ -154,7 +158,9 @@ def _open_spiel() -> Replay:
     return partial(_timed, run)
 
 
-def _median_paces(replays: list[Replay], seconds: float, progress: Callable[[float], None]) -> list[float]:
+def _median_paces(
+    replays: list[Replay], seconds: float, progress: Callable[[float], None]
+) -> list[float]:
     paces: list[list[float]] = [[] for _ in replays]
     began, allowed = time.perf_counter(), seconds * len(replays)
     while (spent := time.perf_counter() - began) < allowed or len(paces[0]) < _MIN_TURNS:
@@ -173,7 +179,9 @@ def time_model(num_envs: int, seconds: float) -> list[ModelPace]:
         obs, _, _, _, info = envs.step(_random_legal(info["action_mask"], rng))
     actions = _random_legal(info["action_mask"], rng)
     calls: dict[str, Callable[[], Any]] = {
-        "reset and step": lambda: (envs.reset(options={"observation": obs}), envs.step(actions))[1][1],
+        "reset and step": lambda: (envs.reset(options={"observation": obs}), envs.step(actions))[1][
+            1
+        ],
         "successors": lambda: successors(obs, actions, rules="standard").parent,
         "afterstates": lambda: afterstates(obs, rules="standard").parent,
     }
@@ -181,8 +189,13 @@ def time_model(num_envs: int, seconds: float) -> list[ModelPace]:
     def timed(call: Callable[[], Any]) -> tuple[int, float]:
         return _timed(lambda: sum(len(call()) for _ in range(_MODEL_CALLS)))
 
-    paces = _median_paces([partial(timed, call) for call in calls.values()], seconds, lambda share: None)
-    return [ModelPace(name, num_envs, pace, pace / paces[0]) for name, pace in zip(calls, paces, strict=True)]
+    paces = _median_paces(
+        [partial(timed, call) for call in calls.values()], seconds, lambda share: None
+    )
+    return [
+        ModelPace(name, num_envs, pace, pace / paces[0])
+        for name, pace in zip(calls, paces, strict=True)
+    ]
 
 
 def time_envs(
@@ -195,15 +208,40 @@ def time_envs(
         (GOLF, 1, "golf_env", partial(_single, GOLF)),
         (GOLF, num_envs, "golf_env", partial(_golf_batch, num_envs)),
         (f"Gymnasium {taxi}", 1, "gymnasium", partial(_single, taxi)),
-        (f"{GOLF}, same-step autoreset", num_envs, "golf_env", partial(_golf_batch, num_envs, same_step)),
-        (f"{GOLF}, MaskInObservation", num_envs, "golf_env", partial(_golf_batch, num_envs, flat=True)),
+        (
+            f"{GOLF}, same-step autoreset",
+            num_envs,
+            "golf_env",
+            partial(_golf_batch, num_envs, same_step),
+        ),
+        (
+            f"{GOLF}, MaskInObservation",
+            num_envs,
+            "golf_env",
+            partial(_golf_batch, num_envs, flat=True),
+        ),
         (f"{GOLF}, SB3's GolfVecEnv", num_envs, "sb3_contrib", partial(_golf_for_sb3, num_envs)),
         (FUNCTIONAL, num_envs, "jax", partial(_in_scan, "functional", num_envs)),
         (f"{GOLF}, gymnax", num_envs, "gymnax", partial(_in_scan, "of_gymnax", num_envs, GOLF)),
-        ("Pgx Leduc hold'em", num_envs, "pgx", partial(_in_scan, "of_pgx", num_envs, "leduc_holdem")),
-        ("Pgx Breakout", num_envs, "pgx", partial(_in_scan, "of_pgx", num_envs, "minatar-breakout")),
+        (
+            "Pgx Leduc hold'em",
+            num_envs,
+            "pgx",
+            partial(_in_scan, "of_pgx", num_envs, "leduc_holdem"),
+        ),
+        (
+            "Pgx Breakout",
+            num_envs,
+            "pgx",
+            partial(_in_scan, "of_pgx", num_envs, "minatar-breakout"),
+        ),
         ("Pgx 2048", num_envs, "pgx", partial(_in_scan, "of_pgx", num_envs, "2048")),
-        ("gymnax Breakout", num_envs, "gymnax", partial(_in_scan, "of_gymnax", num_envs, "Breakout-MinAtar")),
+        (
+            "gymnax Breakout",
+            num_envs,
+            "gymnax",
+            partial(_in_scan, "of_gymnax", num_envs, "Breakout-MinAtar"),
+        ),
         ("EnvPool Blackjack", num_envs, "envpool", partial(_envpool, num_envs)),
         ("OpenSpiel solitaire", 1, "pyspiel", _open_spiel),
     ]
@@ -212,4 +250,6 @@ def time_envs(
     medians = _median_paces([replay for _, _, replay in replays], seconds, progress)
     taxi_pace = medians[[name for name, _, _ in replays].index(f"Gymnasium {taxi}")]
     timed = zip(replays, medians, strict=True)
-    return [EnvPace(name, games, pace, pace / taxi_pace) for (name, games, _), pace in timed], absent
+    return [
+        EnvPace(name, games, pace, pace / taxi_pace) for (name, games, _), pace in timed
+    ], absent

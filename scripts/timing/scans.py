@@ -28,7 +28,9 @@ def _recorded(start: Any, step: Any, mask: Any, renew: Any = lambda now, key: no
 
     run = jax.jit(lambda start, keys, actions: jax.lax.scan(play_round, start, (keys, actions)))
     keys = jax.random.split(jax.random.key(1), (_ROUNDS, STOCK_CARDS))
-    actions = run(start, keys, run(start, keys, None)[1])[1].block_until_ready()  # this compiles the replay
+    actions = run(start, keys, run(start, keys, None)[1])[
+        1
+    ].block_until_ready()  # this compiles the replay
     return lambda: jax.block_until_ready(run(start, keys, actions))[1].size
 
 
@@ -38,14 +40,21 @@ def functional(games: int) -> Run:
     deal = jax.jit(lambda key: env.deal(jax.random.bits(key, (games, len(DECK)))))
 
     def show(state: Any, spare: Any) -> Any:
-        return {"state": state, "spare": spare, "obs": env.observe(state), "mask": env.action_mask(state)}
+        return {
+            "state": state,
+            "spare": spare,
+            "obs": env.observe(state),
+            "mask": env.action_mask(state),
+        }
 
     def step(now: Any, action: Any, key: Any) -> Any:
         state, _, ended = env.step(now["state"], action)
         return show(env.where(ended, now["spare"], state), now["spare"])
 
     start = show(first := deal(jax.random.key(0)), first)
-    return _recorded(start, step, lambda now: now["mask"], lambda now, key: now | {"spare": deal(key)})
+    return _recorded(
+        start, step, lambda now: now["mask"], lambda now, key: now | {"spare": deal(key)}
+    )
 
 
 def of_pgx(games: int, name: str) -> Run:
@@ -66,6 +75,10 @@ def of_gymnax(games: int, name: str) -> Run:
     env = (gymnax.make if name in gymnax.registered_envs else golf_env.make_gymnax)(name)[0]
     return _recorded(
         jax.vmap(env.reset)(jax.random.split(jax.random.key(0), games)),
-        lambda now, action, key: jax.vmap(env.step)(jax.random.split(key, games), now[1], action)[:2],
-        lambda now: getattr(env, "action_mask", lambda _: jax.numpy.ones((games, env.num_actions)))(now[0]),
+        lambda now, action, key: jax.vmap(env.step)(jax.random.split(key, games), now[1], action)[
+            :2
+        ],
+        lambda now: getattr(env, "action_mask", lambda _: jax.numpy.ones((games, env.num_actions)))(
+            now[0]
+        ),
     )

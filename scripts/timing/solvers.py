@@ -53,7 +53,9 @@ def _labellers(size: str, deals: int) -> tuple[Callable[[], object], Callable[[]
     actions = play_games(ChainAgent(variant), "chain", rows, Settings(variant))[1]
     moves = Moves.replayed(rows, actions, variant)
     obs, game = moves.seen.as_dict(), variant.as_keywords()
-    return partial(action_values, obs, moves.masks, moves.games, **game), partial(solve_hidden, obs, **game)
+    return partial(action_values, obs, moves.masks, moves.games, **game), partial(
+        solve_hidden, obs, **game
+    )
 
 
 def _each(solver: Callable[[int], object], deals: int) -> None:
@@ -72,7 +74,9 @@ def time_solvers(known: int, hidden: int, progress: Callable[[float], None]) -> 
     works: list[tuple[str, int, Callable[[], object]]] = []
     for name, deals, solver in solvers:
         if deals:
-            solver(small)  # loads the compiled code; with `max_memory`, the same code as a full deal's
+            solver(
+                small
+            )  # loads the compiled code; with `max_memory`, the same code as a full deal's
             works.append((name, deals, partial(_each, solver, deals)))
     if hidden:
         works.append(("a whole game, action_values", hidden, _labellers("full", hidden)[0]))

@@ -41,10 +41,14 @@ class App:
     @property
     def scene(self) -> Scene:
         scene = Scene.from_session(self.session, self.window.size, self._cursor)
-        if self.dialogs.current and not scene.urgent:  # the table's prompt names keys that a dialog takes
+        if (
+            self.dialogs.current and not scene.urgent
+        ):  # the table's prompt names keys that a dialog takes
             scene = scene._replace(status="")
         enabled = tuple(name for name in BUTTONS if self.menu_bar.item(name).enabled())
-        return scene._replace(enabled=enabled, pointed=self._pointed if self._pointed in enabled else "")
+        return scene._replace(
+            enabled=enabled, pointed=self._pointed if self._pointed in enabled else ""
+        )
 
     def _exit(self) -> None:
         def leave() -> None:
@@ -111,7 +115,9 @@ class App:
         elif event.type == pygame.MOUSEBUTTONDOWN:
             self._click(event.button, event.pos)
         elif event.type in (pygame.MOUSEMOTION, pygame.WINDOWLEAVE):
-            self._pointed = self.scene.button_at(event.pos) if event.type == pygame.MOUSEMOTION else ""
+            self._pointed = (
+                self.scene.button_at(event.pos) if event.type == pygame.MOUSEMOTION else ""
+            )
         elif event.type == pygame.DROPFILE:
             try:
                 self.files.open_file(Path(event.file))

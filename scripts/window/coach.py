@@ -21,7 +21,9 @@ _PEEKED = "This peeked at the stock's order, and counts as help."
 class Advice(NamedTuple):
     text: str
     moves: tuple[int, ...] = ()  # to mark on the table, up to the next draw
-    line: tuple[int, ...] = ()  # a whole winning line, which stays on show while the player follows it
+    line: tuple[
+        int, ...
+    ] = ()  # a whole winning line, which stays on show while the player follows it
 
 
 Question = Callable[[Deal, Sequence[Board]], Advice]  # of a game's boards so far
@@ -35,11 +37,18 @@ def hint(deal: Deal, boards: Sequence[Board]) -> Advice:
     chances, exact = expert.assess(board.observe())
     game = Game(deal._replace(board=board))
     while DRAW not in game.actions and not game.over:
-        game.move(int(expert.act(game.board.observe().at(None).as_dict(), np.array([game.mask]))[0]))
+        game.move(
+            int(expert.act(game.board.observe().at(None).as_dict(), np.array([game.mask]))[0])
+        )
     action = game.actions[0]
-    text, run = f"Hint: {move_in_words(board, action)}.", [move for move in game.actions if move != DRAW]
+    text, run = (
+        f"Hint: {move_in_words(board, action)}.",
+        [move for move in game.actions if move != DRAW],
+    )
     if run:
-        ranks = " ".join(RANK_NAMES[rank_of(later.waste)] for later in game.boards[1 : len(run) + 1])
+        ranks = " ".join(
+            RANK_NAMES[rank_of(later.waste)] for later in game.boards[1 : len(run) + 1]
+        )
         text += f" It begins the run {ranks}." if run[1:] else " The run stops there."
     return Advice(f"{text}\n{_odds(board, action, chances, exact)}", tuple(run or game.actions))
 

@@ -66,6 +66,7 @@ def menus(dialogs: Dialogs, files: FileDialogs, leave: Action) -> dict[str, list
             switch("Animations", "animations"),
         ],
         "Help": [
-            Item(topic, partial(dialogs.help, topic), "" if n else "F1") for n, topic in enumerate(PAGES)
+            Item(topic, partial(dialogs.help, topic), "" if n else "F1")
+            for n, topic in enumerate(PAGES)
         ],
     }

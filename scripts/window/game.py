@@ -50,13 +50,17 @@ class Deal(NamedTuple):
 
 
 class Game:
-    def __init__(self, deal: Deal, player: str = "", actions: Iterable[int] = (), seconds: float = 0) -> None:
+    def __init__(
+        self, deal: Deal, player: str = "", actions: Iterable[int] = (), seconds: float = 0
+    ) -> None:
         """Stored `actions` that are not legal raise an InputError."""
         self.deal, self.player = deal, player
         self.id = uuid.uuid4().hex
         self.undone: list[int] = []
         self.aids: set[str] = set()
-        self.first_ending: Game | None = None  # a copy of this game as it first ended, if that was taken back
+        self.first_ending: Game | None = (
+            None  # a copy of this game as it first ended, if that was taken back
+        )
         self._settings = Settings(deal.variant, "activity", illegal="raise")
         self._seconds, self._has_moved = seconds, False
         self._running_since: float | None = None
@@ -78,7 +82,9 @@ class Game:
         self.boards.append(self._batch.board(0))
 
     def _exact_seconds(self) -> float:
-        return self._seconds + (0 if self._running_since is None else time.monotonic() - self._running_since)
+        return self._seconds + (
+            0 if self._running_since is None else time.monotonic() - self._running_since
+        )
 
     @property
     def seconds(self) -> float:
@@ -88,7 +94,9 @@ class Game:
     def run_clock(self, running: bool) -> None:
         """Even when it is let run, the clock waits for a first move and stops at the last."""
         self._seconds = self._exact_seconds()
-        self._running_since = time.monotonic() if running and self._has_moved and not self.over else None
+        self._running_since = (
+            time.monotonic() if running and self._has_moved and not self.over else None
+        )
 
     @property
     def has_begun(self) -> bool:

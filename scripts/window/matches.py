@@ -58,7 +58,9 @@ class Race:
     kind = "race"
     opponent: str
     games: list[Game] = field(default_factory=list)
-    rival: Finish | None = None  # of an agent's game, which stays out of sight since it shows the stock
+    rival: Finish | None = (
+        None  # of an agent's game, which stays out of sight since it shows the stock
+    )
     rival_is_ready: bool = True
     _playing: Future[Finish] | None = None
 
@@ -69,7 +71,9 @@ class Race:
             agent, start = make_agent(), deal.board
             warm_up(agent)
             self.rival_is_ready, began = True, time.perf_counter()
-            *_, end = replay(start, play_board(agent, self.opponent, start, deal.variant), deal.variant)
+            *_, end = replay(
+                start, play_board(agent, self.opponent, start, deal.variant), deal.variant
+            )
             cleared, draws = start.strokes - end.strokes, len(start.stock) - len(end.stock)
             return Finish(self.opponent, cleared, draws, time.perf_counter() - began)
 

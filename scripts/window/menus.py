@@ -41,10 +41,14 @@ class MenuBar:
 
     def item_rect(self, title: str, row: int) -> pygame.Rect:
         px = self.style.px
-        return pygame.Rect(self.title_rect(title).left, px(BAR_HEIGHT) + row * px(_ROW), px(_WIDTH), px(_ROW))
+        return pygame.Rect(
+            self.title_rect(title).left, px(BAR_HEIGHT) + row * px(_ROW), px(_WIDTH), px(_ROW)
+        )
 
     def shortcut(self, keys: str) -> Item | None:
-        return next((item for items in self.menus.values() for item in items if item.keys == keys), None)
+        return next(
+            (item for items in self.menus.values() for item in items if item.keys == keys), None
+        )
 
     def item(self, label: str) -> Item:
         return next(item for items in self.menus.values() for item in items if item.label == label)
@@ -86,7 +90,9 @@ class MenuBar:
 
     def _press(self, key: str) -> None:
         titles = list(self.menus)
-        openers = {f"Alt+{title[0]}": title for title in titles} | {"F10": None if self.open else titles[0]}
+        openers = {f"Alt+{title[0]}": title for title in titles} | {
+            "F10": None if self.open else titles[0]
+        }
         if key in openers:
             self._show(openers[key])
         elif self.open is None:
@@ -94,7 +100,9 @@ class MenuBar:
         elif key == "Escape":
             self.open = None
         elif key in ("Left", "Right"):
-            self._show(titles[(titles.index(self.open) + (1 if key == "Right" else -1)) % len(titles)])
+            self._show(
+                titles[(titles.index(self.open) + (1 if key == "Right" else -1)) % len(titles)]
+            )
         elif key in ("Up", "Down"):
             self.row = (self.row + (1 if key == "Down" else -1)) % len(self.menus[self.open])
         elif key in ("Enter", "Space"):

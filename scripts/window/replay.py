@@ -15,17 +15,29 @@ from golf_env.drawing.card_art import DEFAULT_BACK
 from golf_env.drawing.table import Layout, draw_move, draw_panel, draw_table
 from golf_env.drawing.viewer import pixels
 from golf_scripts.window.menus import key_name
-from golf_scripts.window.screen import STATUS_HEIGHT, UNCOVERED, GlidingTable, Panel, draw_status, frame_rate
+from golf_scripts.window.screen import (
+    STATUS_HEIGHT,
+    UNCOVERED,
+    GlidingTable,
+    Panel,
+    draw_status,
+    frame_rate,
+)
 from golf_scripts.window.style import Style
 
 _GIF_SIZE = (640, 400)
 _GLIDE_FRAMES, _GLIDE_MILLISECONDS, _LAST_MILLISECONDS = 3, 40, 3000
 
 
-def _figures(boards: list[Board], move: int, ahead: bool = False, is_finished: bool = True) -> dict[str, str]:
+def _figures(
+    boards: list[Board], move: int, ahead: bool = False, is_finished: bool = True
+) -> dict[str, str]:
     """They count the moves made or, looking `ahead`, name the move to come."""
     over = move == len(boards) - 1
-    figures = {"Strokes": str(boards[move].strokes), "Move": str(move + 1 if ahead and not over else move)}
+    figures = {
+        "Strokes": str(boards[move].strokes),
+        "Move": str(move + 1 if ahead and not over else move),
+    }
     if over and is_finished:
         figures["Result"] = "Lost" if boards[move].strokes else "Won"
     return figures
@@ -52,7 +64,9 @@ def _frames(
     yield frame(len(boards) - 1), _LAST_MILLISECONDS
 
 
-def write_gif(boards: list[Board], title: str, seconds_a_move: float, path: Path, size: Size) -> None:
+def write_gif(
+    boards: list[Board], title: str, seconds_a_move: float, path: Path, size: Size
+) -> None:
     pictures, durations = zip(*_frames(boards, title, seconds_a_move, size), strict=True)
     # One palette for all frames, so that the file stores only what moves.
     samples = pictures[:: max(1, len(pictures) // 8)]
@@ -60,9 +74,13 @@ def write_gif(boards: list[Board], title: str, seconds_a_move: float, path: Path
     for index, sample in enumerate(samples):
         strip.paste(sample, (0, index * _GIF_SIZE[1]))
     palette = strip.quantize(255)
-    first, *others = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
+    first, *others = (
+        picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures
+    )
     with exporting(path) as file:
-        first.save(file, "GIF", save_all=True, append_images=others, duration=list(durations), loop=0)
+        first.save(
+            file, "GIF", save_all=True, append_images=others, duration=list(durations), loop=0
+        )
 
 
 class Playback(Panel):
@@ -77,7 +95,12 @@ class Playback(Panel):
         is_finished: bool = True,
         shape: Size = FULL,
     ) -> None:
-        self._boards, self._title, self._seconds_a_move, self._back = boards, title, seconds_a_move, back
+        self._boards, self._title, self._seconds_a_move, self._back = (
+            boards,
+            title,
+            seconds_a_move,
+            back,
+        )
         self.table, self._last = GlidingTable(boards[0]), len(boards) - 1
         self.move, self._paused, self._moved_at = 0, False, time.monotonic()
         self._is_finished, self._shape, self._stale = is_finished, shape, True
@@ -86,7 +109,11 @@ class Playback(Panel):
         return self.style.px(420)
 
     def go_to(self, move: int, pause: bool = True) -> None:
-        self.move, self._moved_at, self._stale = min(max(move, 0), self._last), time.monotonic(), True
+        self.move, self._moved_at, self._stale = (
+            min(max(move, 0), self._last),
+            time.monotonic(),
+            True,
+        )
         self._paused = pause or self.move == self._last
         self.table.show(self._boards[self.move])
 
@@ -109,11 +136,18 @@ class Playback(Panel):
     def draw_position(self, surface: pygame.Surface, layout: Layout, ahead: bool = False) -> None:
         self._stale = self.table.gliding
         self.table.draw(surface, layout, self._back)
-        draw_panel(surface, layout, _figures(self._boards, self.move, ahead, self._is_finished), self._title)
+        draw_panel(
+            surface,
+            layout,
+            _figures(self._boards, self.move, ahead, self._is_finished),
+            self._title,
+        )
 
     def draw(self, surface: pygame.Surface) -> None:
         """Fill the surface: the table, and under it whether it is playing and what the keys do."""
-        above = pygame.Rect(0, 0, surface.width, max(surface.height - self.style.px(STATUS_HEIGHT), 1))
+        above = pygame.Rect(
+            0, 0, surface.width, max(surface.height - self.style.px(STATUS_HEIGHT), 1)
+        )
         self.draw_position(surface, Layout(above, self._shape))
         if self.move == self._last:
             state = "The end. Space plays it again"
@@ -123,7 +157,9 @@ class Playback(Panel):
         draw_status(surface, self.style, words, urgent=self._paused)
 
 
-def show(window: pygame.Window, boards: list[Board], title: str, seconds_a_move: float, size: Size) -> None:
+def show(
+    window: pygame.Window, boards: list[Board], title: str, seconds_a_move: float, size: Size
+) -> None:
     """Play the game through, and wait for Escape."""
     playback, clock = Playback(boards, title, seconds_a_move, shape=size), pygame.Clock()
     while True:

@@ -46,19 +46,25 @@ class GameReview:
         start = f"move {self.first + 1}" if self.first else "the deal"
         return {
             f"Win chance at {start}": f"{self.before(self.first):.2%}",
-            f"Your {count(len(self.mistakes()), 'mistake')}": _signed(-sum(map(self.loss, self.moves))),
+            f"Your {count(len(self.mistakes()), 'mistake')}": _signed(
+                -sum(map(self.loss, self.moves))
+            ),
             "Luck of the draws": _signed(sum(map(self.luck, self.moves))),
             "Win chance at the end": f"{self.final:.2%}",
         }
 
     def comment(self, move: int) -> str:
         if move < self.first:
-            return f"Memory is short, so the review begins at move {self.first + 1}: {self.shortage}."
+            return (
+                f"Memory is short, so the review begins at move {self.first + 1}: {self.shortage}."
+            )
         if move not in self.moves:
             return "The game went no further."
         verdict = self.verdict(move)
         board, before = verdict.board, self.before(move)
-        text = f"Win chance {chance(before, 2)}. You chose to {move_in_words(board, verdict.action)}"
+        text = (
+            f"Win chance {chance(before, 2)}. You chose to {move_in_words(board, verdict.action)}"
+        )
         if verdict.given_away:
             better = move_in_words(board, verdict.best_action)
             text += f", which gave away {chance(verdict.given_away, 2)}.\nBetter: {better}."

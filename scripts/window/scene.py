@@ -7,7 +7,15 @@ import pygame
 
 from golf_env.boards.board import Board
 from golf_env.cards import RANK_NAMES, RANKS, rank_of
-from golf_env.drawing.table import CHALK, FAINT_CHALK, Layout, draw_panel, label, mark_moves, outline
+from golf_env.drawing.table import (
+    CHALK,
+    FAINT_CHALK,
+    Layout,
+    draw_panel,
+    label,
+    mark_moves,
+    outline,
+)
 from golf_scripts.window.matches import Race, title_of
 from golf_scripts.window.menus import BAR_HEIGHT
 from golf_scripts.window.screen import STATUS_HEIGHT, GlidingTable, draw_status, number_columns
@@ -22,7 +30,10 @@ _STRIP, _SPENT, _POINTED = "#0c3a24", "#4f7d63", "#2a8a58"
 
 
 def _news(session: Session) -> str:
-    race, lines = session.match, [session.message or (session.advice.text if session.advice else "")]
+    race, lines = (
+        session.match,
+        [session.message or (session.advice.text if session.advice else "")],
+    )
     if isinstance(race, Race):
         rival = player_name(race.opponent)
         if not race.rival_is_ready:
@@ -80,13 +91,17 @@ class Scene(NamedTuple):
     def layout(self) -> Layout:
         (width, height), px = self.size, Style.fitting(self.size).px
         below = px(STATUS_HEIGHT) + (px(_UNSEEN_HEIGHT) if self.unseen else 0)
-        return Layout(pygame.Rect(0, px(BAR_HEIGHT), width, max(height - px(BAR_HEIGHT) - below, 1)))
+        return Layout(
+            pygame.Rect(0, px(BAR_HEIGHT), width, max(height - px(BAR_HEIGHT) - below, 1))
+        )
 
     @property
     def buttons(self) -> dict[str, pygame.Rect]:
         """They are stacked at the panel's right end."""
         panel, unit = self.layout.panel, self.layout.unit
-        top = pygame.Rect(0, 0, _BUTTON_WIDTH * unit, _BUTTON_HEIGHT * unit).move_to(topright=panel.topright)
+        top = pygame.Rect(0, 0, _BUTTON_WIDTH * unit, _BUTTON_HEIGHT * unit).move_to(
+            topright=panel.topright
+        )
         pitch = (panel.height - top.height) / (len(BUTTONS) - 1)
         return {name: top.move(0, index * pitch) for index, name in enumerate(BUTTONS)}
 
@@ -97,8 +112,14 @@ class Scene(NamedTuple):
     def draw(self, surface: pygame.Surface, table: GlidingTable) -> None:
         layout, style = self.layout, Style.fitting(self.size)
         table.draw(surface, layout, self.deck)
-        figures = {"Strokes": str(self.board.strokes), "Points": str(self.points), "Time": self.time}
-        draw_panel(surface, layout, figures, self.title, spare=round((_BUTTON_WIDTH + 0.15) * layout.unit))
+        figures = {
+            "Strokes": str(self.board.strokes),
+            "Points": str(self.points),
+            "Time": self.time,
+        }
+        draw_panel(
+            surface, layout, figures, self.title, spare=round((_BUTTON_WIDTH + 0.15) * layout.unit)
+        )
         self._draw_buttons(surface, layout.unit)
         number_columns(surface, layout)
         if self.cursor is not None:

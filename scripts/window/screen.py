@@ -15,7 +15,11 @@ from golf_scripts.window.style import FAINT, INK, PAPER, Style
 
 GLIDE_SECONDS = 0.16
 STATUS_HEIGHT = 48
-UNCOVERED = (pygame.WINDOWEXPOSED, pygame.WINDOWRESTORED, pygame.WINDOWSIZECHANGED)  # draw it all again
+UNCOVERED = (
+    pygame.WINDOWEXPOSED,
+    pygame.WINDOWRESTORED,
+    pygame.WINDOWSIZECHANGED,
+)  # draw it all again
 _SIZE, _MIN_SIZE = (1000, 660), (640, 480)
 
 
@@ -25,15 +29,24 @@ def _on_screen(size: tuple[int, int]) -> tuple[int, int]:
     return max(min(size[0], width), _MIN_SIZE[0]), max(min(size[1], height), _MIN_SIZE[1])
 
 
-def open_window(title: str, otherwise: str = "", size: tuple[int, int] | None = None) -> pygame.Window:
+def open_window(
+    title: str, otherwise: str = "", size: tuple[int, int] | None = None
+) -> pygame.Window:
     asked = os.environ.get("SDL_VIDEODRIVER")
     if sys.platform == "linux" and not (asked or os.environ.get("WAYLAND_DISPLAY")):
-        os.environ["SDL_VIDEODRIVER"] = "x11"  # or SDL goes on to try Wayland, which prints its own errors
+        os.environ["SDL_VIDEODRIVER"] = (
+            "x11"  # or SDL goes on to try Wayland, which prints its own errors
+        )
     try:
         pygame.display.init()
-        if not asked and pygame.display.get_driver() in ("offscreen", "dummy"):  # SDL's last resorts
+        if not asked and pygame.display.get_driver() in (
+            "offscreen",
+            "dummy",
+        ):  # SDL's last resorts
             raise pygame.error
-        if pygame.display.get_driver() == "x11":  # or frames go through OpenGL, at several times the cost
+        if (
+            pygame.display.get_driver() == "x11"
+        ):  # or frames go through OpenGL, at several times the cost
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         window = pygame.Window(title, _on_screen(size) if size else _SIZE, resizable=True)
     except pygame.error:
@@ -104,7 +117,8 @@ def number_columns(surface: pygame.Surface, layout: Layout) -> None:
     for column in range(layout.columns):
         number = label(str(column + 1), max(9, layout.unit // 8), FAINT_CHALK)
         surface.blit(
-            number, number.get_rect(midbottom=layout.card(column, 0).move(0, -layout.unit // 20).midtop)
+            number,
+            number.get_rect(midbottom=layout.card(column, 0).move(0, -layout.unit // 20).midtop),
         )
 
 
@@ -125,7 +139,9 @@ class GlidingTable:
             self._before = self._board if glide and one_move else board
             self._board, self._changed_at = board, time.monotonic()
 
-    def draw(self, surface: pygame.Surface, layout: Layout, back: str = card_art.DEFAULT_BACK) -> None:
+    def draw(
+        self, surface: pygame.Surface, layout: Layout, back: str = card_art.DEFAULT_BACK
+    ) -> None:
         share = min((time.monotonic() - self._changed_at) / GLIDE_SECONDS, 1)
         if not self.gliding:
             draw_table(surface, layout, self._board, back)

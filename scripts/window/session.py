@@ -40,7 +40,10 @@ class Session:
         warm_up(GreedyAgent())
         self.notices: list[str] = []
         self._told: set[str] = set()
-        self.record, self.unfinished = Record(folder, self._tell_once), Unfinished(folder, self._tell_once)
+        self.record, self.unfinished = (
+            Record(folder, self._tell_once),
+            Unfinished(folder, self._tell_once),
+        )
         self.preferences = self.record.preferences()
         self.game = Game(Deal.numbered(1, self.variant))  # until one is started or resumed
         self.match: Match | None = None
@@ -48,7 +51,9 @@ class Session:
         self.advice: coach.Advice | None = None
         self.result_due = False
         self.dealing = False  # whether the work in the background is to find a deal
-        self._work: tuple[Future[Any], Callable[[Any], None]] | None = None  # and what will use its outcome
+        self._work: tuple[Future[Any], Callable[[Any], None]] | None = (
+            None  # and what will use its outcome
+        )
 
     def _tell_once(self, notice: str) -> None:
         if notice not in self._told:
@@ -81,7 +86,11 @@ class Session:
     def same_deal(self) -> Deal:
         """The cards on the table, under the rules that are now chosen."""
         deal = self.game.deal
-        return deal if deal.variant == self.variant else deal._replace(variant=self.variant, winnable=False)
+        return (
+            deal
+            if deal.variant == self.variant
+            else deal._replace(variant=self.variant, winnable=False)
+        )
 
     @property
     def kind(self) -> str:
@@ -99,7 +108,9 @@ class Session:
             self.unfinished.abandon(self.game, self.match)
         self._begin(Game(deal, player), match)
         if abandoning and self.unfinished.safe:
-            self.message = f"You left a {left} unfinished. Resume, in the Game menu, brings it back."
+            self.message = (
+                f"You left a {left} unfinished. Resume, in the Game menu, brings it back."
+            )
 
     def _begin(self, game: Game, match: Match | None) -> None:
         if game.player != SECOND_PLAYER:
@@ -119,7 +130,9 @@ class Session:
         for each in match.games if match else ():
             each.first_ending = self.record.first_ending(each)
         if game.player != SECOND_PLAYER and not game.over:
-            game.aids |= self.record.aids(game.deal.board) - {REPEAT}  # the game is no repeat of itself
+            game.aids |= self.record.aids(game.deal.board) - {
+                REPEAT
+            }  # the game is no repeat of itself
             if self.record.has_seen_further(game):
                 game.aids.add(REPEAT)
         if isinstance(race := self.match, Race) and not race.rival_is_done:
@@ -157,7 +170,9 @@ class Session:
     def race(self, opponent: str, deal: Deal) -> None:
         race = Race(opponent)
         if opponent != PERSON:
-            agent = load(BUILT_IN + opponent if opponent in NAMES else opponent, **deal.variant.as_keywords())
+            agent = load(
+                BUILT_IN + opponent if opponent in NAMES else opponent, **deal.variant.as_keywords()
+            )
             race.let_play(lambda: agent, deal)
         self.start(deal, race, "Player 1" if opponent == PERSON else "You")
 

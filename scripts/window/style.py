@@ -71,11 +71,17 @@ class Style:
 
 @functools.cache
 def _font(size: int, bold: bool) -> pygame.Font:
-    pygame.register_quit(_font.cache_clear)  # Gymnasium's envs quit pygame as they close, which frees fonts
-    return pygame.Font(str(files("pygame_gui.data") / f"NotoSans-{'Bold' if bold else 'Regular'}.ttf"), size)
+    pygame.register_quit(
+        _font.cache_clear
+    )  # Gymnasium's envs quit pygame as they close, which frees fonts
+    return pygame.Font(
+        str(files("pygame_gui.data") / f"NotoSans-{'Bold' if bold else 'Regular'}.ttf"), size
+    )
 
 
 @functools.lru_cache(maxsize=512)
 def _words(text: str, colour: str, size: int, bold: bool, wrap: int) -> pygame.Surface:
-    printable = "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in text)
+    printable = "".join(
+        letter if letter.isprintable() or letter == "\n" else "?" for letter in text
+    )
     return _font(size, bold).render(printable, True, colour, wraplength=wrap)

@@ -53,7 +53,9 @@ def rule_for(waste: int, variant: Variant) -> str:
     playable = int(variant.adjacency[rank])
     ranks = " or ".join(_a_rank(other) for other in range(1, RANKS + 1) if playable >> other & 1)
     rule = f"{f'only {ranks}' if ranks else 'nothing'} plays on {_a_rank(rank)}"
-    return f"Under {rules_name(variant.rules)} rules, {rule}" if rank in (1, RANKS) else f"O{rule[1:]}"
+    return (
+        f"Under {rules_name(variant.rules)} rules, {rule}" if rank in (1, RANKS) else f"O{rule[1:]}"
+    )
 
 
 def move_in_words(board: Board, action: int) -> str:
@@ -84,7 +86,9 @@ def chance(value: float, digits: int) -> str:
     step = 10.0 ** -(digits + 2)
     if 0 < value < step / 2:
         return f"under {step:.{digits}%}"
-    return f"over {1 - step:.{digits}%}" if 1 - step / 2 < value < 1 - 1e-6 else f"{value:.{digits}%}"
+    return (
+        f"over {1 - step:.{digits}%}" if 1 - step / 2 < value < 1 - 1e-6 else f"{value:.{digits}%}"
+    )
 
 
 def cause_of(error: Exception) -> str:

@@ -40,11 +40,15 @@ def test_both_solvers_agree_with_plain_recursion_on_tiny_deals(forced_play):
     game, winnable = {"size": "tiny", "forced_play": forced_play}, []
     for deal in range(1, 9):
         twin = PlainGolf(deal_text("tiny", deal), forced_play=forced_play)
-        assert golf_agents.solve(deal, **game).min_strokes == twin.solve("strokes", sees_stock=True)[0]
+        assert (
+            golf_agents.solve(deal, **game).min_strokes == twin.solve("strokes", sees_stock=True)[0]
+        )
         winnable += [deal] * int(twin.solve("win", sees_stock=True)[0])
         for objective in ("win", "strokes"):
             found = golf_agents.solve_hidden(deal, objective=objective, **game).action_values
-            assert list(found) == pytest.approx(twin.solve(objective, sees_stock=False)[1], abs=1e-4)
+            assert list(found) == pytest.approx(
+                twin.solve(objective, sees_stock=False)[1], abs=1e-4
+            )
     assert list(golf_agents.winnable_deals(range(1, 9), **game)) == winnable
 
 
@@ -83,11 +87,14 @@ def test_perfect_play_and_the_expert_reach_the_shipped_optimum_which_its_command
         ["optimal", "expert"], size="tiny", deals=range(1, 1001), adjust_luck=True
     ):
         assert result.adjusted_percent_of_optimal == pytest.approx(100, abs=4)
-    assert golf("optimum --size tiny --deals 1-40 --samples 100 --jobs 1 --out again.json").status == 0
+    assert (
+        golf("optimum --size tiny --deals 1-40 --samples 100 --jobs 1 --out again.json").status == 0
+    )
     again = json.loads(Path("again.json").read_text())
     for objective, name in (("win", "optimum"), ("strokes", "optimal_strokes")):
         values = [
-            golf_agents.solve_hidden(deal, size="tiny", objective=objective).value for deal in range(1, 41)
+            golf_agents.solve_hidden(deal, size="tiny", objective=objective).value
+            for deal in range(1, 41)
         ]
         assert again[name][0] == pytest.approx(np.mean(values))
 
@@ -95,7 +102,9 @@ def test_perfect_play_and_the_expert_reach_the_shipped_optimum_which_its_command
 def test_nothing_that_is_stored_for_one_size_serves_another(golf):
     line = "benchmark greedy --deals 1-3 --vs-optimal --json"
     for size in ("tiny", "small"):
-        expected = np.mean([golf_agents.solve_hidden(deal_text(size, deal)).value for deal in (1, 2, 3)])
+        expected = np.mean(
+            [golf_agents.solve_hidden(deal_text(size, deal)).value for deal in (1, 2, 3)]
+        )
         assert golf(line, "--size", size).rows[0]["optimal_win_rate"] == pytest.approx(expected)
     for place, line in enumerate(
         ("benchmark greedy --deals 1", "review greedy --deals 1 --jobs 1", "solve 1")
@@ -117,18 +126,26 @@ def test_a_review_and_a_replay_fit_the_size(golf):
 
 @pytest.mark.parametrize("guess", [could_be_unseen, uncounted])
 def test_a_policy_that_counts_no_cards_supposes_none_that_the_deck_lacks(guess):
-    seen = Observations.checked(gymnasium.make_vec("GolfSmall-v0", 20, count_cards=True).reset(seed=0)[0])
+    seen = Observations.checked(
+        gymnasium.make_vec("GolfSmall-v0", 20, count_cards=True).reset(seed=0)[0]
+    )
     supposed = guess(seen, Variant(size="small").shape)
     assert (supposed[:, 6:].any(), set(supposed.sum(axis=1))) == (False, {7})
 
 
 def test_the_symmetries_of_a_smaller_deck_keep_to_its_ranks():
-    assert symmetries(Variant(size="tiny"))[:, :6].tolist() == [[0, 1, 2, 3, 4, 5], [0, 5, 4, 3, 2, 1]]
+    assert symmetries(Variant(size="tiny"))[:, :6].tolist() == [
+        [0, 1, 2, 3, 4, 5],
+        [0, 5, 4, 3, 2, 1],
+    ]
 
 
 @pytest.mark.parametrize(
     "line",
-    ["ppo --n-envs 32 --batch-size 128 --no-count-cards --reward strokes", "expert --games 16 --memory 500"],
+    [
+        "ppo --n-envs 32 --batch-size 128 --no-count-cards --reward strokes",
+        "expert --games 16 --memory 500",
+    ],
 )
 def test_a_run_trains_on_its_size_and_is_not_judged_on_another_in_silence(golf, line):
     golf(f"train {line} --width 8 --steps 1000 --eval-deals 20 --size small --out run")
@@ -162,4 +179,7 @@ def test_a_factory_hears_of_a_smaller_size_and_keeps_its_own_on_the_full_one():
     Path("mine.py").write_text(
         "class A:\n def __init__(self, size=64): self.size = size\n def act(self): ..."
     )
-    assert [golf_agents.load("mine.py:A", size=size).size for size in ("tiny", "full")] == ["tiny", 64]
+    assert [golf_agents.load("mine.py:A", size=size).size for size in ("tiny", "full")] == [
+        "tiny",
+        64,
+    ]

@@ -35,7 +35,9 @@ SPELLINGS = {
     "markers": f"Solved!\n[START BOARD]\n{CLEAN}[END BOARD]\nMove a card".encode(),
     "no last newline": CLEAN.strip().encode(),
     "headers swapped": "\n".join([WASTE, TALON, *(f": {line}" for line in COLUMNS)]).encode(),
-    "the waste in the talon": CLEAN.replace("Talon:", "Talon: TH").replace(WASTE, "Foundations: -").encode(),
+    "the waste in the talon": CLEAN.replace("Talon:", "Talon: TH")
+    .replace(WASTE, "Foundations: -")
+    .encode(),
     "ranks as numbers": re.sub(
         r'"([AJQK])(?=[CSHD]")', lambda rank: '"' + NUMBERS[rank[1]], json.dumps(AS_JSON)
     ).encode(),
@@ -93,7 +95,10 @@ def test_any_position_survives_being_written_and_read(text):
 
 @settings(max_examples=200)
 @given(
-    st.sampled_from(list(SPELLINGS.values())), st.integers(0, 400), st.integers(0, 9), st.binary(max_size=4)
+    st.sampled_from(list(SPELLINGS.values())),
+    st.integers(0, 400),
+    st.integers(0, 9),
+    st.binary(max_size=4),
 )
 def test_a_garbled_file_reads_or_gets_an_input_error(data, place, cut, noise):
     with contextlib.suppress(InputError):
@@ -101,7 +106,9 @@ def test_a_garbled_file_reads_or_gets_an_input_error(data, place, cut, noise):
 
 
 @given(
-    boards() | boards(tallest=1, most_stock=1), st.sampled_from(["\n", "\r\n"]), st.sampled_from(["", "\n"])
+    boards() | boards(tallest=1, most_stock=1),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["", "\n"]),
 )
 def test_a_game_under_way_reads_as_pysolfc_and_kpat_write_it(text, newline, extra):
     game = PlainGolf(text)
@@ -109,16 +116,24 @@ def test_a_game_under_way_reads_as_pysolfc_and_kpat_write_it(text, newline, extr
     talon, waste = "Talon: " + " ".join(game.stock), f"Foundations: {game.waste}"
     columns = [" ".join(column) for column in game.columns]
     for headers in ([talon, waste] if game.stock else [waste], [waste, talon]):
-        assert parse_board(newline.join([*headers, *columns, extra]), FULL) == parse_board(text, FULL)
+        assert parse_board(newline.join([*headers, *columns, extra]), FULL) == parse_board(
+            text, FULL
+        )
 
 
 @pytest.mark.parametrize(
     ("text", "why"),
     [
-        ("Talon: 9C\nFoundations: 5H\n\n6S\n\n5C\n\n8S\n\n9S\n", "line 3: the blank lines are ambiguous"),
+        (
+            "Talon: 9C\nFoundations: 5H\n\n6S\n\n5C\n\n8S\n\n9S\n",
+            "line 3: the blank lines are ambiguous",
+        ),
         ("Talon: 9C\n\nFoundations: 5H\n\n6S\n\n5C\n\n\n\n", "ambiguous"),
         ("Foundations: 5H\n\n6S\n\n5C\n" + "\n" * 11, "ambiguous"),
-        ("Talon: 9C\nFoundations: 5H\n\n6S\n\n5C 4D\n8S\n", "after line 7: column 6 of 7 is missing"),
+        (
+            "Talon: 9C\nFoundations: 5H\n\n6S\n\n5C 4D\n8S\n",
+            "after line 7: column 6 of 7 is missing",
+        ),
         ("Talon: 9C\nFoundations: 5H\n:\n6S\n:\n5C\n8S\n:\n\n", "column 7 of 7 is missing"),
         ("Stock: 9C\nFoundations: 5H\n6S\n\n\n\n\n\n\n", "no 'Talon:' line"),
         (
@@ -133,7 +148,11 @@ def test_a_board_that_could_mean_two_things_is_refused(text, why):
 
 
 @settings(max_examples=100)
-@given(boards() | boards(tallest=1), st.integers(1, 8), st.sampled_from([str, str.strip, without_last_break]))
+@given(
+    boards() | boards(tallest=1),
+    st.integers(1, 8),
+    st.sampled_from([str, str.strip, without_last_break]),
+)
 def test_a_text_that_has_lost_a_line_is_refused(text, lost, trim):
     lines = parse_board(text, FULL).to_text().splitlines(keepends=True)
     with pytest.raises(InputError, match=r"is missing|no 'Foundations:' line"):
@@ -149,7 +168,9 @@ def test_a_text_that_was_trimmed_of_an_empty_column_is_refused_with_the_way_out(
 
 
 def test_a_mistake_in_json_is_named_with_its_pile():
-    with pytest.raises(InputError, match="tableau pile 2: JD is repeated; it is also in tableau pile 1"):
+    with pytest.raises(
+        InputError, match="tableau pile 2: JD is repeated; it is also in tableau pile 1"
+    ):
         parse_board(json.dumps(AS_JSON).replace("2D", "JD"), FULL)
     with pytest.raises(InputError, match="tableau pile 2 must be a list of cards"):
         parse_board(json.dumps(AS_JSON).replace('"2D"', '["2D"]'), FULL)

@@ -51,7 +51,9 @@ def test_code_is_kept_for_each_signature_until_a_source_changes(monkeypatch):
 
 def test_the_digest_follows_the_sources_of_compiled_code_and_no_others(monkeypatch, tmp_path):
     for package in compiled.SOURCES:
-        shutil.copytree(folder_of(package), package, ignore=shutil.ignore_patterns("data", "__pycache__"))
+        shutil.copytree(
+            folder_of(package), package, ignore=shutil.ignore_patterns("data", "__pycache__")
+        )
         monkeypatch.delitem(sys.modules, package, raising=False)
     monkeypatch.syspath_prepend(tmp_path)
 
@@ -78,7 +80,9 @@ def test_no_compiled_code_and_none_of_its_imports_lie_outside_the_digest():
             if "system.compiled import" in (text := path.read_text(encoding="utf-8")):
                 assert path in covered
                 assert all(
-                    word.startswith(allowed) for word in text.split() if word.startswith("golf_agents")
+                    word.startswith(allowed)
+                    for word in text.split()
+                    if word.startswith("golf_agents")
                 )
 
 
@@ -87,7 +91,9 @@ def with_other_code(content):
     return gzip.compress(gzip.decompress(content).replace(b"number", b"numbed"))[:-8] + content[-8:]
 
 
-@pytest.mark.parametrize("damage", [lambda content: b"", lambda content: content[:100], with_other_code])
+@pytest.mark.parametrize(
+    "damage", [lambda content: b"", lambda content: content[:100], with_other_code]
+)
 def test_a_damaged_cache_is_compiled_again_and_mended(damage):
     doubled(2)
     [entry] = Path("kept").rglob("*.gz")
@@ -103,13 +109,19 @@ def test_code_that_holds_an_address_in_its_process_is_not_kept():
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it needs a device that is always full")
 def test_code_runs_when_the_disk_is_full(monkeypatch):
     write_bytes = Path.write_bytes
-    monkeypatch.setattr(Path, "write_bytes", lambda path, content: write_bytes(Path("/dev/full"), content))
+    monkeypatch.setattr(
+        Path, "write_bytes", lambda path, content: write_bytes(Path("/dev/full"), content)
+    )
     assert doubled(2) == ([4], 0)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME names the user's cache only there")
+@pytest.mark.skipif(
+    sys.platform != "linux", reason="XDG_CACHE_HOME names the user's cache only there"
+)
 @pytest.mark.parametrize("is_writable", [True, False])
-def test_the_cache_is_in_the_users_folder_and_never_beside_the_source(monkeypatch, tmp_path, is_writable):
+def test_the_cache_is_in_the_users_folder_and_never_beside_the_source(
+    monkeypatch, tmp_path, is_writable
+):
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ("mine" if is_writable else "module.py")))
     assert (doubled(2), numba.config.CACHE_DIR) == (([4], 0), "")
@@ -144,7 +156,9 @@ for child in range(4):
 print([os.wait()[1] for _ in kinds], [module.double(kind(3)) for kind in kinds])
 print(sum(module.double.stats.cache_hits.values()))"""
     environment = os.environ | {"NUMBA_CACHE_DIR": "shared"}
-    done = subprocess.run([sys.executable, "-c", program], env=environment, text=True, capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program], env=environment, text=True, capture_output=True
+    )
     results, hits = done.stdout.splitlines()
     assert (results, int(hits) > 0) == ("[0, 0, 0, 0] [6, 6, 6.0, 6.0]", True), done.stderr
     assert Path("shared").is_dir()

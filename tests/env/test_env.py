@@ -68,7 +68,9 @@ def test_seeded_deals_put_every_rank_everywhere_equally_often():
     obs, _ = gymnasium.make_vec("Golf-v0", num_envs=13_000).reset(seed=0)
     places = np.column_stack([obs["tableau"], obs["waste"]]).T
     counts = np.array([np.bincount(place, minlength=14)[1:] for place in places])
-    assert 330 < ((counts - 1000) ** 2 / 1000).sum() < 540  # chi-squared with 432 degrees of freedom
+    assert (
+        330 < ((counts - 1000) ** 2 / 1000).sum() < 540
+    )  # chi-squared with 432 degrees of freedom
 
 
 @pytest.mark.parametrize("mode", ["ansi", "rgb_array"])
@@ -154,13 +156,26 @@ def test_a_bad_option_is_refused(options, why):
 def test_text_rendering_shows_the_cards_in_view():
     env = GolfEnv(render_mode="ansi")
     env.reset(options={"board": board_text(["9C"], "5H", [["KS", "4D"], ["6D"]])})
-    assert env.render().split() == [*"0123456", "KS", "6D", "4D", "stock", "1", "waste", "5H", "strokes", "3"]
+    assert env.render().split() == [
+        *"0123456",
+        "KS",
+        "6D",
+        "4D",
+        "stock",
+        "1",
+        "waste",
+        "5H",
+        "strokes",
+        "3",
+    ]
 
 
 def test_record_video_writes_a_frame_a_move(tmp_path):
     VideoFileClip = pytest.importorskip("moviepy").VideoFileClip
 
-    with gymnasium.wrappers.RecordVideo(gymnasium.make("Golf-v0", render_mode="rgb_array"), "videos") as env:
+    with gymnasium.wrappers.RecordVideo(
+        gymnasium.make("Golf-v0", render_mode="rgb_array"), "videos"
+    ) as env:
         env.reset(seed=0)
         for _ in range(3):
             env.step(7)
@@ -194,7 +209,9 @@ def test_the_human_window_lives_beside_another_envs(monkeypatch, reopened):
             other = gymnasium.make("CartPole-v1", render_mode="human")
             other.reset()
         shown.step(7), drawn.step(7)
-        assert np.array_equal(viewer.pixels(shown._renderer._viewer._window.get_surface()), drawn.render())
+        assert np.array_equal(
+            viewer.pixels(shown._renderer._viewer._window.get_surface()), drawn.render()
+        )
     if reopened:
         other.step(0)
         assert pygame.display.get_surface().size == (600, 400)

@@ -31,7 +31,9 @@ def convert(request):
     return pytest.importorskip(request.param).asarray
 
 
-@pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: "-".join(map(str, variant.values())))
+@pytest.mark.parametrize(
+    "variant", VARIANTS, ids=lambda variant: "-".join(map(str, variant.values()))
+)
 def test_random_games_agree_with_plain_golf(variant, convert):
     for reward in REWARDS if variant["size"] == "tiny" else [REWARDS[VARIANTS.index(variant) % 4]]:
         check_games(variant | {"reward": reward}, convert)
@@ -53,7 +55,9 @@ def test_deals_are_uniform(size, convert):
 
 
 def test_any_noise_deals_a_whole_deck_and_its_sign_has_no_bearing(convert):
-    noise = np.vstack([noise_for(5), np.zeros((1, 52), np.uint32), np.full((1, 52), 2**32 - 1, np.uint32)])
+    noise = np.vstack(
+        [noise_for(5), np.zeros((1, 52), np.uint32), np.full((1, 52), 2**32 - 1, np.uint32)]
+    )
     decks = decks_of(noise, "full")
     assert (np.sort(decks) == np.arange(52) // 4 + 1).all()
     for dtype in (np.int32, np.int64):
@@ -99,7 +103,9 @@ def test_from_observation_gives_the_position_of_the_gymnasium_env(size, convert)
     obs, info = envs.reset(seed=0)
     for seed in range(45):
         state = env.from_observation(obs, convert(noise_for(9, seed=seed)))
-        assert plain((env.observe(state), env.action_mask(state))) == plain((obs, info["action_mask"]))
+        assert plain((env.observe(state), env.action_mask(state))) == plain(
+            (obs, info["action_mask"])
+        )
         actions, is_live = info["action_mask"].argmax(1), ~info["action_mask"].all(1)
         obs, rewards, terminated, _, info = envs.step(actions)
         _, paid, ended = map(plain, env.step(state, actions))
@@ -121,7 +127,9 @@ def test_nothing_that_is_shown_depends_on_the_order_of_the_stock():
     true = env.step(env.deal(noise_for(20)), np.full(20, 7))[0]
     other = env.from_observation(env.observe(true), noise_for(20, seed=1))
     assert (stocks_of(true, "full") != stocks_of(other, "full")).any(axis=1).all()
-    worlds = [env.from_observation(env.observe(each), noise_for(3, 20, seed=2)) for each in (true, other)]
+    worlds = [
+        env.from_observation(env.observe(each), noise_for(3, 20, seed=2)) for each in (true, other)
+    ]
     assert plain(worlds[0]) == plain(worlds[1])
 
 
@@ -143,7 +151,10 @@ def test_wrong_input_is_refused_with_its_cause(convert):
         (lambda: env.from_observation(obs, noise[0]), r"ends in \(3, 52\)"),
         (lambda: env.from_observation(state, noise), "own observation"),
         (lambda: golf_env.flatten(obs | {"waste": obs["waste"][:2]}), r"'waste' .* shape \(2,\)"),
-        (lambda: golf_env.flatten(obs | {"unseen": obs["unseen"].T}), r"'unseen' .* shape \(13, 3\)"),
+        (
+            lambda: golf_env.flatten(obs | {"unseen": obs["unseen"].T}),
+            r"'unseen' .* shape \(13, 3\)",
+        ),
         (lambda: GolfFunctionalEnv(size="tiny", rules="wrap"), "no King"),
         (lambda: GolfFunctionalEnv(reward="points"), "choose from"),
         (lambda: golf_env.make_gymnax("Golf-v1"), "choose from 'GolfTiny-v0'"),
@@ -157,9 +168,13 @@ def test_flatten_keeps_the_library_and_takes_the_columns_of_a_trainers_buffer(co
     envs = gymnasium.make_vec("Golf-v0", 4, count_cards=count_cards)
     obs = envs.reset(seed=0)[0]
     each = gymnasium.vector.utils.iterate(envs.observation_space, obs)
-    expected = np.array([gymnasium.spaces.flatten(envs.single_observation_space, one) for one in each])
+    expected = np.array(
+        [gymnasium.spaces.flatten(envs.single_observation_space, one) for one in each]
+    )
     for columns in ((), ("waste",), ("stock",), ("waste", "stock")):
-        stored = {key: convert(part[:, None] if key in columns else part) for key, part in obs.items()}
+        stored = {
+            key: convert(part[:, None] if key in columns else part) for key, part in obs.items()
+        }
         rows = golf_env.flatten(stored)
         assert type(rows) is type(stored["tableau"])
         np.testing.assert_array_equal(np.asarray(rows), expected.astype(np.float32), strict=True)

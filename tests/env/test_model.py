@@ -94,9 +94,18 @@ def test_the_model_is_the_plain_golfs_on_every_variant(size, rules, forced_play)
         moves = [(game, action) for game in met for action in game.legal()]
         games, actions = zip(*moves, strict=True)
         out = golf_env.successors(batch(games), list(actions), reward, **variant)
-        expected = [(parent, *way) for parent, move in enumerate(moves) for way in plain_successors(*move)]
+        expected = [
+            (parent, *way) for parent, move in enumerate(moves) for way in plain_successors(*move)
+        ]
         observations = [row_of(out.observations, row) for row in range(len(out.parent))]
-        found = (out.parent, out.probability, observations, out.masks.tolist(), out.rewards, out.terminated)
+        found = (
+            out.parent,
+            out.probability,
+            observations,
+            out.masks.tolist(),
+            out.rewards,
+            out.terminated,
+        )
         assert list(zip(*found, strict=True)) == expected
 
 
@@ -115,7 +124,9 @@ def test_one_observation_gives_the_envs_own_types_and_is_left_as_it_was():
     ):
         out = call(one)
         assert plain(out) == plain(call(obs))
-        assert {key: part.dtype for key, part in out.observations.items()} == dict.fromkeys(obs, np.int64)
+        assert {key: part.dtype for key, part in out.observations.items()} == dict.fromkeys(
+            obs, np.int64
+        )
     assert (out.masks.dtype, plain(obs)) == (info["action_mask"].dtype, before)
 
 
@@ -175,7 +186,9 @@ def test_a_wrong_request_is_refused(actions, keywords, cause):
         successors(obs, actions, **keywords)
 
 
-def test_impossible_observations_finished_games_and_results_that_do_not_fit_are_refused(monkeypatch):
+def test_impossible_observations_finished_games_and_results_that_do_not_fit_are_refused(
+    monkeypatch,
+):
     games = met_in_play("full", "standard", False)
     with pytest.raises(golf_env.IllegalMoveError, match=r"^action 7 is illegal; the game is over"):
         successors(games[-1].observation(), 7)
@@ -184,7 +197,9 @@ def test_impossible_observations_finished_games_and_results_that_do_not_fit_are_
     monkeypatch.setattr("golf_env.system.memory.free_memory", lambda: 10**8)
     opening = batch([max(games[:9], key=lambda game: len(game.legal()))])
     for count in (10**10, 90_000):
-        obs = {key: np.broadcast_to(part, (count, *part.shape[1:])) for key, part in opening.items()}
+        obs = {
+            key: np.broadcast_to(part, (count, *part.shape[1:])) for key, part in opening.items()
+        }
         with pytest.raises(ValueError, match="GB of memory"):
             afterstates(obs)
         with pytest.raises(ValueError, match="GB of memory"):
@@ -192,7 +207,9 @@ def test_impossible_observations_finished_games_and_results_that_do_not_fit_are_
 
 
 def test_afterstates_count_the_last_positions_rows_against_the_memory(monkeypatch):
-    obs = max(met_in_play("full", "standard", False)[:9], key=lambda game: len(game.legal())).observation()
+    obs = max(
+        met_in_play("full", "standard", False)[:9], key=lambda game: len(game.legal())
+    ).observation()
     assert len(afterstates(obs).parent) > 1
     monkeypatch.setattr("golf_env.model.limits._FEW_ROWS", 1)
     monkeypatch.setattr("golf_env.system.memory.free_memory", lambda: 0)

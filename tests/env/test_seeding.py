@@ -10,7 +10,9 @@ from golf_env import GolfEnv, GolfVectorEnv
 from golf_env.errors import InputError
 from golf_env.seeding import game_seeds
 
-EITHER = pytest.mark.parametrize("make", [GolfEnv, lambda: GolfVectorEnv(3)], ids=["single", "batch"])
+EITHER = pytest.mark.parametrize(
+    "make", [GolfEnv, lambda: GolfVectorEnv(3)], ids=["single", "batch"]
+)
 
 
 def next_deals(env):
@@ -61,7 +63,9 @@ def test_a_batchs_state_also_carries_its_automatic_resets_but_not_to_another_siz
     envs, others = (GolfVectorEnv(3, max_episode_steps=1) for _ in range(2))
     envs.reset(seed=[4, None, 6], options={"deal": 1}), others.reset(options={"deal": 1})
     others.np_random.bit_generator.state = envs.np_random.bit_generator.state
-    assert plain([envs.step([7] * 3) for _ in range(4)]) == plain([others.step([7] * 3) for _ in range(4)])
+    assert plain([envs.step([7] * 3) for _ in range(4)]) == plain(
+        [others.step([7] * 3) for _ in range(4)]
+    )
     single = GolfEnv()
     single.np_random.bit_generator.state = envs.np_random.bit_generator.state
     with pytest.raises(InputError, match="the state of 3 games"):
@@ -76,4 +80,6 @@ def test_a_partial_reset_seeds_only_its_own_games(seed):
     envs.reset(seed=seed, options={"reset_mask": np.array([False, True, False])})
     for env, its_seed in zip(singles, (0, second, 2), strict=True):
         env.reset(seed=its_seed)
-    assert envs.reset()[0]["tableau"].tolist() == [env.reset()[0]["tableau"].tolist() for env in singles]
+    assert envs.reset()[0]["tableau"].tolist() == [
+        env.reset()[0]["tableau"].tolist() for env in singles
+    ]

@@ -47,7 +47,9 @@ def test_it_deals_its_whole_deck_uniformly(size, numbered):
     envs, counts = gymnasium.make_vec(name, 3000), Counter()
     envs.reset(seed=0, options={"deal": range(1, 3001)} if numbered else None)
     for twin in map(PlainGolf, envs.call("board_text")):
-        assert [*map(len, twin.columns), len(twin.stock)] == [depth] * columns + [0] * (7 - columns) + [stock]
+        assert [*map(len, twin.columns), len(twin.stock)] == [depth] * columns + [0] * (
+            7 - columns
+        ) + [stock]
         cards = [*(card for column in twin.columns for card in column), twin.waste, *twin.stock]
         assert sorted(cards) == sorted(CARDS[: 4 * ranks])
         counts.update(enumerate(cards))
@@ -60,7 +62,10 @@ def test_it_deals_its_whole_deck_uniformly(size, numbered):
     ("reward", "forced_play"), [("strokes", False), ("activity", True), ("blend", False)]
 )
 def test_it_plays_as_plain_golf_does(size, reward, forced_play):
-    env, rng = make(size, reward=reward, forced_play=forced_play, count_cards=True), np.random.default_rng(0)
+    env, rng = (
+        make(size, reward=reward, forced_play=forced_play, count_cards=True),
+        np.random.default_rng(0),
+    )
     for seed in range(30):
         obs, info = env.reset(seed=seed)
         twin = PlainGolf(env.unwrapped.board_text(), forced_play=forced_play, reward=reward)
@@ -107,11 +112,17 @@ def test_a_picture_has_no_place_for_a_column_that_the_size_lacks():
     env = make("tiny", render_mode="rgb_array")
     env.reset(seed=0)
     middle = env.render()[100].astype(int)
-    assert np.abs(np.diff(middle[:160], axis=0)).max() < 5 > np.abs(np.diff(middle[-160:], axis=0)).max()
+    assert (
+        np.abs(np.diff(middle[:160], axis=0)).max()
+        < 5
+        > np.abs(np.diff(middle[-160:], axis=0)).max()
+    )
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("write", [str.strip, lambda text: text.strip() + "\n", lambda text: text + "\n\n"])
+@pytest.mark.parametrize(
+    "write", [str.strip, lambda text: text.strip() + "\n", lambda text: text + "\n\n"]
+)
 def test_a_smaller_board_may_leave_out_the_columns_that_it_lacks(write):
     env = make("tiny")
     env.reset(options={"deal": 1})

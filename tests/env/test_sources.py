@@ -62,7 +62,11 @@ def test_a_comma_that_could_be_either_is_refused():
 def test_an_env_takes_a_list_of_deals_and_numpys_bools():
     Path("deals.txt").write_text("7\n")
     env = gymnasium.make(
-        "Golf-v0", starts="deals.txt", count_cards=np.True_, forced_play=np.False_, reshuffle=np.False_
+        "Golf-v0",
+        starts="deals.txt",
+        count_cards=np.True_,
+        forced_play=np.False_,
+        reshuffle=np.False_,
     )
     assert ("unseen" in env.reset()[0], env.unwrapped.board_text()) == (True, BOARDS[6])
 

@@ -13,7 +13,9 @@ from scipy.stats import chisquare
 from golf_env import GolfEnv, GolfVectorEnv, late_starts
 from golf_env.errors import InputError
 
-DEALS = {row["deal"]: PlainGolf(row["board"]).observation() for row in reference("stock_known.jsonl")[:9]}
+DEALS = {
+    row["deal"]: PlainGolf(row["board"]).observation() for row in reference("stock_known.jsonl")[:9]
+}
 SMALL = board_text(["2C", "4C", "9C", "JC"], "KH", [["7S"], ["7D"]])
 OVER = board_text([], "KH", [["7S"]])
 
@@ -31,7 +33,12 @@ def drawn_orders(envs):
 
 def test_every_game_is_one_of_the_starts_with_equal_chances():
     Path("small.txt").write_text(SMALL)
-    starts = [np.int64(3), reference("stock_known.jsonl")[4]["board"], Path("small.txt"), "small.txt"]
+    starts = [
+        np.int64(3),
+        reference("stock_known.jsonl")[4]["board"],
+        Path("small.txt"),
+        "small.txt",
+    ]
     envs = GolfVectorEnv(2000, starts=starts, count_cards=True, max_episode_steps=1)
     envs.reset(seed=0)
     envs.step(np.full(2000, 7))
@@ -43,7 +50,9 @@ def test_every_game_is_one_of_the_starts_with_equal_chances():
 @pytest.mark.parametrize("how", ["reshuffle", "observation", "shuffle_stock"])
 def test_a_shuffled_stock_is_in_a_uniformly_random_order(how):
     envs = GolfVectorEnv(4800, starts=[SMALL], reshuffle=how == "reshuffle")
-    envs.reset(seed=0, options={how: PlainGolf(SMALL).observation()} if how == "observation" else None)
+    envs.reset(
+        seed=0, options={how: PlainGolf(SMALL).observation()} if how == "observation" else None
+    )
     if how == "shuffle_stock":
         envs.shuffle_stock(np.random.default_rng(0))
     orders = drawn_orders(envs)
@@ -117,7 +126,9 @@ def test_each_env_of_a_batch_takes_its_own_deal_board_or_observation():
     obs, _ = envs.reset(options={"deal": np.array([3, 5, 8])})
     assert each(obs) == wanted == each(envs.reset(options={"board": texts})[0])
     envs.reset(options={"deal": 1})
-    partly, _ = envs.reset(options={"observation": obs, "reset_mask": np.array([False, True, True])})
+    partly, _ = envs.reset(
+        options={"observation": obs, "reset_mask": np.array([False, True, True])}
+    )
     assert each(partly) == [DEALS[1], *wanted[1:]]
     with pytest.raises(InputError, match="one deal or 3 of them, not 2"):
         envs.reset(options={"deal": [1, 2]})
@@ -132,7 +143,9 @@ def test_an_observation_becomes_a_real_board_that_shows_it(text):
     seen, env = PlainGolf(text).observation(), GolfEnv(count_cards=True)
     obs, info = env.reset(seed=0, options={"observation": seen})
     assert (plain(obs), info["action_mask"].tolist()) == (seen, PlainGolf(text).mask())
-    assert plain(env.reset(options={"board": env.board_text()})[0]) == seen  # so no card is there twice
+    assert (
+        plain(env.reset(options={"board": env.board_text()})[0]) == seen
+    )  # so no card is there twice
 
 
 def test_a_batch_starts_from_an_observation_as_sync_does():
@@ -164,7 +177,11 @@ def test_a_batch_starts_from_an_observation_as_sync_does():
     ],
 )
 def test_an_impossible_observation_is_refused_with_its_cause(change, why):
-    obs = {key: part for key, part in (PlainGolf(SMALL).observation() | change).items() if part is not None}
+    obs = {
+        key: part
+        for key, part in (PlainGolf(SMALL).observation() | change).items()
+        if part is not None
+    }
     env = GolfEnv()
     env.reset(seed=0)
     twin = copy.deepcopy(env)

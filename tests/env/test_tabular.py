@@ -36,7 +36,11 @@ def test_gymnasiums_checker_passes():
 
 @pytest.mark.parametrize("rules", RULES)
 @settings(max_examples=15)
-@given(text=boards(tallest=2, most_stock=3), forced=st.booleans(), reward=st.sampled_from(["win", "strokes"]))
+@given(
+    text=boards(tallest=2, most_stock=3),
+    forced=st.booleans(),
+    reward=st.sampled_from(["win", "strokes"]),
+)
 def test_the_tables_optimum_is_that_of_plain_recursion(rules, text, forced, reward):
     twin = PlainGolf(text, rules, forced)
     assume(twin.legal())
@@ -60,7 +64,9 @@ def test_every_entry_of_the_table_is_what_plain_python_does():
                 after = seen.index(twin.observation())
                 games.setdefault(after, twin)
                 expected[after, paid, not twin.legal()] += 1 / len(tops)
-            assert {outcome[1:]: outcome[0] for outcome in outcomes} == pytest.approx(dict(expected))
+            assert {outcome[1:]: outcome[0] for outcome in outcomes} == pytest.approx(
+                dict(expected)
+            )
 
 
 def test_a_draw_turns_each_rank_as_often_as_the_stock_holds_it():
@@ -73,7 +79,9 @@ def test_a_draw_turns_each_rank_as_often_as_the_stock_holds_it():
 
 
 def test_the_stocks_order_changes_nothing():
-    one, other = (make(board=board_text(s, "5H", [["8S"], ["3S"]])) for s in (["9C", "2C"], ["2C", "9C"]))
+    one, other = (
+        make(board=board_text(s, "5H", [["8S"], ["3S"]])) for s in (["9C", "2C"], ["2C", "9C"])
+    )
     assert one.P == other.P
 
 

@@ -30,7 +30,10 @@ def sync(mode, wrappers=(), **keywords):
 
 def assert_alike(ours, theirs, mode, seed):
     rng, games = np.random.default_rng(seed), 0
-    assert (ours.observation_space, ours.action_space) == (theirs.observation_space, theirs.action_space)
+    assert (ours.observation_space, ours.action_space) == (
+        theirs.observation_space,
+        theirs.action_space,
+    )
     seeds = [seed, seed + 1, seed + 2]
     assert plain(ours.reset(seed=seeds)) == plain(theirs.reset(seed=seeds))
     for _ in range(110):
@@ -98,7 +101,10 @@ def test_mask_in_observation_flattens_what_another_wrapper_gives(inner):
     wrapped.reset(seed=2), twin.reset(seed=2)
     flat, (obs, *_, info) = wrapped.step(7)[0], twin.step(7)
     assert flat in wrapped.observation_space
-    assert flat["observation"].tolist() == gymnasium.spaces.flatten(twin.observation_space, obs).tolist()
+    assert (
+        flat["observation"].tolist()
+        == gymnasium.spaces.flatten(twin.observation_space, obs).tolist()
+    )
     assert flat["action_mask"].tolist() == info["action_mask"].tolist()
 
 
@@ -111,7 +117,11 @@ def test_mask_in_observation_wraps_a_batch_that_has_an_observation_wrapper():
 def test_a_time_limit_truncates_on_its_last_step_and_no_step_follows_without_a_reset():
     envs = gymnasium.make_vec("Golf-v0", 4, max_episode_steps=3, autoreset_mode="Disabled")
     envs.reset(seed=0)
-    assert [envs.step([7] * 4)[3].tolist() for _ in range(3)] == [[False] * 4, [False] * 4, [True] * 4]
+    assert [envs.step([7] * 4)[3].tolist() for _ in range(3)] == [
+        [False] * 4,
+        [False] * 4,
+        [True] * 4,
+    ]
     with pytest.raises(ResetNeeded, match="truncated"):
         envs.step([7] * 4)
 
@@ -137,12 +147,16 @@ def test_call_get_attr_and_set_attr_do_what_syncs_do():
             envs.set_attr("mine", [1])
         return plain([*done, envs.reset()])
 
-    ours, theirs = (gymnasium.make_vec("Golf-v0", 3, mode, render_mode="ansi") for mode in (None, "sync"))
+    ours, theirs = (
+        gymnasium.make_vec("Golf-v0", 3, mode, render_mode="ansi") for mode in (None, "sync")
+    )
     assert use(ours) == use(theirs)
     with pytest.raises(AttributeError, match="cannot set render_mode"):
         ours.set_attr("render_mode", "human")
     tableau = ours.reset(seed=4)[0]["tableau"]
-    assert plain(theirs.reset(seed=list(ours.get_attr("np_random_seed")))[0]["tableau"]) == plain(tableau)
+    assert plain(theirs.reset(seed=list(ours.get_attr("np_random_seed")))[0]["tableau"]) == plain(
+        tableau
+    )
 
 
 def test_an_observation_outside_its_space_gets_no_one_hot_form():

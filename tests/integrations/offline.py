@@ -31,10 +31,18 @@ def main(words):
         fcntl.ioctl(handle, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
     with tempfile.TemporaryDirectory() as home:
         Path(home, "ray_bootstrap_config.yaml").write_text(BOOTSTRAP)
-        cache = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")  # keeps the compiled code
-        quiet = {"HOME": home, "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+        cache = os.environ.get("XDG_CACHE_HOME") or str(
+            Path.home() / ".cache"
+        )  # keeps the compiled code
+        quiet = {
+            "HOME": home,
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        }
         quiet["HF_HUB_OFFLINE"] = "1"  # models come from the cache
-        direct = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+        direct = {
+            name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")
+        }
         return subprocess.call(words[1:], env=direct | quiet | {"XDG_CACHE_HOME": cache})
 
 

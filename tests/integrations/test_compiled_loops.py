@@ -48,7 +48,10 @@ def every_call(env, noise):
     ids=["jax.vmap", "jax.lax.scan", "torch.vmap", "torch.compile"],
 )
 def test_every_call_traces_without_a_warning_and_gives_what_numpy_gives(convert, transform):
-    env, noise = golf_env.GolfFunctionalEnv(size="tiny", count_cards=True), noise_for(40).astype(np.int32)
+    env, noise = (
+        golf_env.GolfFunctionalEnv(size="tiny", count_cards=True),
+        noise_for(40).astype(np.int32),
+    )
     assert plain(transform(lambda noise: every_call(env, noise))(convert(noise))) == plain(
         every_call(env, noise)
     )
@@ -89,7 +92,10 @@ def test_the_learner_beats_greedy_and_compares_its_seeds_with_a_reference(
     assert (reference in printed, "this run loses most on" in printed) == (True, True)
     folders = sorted(Path("runs").iterdir())
     curves = [golf_agents.Curve.read(folder) for folder in folders]
-    assert [(curve.about["config"]["seed"], len(curve.steps)) for curve in curves] == [(8, 2), (9, 2)]
+    assert [(curve.about["config"]["seed"], len(curve.steps)) for curve in curves] == [
+        (8, 2),
+        (9, 2),
+    ]
     assert curves[0].mean_strokes[-1] != curves[1].mean_strokes[-1]
     mine, greedy = golf_agents.benchmark({"mine": folders, "greedy": "greedy"}, size="tiny")
     assert min(run.win_rate for run in mine.runs) > greedy.win_rate_interval[1]
@@ -112,11 +118,15 @@ def test_the_memory_lasts_for_one_game():
     config = example["Config"](memory="gru", envs=4, minibatch=16, width=8)
     run = jax.jit(example["begin"], static_argnums=0)(config, 1)
     view = run.games.view(config.env)._replace(last_action=jnp.array([-1, -1, 7, 7]))
-    empty, full = (example["think"](config, run.weights, run.games.memory + held, view)[2] for held in (0, 1))
+    empty, full = (
+        example["think"](config, run.weights, run.games.memory + held, view)[2] for held in (0, 1)
+    )
     assert (empty == full).tolist() == [True, True, False, False]
 
     agent, obs = example["Agent"](config, run.weights), jax.device_get(view.obs)
-    after = [(agent.act(obs, view.mask, np.arange(4) + first), agent.memory)[1] for first in (0, 0, 4)]
+    after = [
+        (agent.act(obs, view.mask, np.arange(4) + first), agent.memory)[1] for first in (0, 0, 4)
+    ]
     assert plain(after[0]) == plain(after[2]) != plain(after[1])
 
 

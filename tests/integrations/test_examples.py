@@ -12,7 +12,9 @@ EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 
 
 def run(name):
-    done = subprocess.run([sys.executable, EXAMPLES / name], capture_output=True, text=True, timeout=900)
+    done = subprocess.run(
+        [sys.executable, EXAMPLES / name], capture_output=True, text=True, timeout=900
+    )
     assert done.returncode == 0, done.stderr[-4000:]
     return done.stdout
 
@@ -21,10 +23,14 @@ def test_this_is_the_oldest_gymnasium_that_the_env_supports():
     assert gymnasium.__version__ == "1.2.2"
 
 
-@pytest.mark.parametrize("name", ["sb3_ppo.py", "torchrl_ppo.py", "tianshou_dqn.py", "rllib_ppo.py"])
+@pytest.mark.parametrize(
+    "name", ["sb3_ppo.py", "torchrl_ppo.py", "tianshou_dqn.py", "rllib_ppo.py"]
+)
 def test_a_masked_trainer_beats_random_play_with_no_illegal_move(name):
     assert 'illegal="raise"' in (EXAMPLES / name).read_text()
-    assert 0 < float(re.findall(r"mean strokes ([\d.]+)", run(name))[-1]) < 21  # random play leaves 23
+    assert (
+        0 < float(re.findall(r"mean strokes ([\d.]+)", run(name))[-1]) < 21
+    )  # random play leaves 23
 
 
 def test_a_minari_dataset_is_written_and_read_back(tmp_path, monkeypatch):
@@ -52,5 +58,7 @@ def test_speed_times_every_peer():
         "--hidden-deals=0",
     ]
     printed = subprocess.check_output(command, text=True)
-    assert all(re.search(rf"{peer}.*\d", printed) for peer in ("Taxi", "Pgx", "EnvPool", "OpenSpiel"))
+    assert all(
+        re.search(rf"{peer}.*\d", printed) for peer in ("Taxi", "Pgx", "EnvPool", "OpenSpiel")
+    )
     assert "Not installed" not in printed

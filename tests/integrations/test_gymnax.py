@@ -27,7 +27,9 @@ def twin_of(state, **keywords):
 
     obs = plain(golf_env.GolfFunctionalEnv(size="tiny").observe(state))
     columns = [names(column[::-1]) for column in np.reshape(obs["tableau"], (7, 5))]
-    stock = stocks_of(state._replace(legal=np.int32(255)), "tiny")  # so that forced play lets it draw
+    stock = stocks_of(
+        state._replace(legal=np.int32(255)), "tiny"
+    )  # so that forced play lets it draw
     return PlainGolf(board_text(names(stock), *names([obs["waste"]]), columns), **keywords)
 
 
@@ -45,19 +47,26 @@ def test_games_under_the_wrappers_agree_with_plain_golf_and_start_again(count_ca
     twins, returns, finished = [None] * GAMES, np.zeros(GAMES), 0
     for move in range(1, 40):
         games = [
-            jax.tree.map(lambda part, n=n: np.asarray(part)[n], state.env_state.game) for n in range(GAMES)
+            jax.tree.map(lambda part, n=n: np.asarray(part)[n], state.env_state.game)
+            for n in range(GAMES)
         ]
         twins = [twin or twin_of(game, **keywords) for twin, game in zip(twins, games, strict=True)]
         seen = [
-            {k: v for k, v in twin.observation().items() if count_cards or k != "unseen"} for twin in twins
+            {k: v for k, v in twin.observation().items() if count_cards or k != "unseen"}
+            for twin in twins
         ]
         assert plain(obs) == [plain(golf_env.flatten(each)) for each in seen]
         assert plain(mask_of(obs)) == [twin.mask() for twin in twins]
         actions = np.array([rng.choice([*twin.legal(), rng.integers(8)]) for twin in twins])
         obs, state, reward, ended, *truncated, info = step(keys(move), state, actions, params)
-        assert plain(reward) == [twin.step(action) for twin, action in zip(twins, actions, strict=True)]
+        assert plain(reward) == [
+            twin.step(action) for twin, action in zip(twins, actions, strict=True)
+        ]
         assert plain(ended) == plain(info["discount"] == 0) == [not twin.legal() for twin in twins]
-        assert (plain(info["strokes"]), np.any(truncated)) == ([twin.strokes() for twin in twins], False)
+        assert (plain(info["strokes"]), np.any(truncated)) == (
+            [twin.strokes() for twin in twins],
+            False,
+        )
         returns += reward
         for game in np.flatnonzero(ended):
             assert info["returned_episode_returns"][game] == returns[game]
@@ -98,4 +107,6 @@ def test_its_deals_are_uniform_even_from_the_keys_of_neighbouring_seeds(are_spli
     decks = np.column_stack([obs["tableau"], obs["waste"], stocks_of(game, "full")])
     check_uniform(decks)
     for shift in (0, 1):
-        assert (decks[1:] == np.roll(decks[:-1], shift, 1)).mean() == pytest.approx(1 / 13, abs=0.001)
+        assert (decks[1:] == np.roll(decks[:-1], shift, 1)).mean() == pytest.approx(
+            1 / 13, abs=0.001
+        )

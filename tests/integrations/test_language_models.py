@@ -26,7 +26,10 @@ def evaluated(reply, stop_reason="stop", positions=120, **limits):
         output.usage = ModelUsage(total_tokens=50)  # or the mock would download a tokenizer
         return output
 
-    model, asked = get_model("mockllm/model", custom_outputs=answer), {"size": "tiny", "positions": positions}
+    model, asked = (
+        get_model("mockllm/model", custom_outputs=answer),
+        {"size": "tiny", "positions": positions},
+    )
     (log,) = evaluate("golf_agents/golf", model, task_args=asked, display="none", **limits)
     assert (log.status, log.eval.metadata["prompt_version"]) == ("success", 3)
     return log
@@ -35,7 +38,9 @@ def evaluated(reply, stop_reason="stop", positions=120, **limits):
 def inspected(*arguments, **keywords):
     log = evaluated(*arguments, **keywords)
     return {
-        (score.name, name): each.value for score in log.results.scores for name, each in score.metrics.items()
+        (score.name, name): each.value
+        for score in log.results.scores
+        for name, each in score.metrics.items()
     }
 
 
@@ -50,14 +55,20 @@ def test_scripted_models_get_their_exact_figures_with_errors_by_layout():
     assert figures["accuracy", "mean"] == perfect["greedy_accuracy", "mean"] == greedy.accuracy
     assert figures["given_away", "mean"] == pytest.approx(greedy.given_away, abs=1e-12)
     is_best = suite.action_values[range(120), greedy.actions] == np.nanmax(suite.action_values, 1)
-    sums = [np.sum(is_best[suite.layouts == layout] - is_best.mean()) for layout in set(suite.layouts)]
-    assert figures["accuracy", "stderr"] == pytest.approx(np.std(sums, ddof=1) * len(sums) ** 0.5 / 120)
+    sums = [
+        np.sum(is_best[suite.layouts == layout] - is_best.mean()) for layout in set(suite.layouts)
+    ]
+    assert figures["accuracy", "stderr"] == pytest.approx(
+        np.std(sums, ddof=1) * len(sums) ** 0.5 / 120
+    )
 
 
 def test_illegal_and_cut_off_replies_are_counted_apart():
     illegal = inspected(lambda prompt: "Answer: column 7", positions=5)
     cut_off = inspected(as_greedy, "max_tokens", positions=5)
-    shares = [[each[name, "mean"] for name in ("illegal", "unreadable")] for each in (illegal, cut_off)]
+    shares = [
+        [each[name, "mean"] for name in ("illegal", "unreadable")] for each in (illegal, cut_off)
+    ]
     assert shares == [[1, 0], [0, 1]]
 
 
@@ -90,7 +101,10 @@ def test_a_reply_that_passes_the_samples_token_limit_is_cut_off_also_when_scored
 def test_inspects_command_scores_a_log_again_and_again():
     log = evaluated(lambda prompt: from_the_key(prompt) + " (I think)", positions=5)
     for more in (["--scorer=golf_agents/answer_key"], []):
-        means = {score.name: score.metrics["mean"].value for score in scored_again(log, *more).results.scores}
+        means = {
+            score.name: score.metrics["mean"].value
+            for score in scored_again(log, *more).results.scores
+        }
         assert (means["accuracy"], means["lenient_accuracy"]) == (0, 1)
 
 
@@ -111,7 +125,9 @@ def test_a_real_model_is_scored_and_takes_a_grpo_step():
     line = f"{MODEL} --size tiny --steps 1 --generations 2 --tokens 6 --positions 2"
     done = subprocess.run([sys.executable, EXAMPLE, *line.split()], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-4000:]
-    assert -1.1001 <= float(re.search(r"'rewards/text_reward/mean': '?([-\d.]+)", done.stdout)[1]) <= 0
+    assert (
+        -1.1001 <= float(re.search(r"'rewards/text_reward/mean': '?([-\d.]+)", done.stdout)[1]) <= 0
+    )
     assert re.search(r"after: <Score .* of 2 positions", done.stdout)
 
 
@@ -123,7 +139,9 @@ def test_grpo_keeps_the_size_of_a_mistake_and_uses_no_emulated_bfloat16(monkeypa
     monkeypatch.setattr("transformers.AutoTokenizer.from_pretrained", lambda *_, **__: None)
     monkeypatch.setattr("transformers.AutoModelForCausalLM.from_pretrained", lambda *_, **__: None)
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
-    monkeypatch.setattr("torch.cuda.is_bf16_supported", lambda including_emulation=True: including_emulation)
+    monkeypatch.setattr(
+        "torch.cuda.is_bf16_supported", lambda including_emulation=True: including_emulation
+    )
     monkeypatch.setattr(sys, "argv", ["grpo.py", MODEL, "--size", "tiny", "--steps", "1"])
     with pytest.raises(SystemExit) as stopped:
         runpy.run_path(str(EXAMPLE), run_name="__main__")

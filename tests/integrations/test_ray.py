@@ -33,7 +33,9 @@ def wait_for(condition):
 def cluster(no_network):
     """The two nodes' raylets. `ray start` would add no node to a cluster that is held to loopback."""
     node = {"num_cpus": 1, "num_gpus": 0, "resources": {"TPU": 0}, "node_ip_address": "127.0.0.1"}
-    nodes = Cluster(True, head_node_args=node | {"include_dashboard": False, "gcs_server_port": PORT})
+    nodes = Cluster(
+        True, head_node_args=node | {"include_dashboard": False, "gcs_server_port": PORT}
+    )
     try:
         both = (nodes.head_node, nodes.add_node(**node))
         yield [psutil.Process(each.all_processes["raylet"][0].process.pid) for each in both]
@@ -51,7 +53,9 @@ def busy_workers(node):
 
 def start(line, *more):
     command = [BIN / "golf", *line.split(), "--json", *more]
-    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    hear_ctrl_c = partial(
+        signal.signal, signal.SIGINT, signal.SIG_DFL
+    )  # a background job ignores it
     return subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True, preexec_fn=hear_ctrl_c)
 
 

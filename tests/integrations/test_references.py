@@ -11,7 +11,15 @@ LEARNERS = ("ppo-mlp", "dqn-mlp", "td-mlp", "ppo-ends", "ppo-graph")  # each way
 
 
 def make(*flags):
-    command = [sys.executable, MAKE, "--sizes=tiny", "--seeds=1", "--steps=4096", "--points=1", *flags]
+    command = [
+        sys.executable,
+        MAKE,
+        "--sizes=tiny",
+        "--seeds=1",
+        "--steps=4096",
+        "--points=1",
+        *flags,
+    ]
     return subprocess.run(command, capture_output=True, text=True, timeout=900)
 
 

@@ -73,7 +73,9 @@ def test_a_missing_extra_gets_its_install_command(golf, monkeypatch, line, modul
 
 
 def test_a_script_does_what_its_subcommand_does(golf):
-    printed = subprocess.check_output([sys.executable, ROOT / "scripts/solve.py", "2", "--json"], text=True)
+    printed = subprocess.check_output(
+        [sys.executable, ROOT / "scripts/solve.py", "2", "--json"], text=True
+    )
     assert printed == golf("solve 2 --json").out
 
 
@@ -86,14 +88,27 @@ def test_watch_writes_a_gif_of_every_move(golf):
 def test_speed_reports_the_envs_and_the_solver(golf):
     rows = golf("speed --seconds 0.01 --num-envs 8 --known-deals 3 --hidden-deals 0 --json").rows
     assert [(row["env"], row["num_envs"]) for row in rows[:2]] == [("Golf-v0", 1), ("Golf-v0", 8)]
-    assert ("Taxi" in rows[2]["env"], rows[2]["times_taxi"], rows[-1]["solver"]) == (True, 1, "stock known")
-    assert [row["model"] for row in rows if "model" in row] == ["reset and step", "successors", "afterstates"]
-    assert rows[-2]["times_reset_and_step"] == rows[-2]["rows_per_second"] / rows[-4]["rows_per_second"]
+    assert ("Taxi" in rows[2]["env"], rows[2]["times_taxi"], rows[-1]["solver"]) == (
+        True,
+        1,
+        "stock known",
+    )
+    assert [row["model"] for row in rows if "model" in row] == [
+        "reset and step",
+        "successors",
+        "afterstates",
+    ]
+    assert (
+        rows[-2]["times_reset_and_step"]
+        == rows[-2]["rows_per_second"] / rows[-4]["rows_per_second"]
+    )
     paths = ["same-step", "MaskInObservation", "GolfVecEnv"]
     assert [path in row["env"] for path, row in zip(paths, rows[3:], strict=False)] == [True] * 3
 
 
-@pytest.mark.parametrize("page", ["README.md", *sorted(f"docs/{p.name}" for p in ROOT.glob("docs/*.md"))])
+@pytest.mark.parametrize(
+    "page", ["README.md", *sorted(f"docs/{p.name}" for p in ROOT.glob("docs/*.md"))]
+)
 def test_the_docs_python_runs_as_pasted_and_their_links_lead_somewhere(page):
     text = (ROOT / page).read_text()
     for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):

@@ -17,7 +17,9 @@ def table_in(page, first_headings):
 
 def test_the_table_of_references_is_what_golf_table_writes():
     frame = golf_agents.table(references=True)
-    assert table_in("docs/your-learner.md", "| | tiny | small |") == list(map(list, frame.itertuples()))
+    assert table_in("docs/your-learner.md", "| | tiny | small |") == list(
+        map(list, frame.itertuples())
+    )
 
 
 def test_the_references_skills_are_what_golf_skills_prints():

@@ -14,7 +14,9 @@ INTEL_MAC = {"sys_platform": "darwin", "platform_machine": "x86_64"}
 def allowed(lines, name, version, **machine):
     wanted = [each for each in map(Requirement, lines) if each.name == name]
     return all(
-        version in each.specifier for each in wanted if not each.marker or each.marker.evaluate(machine)
+        version in each.specifier
+        for each in wanted
+        if not each.marker or each.marker.evaluate(machine)
     )
 
 
@@ -37,7 +39,9 @@ def test_no_pin_holds_where_it_has_no_wheel():
         assert allowed(pins, name, "99", python_version="3.15")
     assert allowed(pins, "torch", "2.11", sys_platform="darwin")
     assert allowed(pins, "moviepy", "99", python_version="3.15")  # it holds pillow to 11
-    assert "==" not in "".join(line for line in (ROOT / "README.md").open(encoding="utf-8") if "pip " in line)
+    assert "==" not in "".join(
+        line for line in (ROOT / "README.md").open(encoding="utf-8") if "pip " in line
+    )
 
 
 @pytest.mark.parametrize(

@@ -32,18 +32,31 @@ def asked(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "flags"),
     [
-        ("ppo", "--steps=100000 --width=64 --envs=128 --minibatch=256 --epochs=2 --learning-rate=0.005"),
+        (
+            "ppo",
+            "--steps=100000 --width=64 --envs=128 --minibatch=256 --epochs=2 --learning-rate=0.005",
+        ),
         ("dqn", "--steps=80000 --width=64 --envs=128 --minibatch=128 --learning-rate=0.003"),
         ("td", "--steps=20000 --width=64"),
-        ("ppo", "--steps=24000 --network=graph --width=16 --envs=64 --minibatch=128 --learning-rate=0.006"),
-        ("td", "--steps=14000 --network=graph --blind --width=12 --envs=64 --rollout=24 --minibatch=32"),
+        (
+            "ppo",
+            "--steps=24000 --network=graph --width=16 --envs=64 --minibatch=128 --learning-rate=0.006",
+        ),
+        (
+            "td",
+            "--steps=14000 --network=graph --blind --width=12 --envs=64 --rollout=24 --minibatch=32",
+        ),
     ],
 )
-def test_a_single_file_learner_beats_greedy_and_draws_its_curve(name, flags, monkeypatch, asked, capsys):
+def test_a_single_file_learner_beats_greedy_and_draws_its_curve(
+    name, flags, monkeypatch, asked, capsys
+):
     monkeypatch.syspath_prepend(ROOT / "docs/examples")
     points = 1 if name == "td" or "graph" in flags else 2
     monkeypatch.setattr(
-        sys, "argv", ["", "--size=tiny", f"--points={points}", "--seed=9", "--out=run", *flags.split()]
+        sys,
+        "argv",
+        ["", "--size=tiny", f"--points={points}", "--seed=9", "--out=run", *flags.split()],
     )
     runpy.run_path(str(ROOT / f"docs/examples/single_file_{name}.py"), run_name="__main__")
     (greedy,) = golf_agents.benchmark("greedy", size="tiny", deals=range(1, 2001))
@@ -66,7 +79,9 @@ def test_a_single_file_learner_beats_greedy_and_draws_its_curve(name, flags, mon
 def test_two_settings_of_a_single_file_learner_get_two_folders(name, monkeypatch, asked):
     monkeypatch.setattr(golf_agents, "plot_curves", Mock())
     for more in ([], ["--learning-rate=0.01"]):
-        monkeypatch.setattr(sys, "argv", ["", "--steps=512", "--points=1", "--width=4", "--seed=2", *more])
+        monkeypatch.setattr(
+            sys, "argv", ["", "--steps=512", "--points=1", "--width=4", "--seed=2", *more]
+        )
         runpy.run_path(str(ROOT / f"docs/examples/single_file_{name}.py"), run_name="__main__")
     assert sorted(path.name.removeprefix(name) for path in Path("runs").iterdir()) == [
         "-learning_rate=0.01-points=1-steps=512-width=4-tiny-2",
@@ -95,7 +110,9 @@ def test_the_notebook_runs_to_its_figure_and_its_learner_beats_chain():
     for cell in notebook.cells:  # a shorter run
         cell.source = cell.source.replace("in range(1, 2001):", "in range(1, 601):")
     notebook.cells.insert(0, nbformat.v4.new_code_cell("import gc; gc.disable()  # to save time"))
-    notebook.cells.append(nbformat.v4.new_code_cell("assert results[0].win_rate > results[1].win_rate"))
+    notebook.cells.append(
+        nbformat.v4.new_code_cell("assert results[0].win_rate > results[1].win_rate")
+    )
     NotebookClient(notebook, timeout=600).execute()
     shown = [
         kind

@@ -23,7 +23,9 @@ def test_the_monte_carlo_planner_beats_greedy_with_no_illegal_move():
 def values_through_successors(obs, masks):
     """Back up the win chance from the ends of the games, with no other knowledge of Golf."""
     rows, actions = np.nonzero(masks)
-    out = golf_env.successors({key: part[rows] for key, part in obs.items()}, actions, "win", size="tiny")
+    out = golf_env.successors(
+        {key: part[rows] for key, part in obs.items()}, actions, "win", size="tiny"
+    )
     returns, going = out.rewards.copy(), np.flatnonzero(~out.terminated)
     if len(going):
         whole = np.column_stack([part[going] for part in out.observations.values()])
@@ -47,11 +49,15 @@ def test_value_iteration_through_successors_gives_the_answer_key():
 
 def test_expectimax_gains_with_each_draw_and_is_exact_when_it_sees_the_end():
     expectimax = runpy.run_path(str(EXAMPLES / "expectimax.py"))["Expectimax"]
-    results = golf_agents.benchmark([expectimax(draws=n) for n in range(3)], size="tiny", deals=range(1, 61))
+    results = golf_agents.benchmark(
+        [expectimax(draws=n) for n in range(3)], size="tiny", deals=range(1, 61)
+    )
     assert results[0].win_rate + 0.05 < results[1].win_rate < results[2].win_rate - 0.02
     layouts = golf_env.late_starts(30, cards=8, stock=3, size="tiny")
     games = [PlainGolf(text) for text in layouts]
-    obs = {key: np.array([game.observation()[key] for game in games]) for key in games[0].observation()}
+    obs = {
+        key: np.array([game.observation()[key] for game in games]) for key in games[0].observation()
+    }
     ends, values = expectimax(value=None).search(obs, draws=3)
     best = [values[ends.parent == row].max() for row in range(30)]
     assert best == pytest.approx([game.solve("blend", sees_stock=False)[0] for game in games])
@@ -60,8 +66,12 @@ def test_expectimax_gains_with_each_draw_and_is_exact_when_it_sees_the_end():
 def test_the_planner_with_no_memory_solves_its_own_game_and_nearly_solves_tiny():
     @functools.cache
     def chances(columns, waste, stock):
-        hidden = [rank for rank in range(1, 6) for _ in range(4 - [waste, *sum(columns, ())].count(rank))]
-        after = [0.0] * 7 + [np.mean([best(columns, rank, stock - 1) for rank in hidden]) if stock else 0]
+        hidden = [
+            rank for rank in range(1, 6) for _ in range(4 - [waste, *sum(columns, ())].count(rank))
+        ]
+        after = [0.0] * 7 + [
+            np.mean([best(columns, rank, stock - 1) for rank in hidden]) if stock else 0
+        ]
         for n, column in enumerate(columns):
             if column and plays(column[0], waste, "standard"):
                 after[n] = best((*columns[:n], column[1:], *columns[n + 1 :]), column[0], stock)

@@ -15,7 +15,9 @@ from golf_scripts.cli import SUBCOMMANDS, _parse
 def test_help_lists_the_built_in_agents(command, capsys):
     with pytest.raises(SystemExit):
         _parse([command, "--help"])
-    assert "(random, greedy, chain, ppo, expert, optimal)" in " ".join(capsys.readouterr().out.split())
+    assert "(random, greedy, chain, ppo, expert, optimal)" in " ".join(
+        capsys.readouterr().out.split()
+    )
 
 
 @pytest.mark.parametrize("command", SUBCOMMANDS)
@@ -32,14 +34,16 @@ def test_help_explains_every_argument(command):
 
 def test_a_bare_number_of_deals_gets_the_range(golf):
     assert "write 1-1000" in golf("benchmark greedy --deals 1000").err
-    assert [golf(f"benchmark greedy --deals {deals}").err for deals in ("1", "7-7", "3 --deals 9")] == [
-        ""
-    ] * 3
+    assert [
+        golf(f"benchmark greedy --deals {deals}").err for deals in ("1", "7-7", "3 --deals 9")
+    ] == [""] * 3
 
 
 def test_a_reviews_agent_may_follow_its_deals(golf):
     Path("deals.txt").write_text("7")
-    rows = golf("review --size tiny --shuffles 2 --jobs 1 --json --deals 1-2 deals.txt 9 greedy chain").rows
+    rows = golf(
+        "review --size tiny --shuffles 2 --jobs 1 --json --deals 1-2 deals.txt 9 greedy chain"
+    ).rows
     assert [(row["agent"], row["deals"]) for row in rows] == [("greedy", 4), ("chain", 4)]
     assert "name an agent" in golf("review --deals 1-2").complaint
 
@@ -66,7 +70,11 @@ def test_the_names_that_are_shown_are_taken(line, name, value):
 def test_messages_name_the_way_out(golf):
     assert "must end in .gif" in golf("watch greedy --gif x.mp4").complaint
     assert "--references" in golf("curves --out a.png").complaint
-    assert [_duration(seconds) for seconds in (0.2, 1.2, 2)] == ["a second", "a second", "2 seconds"]
+    assert [_duration(seconds) for seconds in (0.2, 1.2, 2)] == [
+        "a second",
+        "a second",
+        "2 seconds",
+    ]
 
 
 @pytest.mark.parametrize(

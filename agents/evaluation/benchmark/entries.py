@@ -40,7 +40,9 @@ class Entry(NamedTuple):
     members: list[Member]
 
 
-def enter(named: Sequence[tuple[str, Any]], game: dict[str, Any], seed: int) -> tuple[Variant, list[Entry]]:
+def enter(
+    named: Sequence[tuple[str, Any]], game: dict[str, Any], seed: int
+) -> tuple[Variant, list[Entry]]:
     """Return the game that is stated or that the agents bring, and an entry for each name."""
     listed = [_listed(name, given) for name, given in named]
     givens = [given for members in listed for _, given in members]
@@ -75,7 +77,9 @@ def _member(given: Any, variant: Variant, seed: int) -> Member | None:
     return None if kind is Kind.REFERENCE else resolve(given, variant, seed)
 
 
-def _entry(name: str, listed: list[tuple[str, Any]], made: list[Member | None], variant: Variant) -> Entry:
+def _entry(
+    name: str, listed: list[tuple[str, Any]], made: list[Member | None], variant: Variant
+) -> Entry:
     members: list[Member] = []
     marks = []
     for (own_name, given), member in zip(listed, made, strict=True):
@@ -120,7 +124,9 @@ def place_of_baseline(baseline: Any, named: Sequence[tuple[str, Any]]) -> int | 
             return min(namesakes)
     if is_name(baseline) and not meanings_of(baseline):
         names = ", ".join(name for name, _ in named)
-        raise InputError(f"the baseline {os.fspath(baseline)!r} is none of {names}, and names no other agent")
+        raise InputError(
+            f"the baseline {os.fspath(baseline)!r} is none of {names}, and names no other agent"
+        )
     for place, (_, given) in enumerate(named):
         if given is baseline or _have_one_meaning(given, baseline):
             return place
@@ -145,7 +151,9 @@ def check_entries(entries: Sequence[Entry], setup: Setup) -> None:
     for recipe in recipes_of(entries):
         check_player(recipe, setup)
     for name, members in entries:
-        origins = [each.origin if isinstance(each, Recipe) else stored_origin(each) for each in members]
+        origins = [
+            each.origin if isinstance(each, Recipe) else stored_origin(each) for each in members
+        ]
         check_group(name, [each.name for each in members], origins)
 
 

@@ -30,7 +30,9 @@ from golf_env.variant import contrasted
 _LONGEST_ADVICE = 200  # letters of a list of deals that is worth typing
 
 
-def as_stored(played: Played, setup: Setup, env_steps: int | None, is_seeded: bool) -> dict[str, Any]:
+def as_stored(
+    played: Played, setup: Setup, env_steps: int | None, is_seeded: bool
+) -> dict[str, Any]:
     """Return what a curve keeps of its final agent."""
     return games_as_stored(played, setup.games) | {
         "id": uuid.uuid4().hex,  # tells two runs that played alike from two copies of one run
@@ -148,7 +150,9 @@ def check_stored_games(curves: Sequence[CurveData], setup: Setup) -> None:
         if not reason and own.places_of(setup.games.deals) is None:
             reason = _advice_on_deals(own, curves, each_curves)
         if reason:
-            raise InputError(f"{curve.name} is a finished curve, which cannot play new games: {reason}")
+            raise InputError(
+                f"{curve.name} is a finished curve, which cannot play new games: {reason}"
+            )
 
 
 def _why_new_games(curve: CurveData, own: Games, setup: Setup) -> str | None:
@@ -159,7 +163,9 @@ def _why_new_games(curve: CurveData, own: Games, setup: Setup) -> str | None:
         played, asked = contrasted([curve.variant], setup.settings.variant)
         return f"it played under {played}, and not under {asked}"
     if had_unseen and not setup.settings.count_cards:
-        return "it played with `unseen`, which this env or count_cards=False (--no-count-cards) omits"
+        return (
+            "it played with `unseen`, which this env or count_cards=False (--no-count-cards) omits"
+        )
     if own.shuffles and own.shuffles != setup.games.shuffles:
         return f"it played each deal with {own.shuffles} orders of the stock; leave out --shuffles"
     if own.shuffles != setup.games.shuffles:

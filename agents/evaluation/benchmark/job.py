@@ -45,18 +45,24 @@ class Standings:
     baseline: Result
 
 
-def plan_games(deals: Iterable[Any] | None, size: Size, vs_optimal: bool, shuffles: int | None) -> Games:
+def plan_games(
+    deals: Iterable[Any] | None, size: Size, vs_optimal: bool, shuffles: int | None
+) -> Games:
     orders = DEFAULT_SHUFFLES if vs_optimal else 0
     if shuffles is not None:
         orders = check_whole("shuffles", shuffles, 1, _MAX_SHUFFLES)
     if deals is None:
         deals = OPTIMUM_DEALS if orders else BENCHMARK_DEALS
-    return Games(checked_deals(deals, size, lambda count: _check_games(count * max(orders, 1))), orders, size)
+    return Games(
+        checked_deals(deals, size, lambda count: _check_games(count * max(orders, 1))), orders, size
+    )
 
 
 def _check_games(games: int) -> None:
     if games > _MAX_GAMES:
-        raise InputError(f"that is at least {games:,} games, with the baseline's; the most is {_MAX_GAMES:,}")
+        raise InputError(
+            f"that is at least {games:,} games, with the baseline's; the most is {_MAX_GAMES:,}"
+        )
 
 
 def run_benchmark(
@@ -87,7 +93,9 @@ def run_benchmark(
         with contextlib.suppress(OSError):
             file.path.unlink()
     settings = setup.settings
-    return Standings(results, settings.variant, setup.games, optimum, settings.count_cards, of_baseline)
+    return Standings(
+        results, settings.variant, setup.games, optimum, settings.count_cards, of_baseline
+    )
 
 
 def check_benchmark(entries: list[Entry], baseline: Entry, setup: Setup) -> None:
@@ -107,7 +115,9 @@ def check_benchmark(entries: list[Entry], baseline: Entry, setup: Setup) -> None
 def _check_luck(entries: list[Entry], setup: Setup) -> None:
     mean_opening(setup.settings.variant)  # refuses a stale one
     if curves := curves_of(entries):
-        raise InputError(f"{curves[0].name} is a finished curve, which keeps no moves for --adjust-luck")
+        raise InputError(
+            f"{curves[0].name} is a finished curve, which keeps no moves for --adjust-luck"
+        )
     if not (setup.games.are_consecutive or setup.games.shuffles):
         raise InputError(
             "the luck adjustment is biased on deals that may have been picked by their stocks; "

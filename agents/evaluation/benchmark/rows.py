@@ -26,7 +26,9 @@ class Row:
             marks = [(run.origin.weights or id(run), run.outcomes.tobytes()) for run in self.runs]
             refuse_twins(self.name, [run.name for run in self.runs], marks)
         if len({run.prompt_version for run in self.runs} - {None}) > 1:
-            raise InputError(f"the group {self.name} mixes prompt versions; judge its older runs again")
+            raise InputError(
+                f"the group {self.name} mixes prompt versions; judge its older runs again"
+            )
 
     @property
     def is_group(self) -> bool:
@@ -75,7 +77,10 @@ class Row:
 
 def check_group(name: str, names: list[str], origins: Sequence[Origin]) -> None:
     """Refuse runs that are not independent repeats of one training, such as a run and its zip."""
-    marks = [id(each) if None in (each.weights, each.seed) else (each.weights, each.seed) for each in origins]
+    marks = [
+        id(each) if None in (each.weights, each.seed) else (each.weights, each.seed)
+        for each in origins
+    ]
     refuse_twins(name, names, marks)
     if faults := shared_seeds([origin.seed for origin in origins]):
         raise InputError(f"the group {name} {faults[0]}; give each run a seed of its own")
@@ -90,7 +95,9 @@ def check_group(name: str, names: list[str], origins: Sequence[Origin]) -> None:
 
 def refuse_twins(group: str, names: list[str], marks: list[Any]) -> None:
     if twins := [name for name, mark in zip(names, marks, strict=True) if marks.count(mark) > 1]:
-        raise InputError(f"the group {group} holds {twins[0]} twice, so its intervals would be too narrow")
+        raise InputError(
+            f"the group {group} holds {twins[0]} twice, so its intervals would be too narrow"
+        )
 
 
 def warnings_of(
@@ -107,5 +114,9 @@ def _as_a_sample(runs: Sequence[Played]) -> list[str]:
     seeds, games = [run.origin.seed for run in runs], [run.outcomes.tobytes() for run in runs]
     found = []
     if None in seeds and (alike := max(map(games.count, games))) > 1:
-        found.append(f"has {alike} runs that played every game alike, so its intervals may be too narrow")
-    return found + differences([run.origin.curve for run in runs if isinstance(run.origin.curve, CurveData)])
+        found.append(
+            f"has {alike} runs that played every game alike, so its intervals may be too narrow"
+        )
+    return found + differences(
+        [run.origin.curve for run in runs if isinstance(run.origin.curve, CurveData)]
+    )

@@ -43,7 +43,9 @@ class Result:
     count_cards: bool
     version: str
     outcomes: np.ndarray = field(compare=False)  # each game's strokes, draws and illegal_moves
-    curve: Path | CurveData | None = field(compare=False)  # a single agent's, or where that can be read
+    curve: Path | CurveData | None = field(
+        compare=False
+    )  # a single agent's, or where that can be read
     checksum: str | None = None
     baseline: str | None = None  # a curve's result has none
     baseline_track: str | None = None
@@ -80,7 +82,11 @@ class Result:
 
     def __repr__(self) -> str:
         low, high = self.win_rate_interval
-        percent = "" if self.percent_of_optimal is None else f", {self.percent_of_optimal:.1f}% of optimal"
+        percent = (
+            ""
+            if self.percent_of_optimal is None
+            else f", {self.percent_of_optimal:.1f}% of optimal"
+        )
         if self.percent_of_optimal_vs_baseline and self.baseline:
             percent += f" ({self.percent_of_optimal_vs_baseline:+.1f} vs {self.baseline!r})"
         warned = ", with warnings" if self.warnings else ""
@@ -115,7 +121,9 @@ def as_point(result: Result, steps: int, extra: dict[str, float]) -> Point:
 
 def activity(strokes: np.ndarray, cards: Any) -> np.ndarray:
     """The points of games that began with that many cards in the columns."""
-    return CARD_POINTS * (cards - strokes.astype(np.int16)) + WIN_POINTS * (strokes == 0).astype(np.int16)
+    return CARD_POINTS * (cards - strokes.astype(np.int16)) + WIN_POINTS * (strokes == 0).astype(
+        np.int16
+    )
 
 
 def named(name: str, estimate: Estimate | None, scale: float = 1) -> dict[str, Any]:
@@ -132,7 +140,9 @@ def _above_optimal(above: Estimate, optimal: float) -> dict[str, Any]:
 
 
 class Scorer:
-    def __init__(self, setup: Setup, optimum: Optimum | None = None, baseline: Row | None = None) -> None:
+    def __init__(
+        self, setup: Setup, optimum: Optimum | None = None, baseline: Row | None = None
+    ) -> None:
         self.setup, self.optimum, self.baseline = setup, optimum, baseline
         self.games, self.settings = setup.games, setup.settings
 
@@ -154,7 +164,10 @@ class Scorer:
 
     def _rates(self, row: Row) -> tuple[Estimate, Estimate]:
         """The win rate and the mean strokes."""
-        wins, strokes = self._wins(row), group_interval(self._strokes(row), 0, self.games.size.cards)
+        wins, strokes = (
+            self._wins(row),
+            group_interval(self._strokes(row), 0, self.games.size.cards),
+        )
         if len(wins) == self.games.per_deal == 1:
             return intervals.rate_interval(int(wins.sum()), wins.size), strokes
         return group_interval(wins, 0, 1), strokes
@@ -163,12 +176,20 @@ class Scorer:
         if (other := self.baseline) is None:
             return {}
         wins = difference_interval(self._wins(row), self._wins(other), 1)
-        strokes = difference_interval(self._strokes(row), self._strokes(other), self.games.size.cards)
-        lead = self.all_deals_optimum and intervals.lead_over_all_deals(wins, self.all_deals_optimum)
+        strokes = difference_interval(
+            self._strokes(row), self._strokes(other), self.games.size.cards
+        )
+        lead = self.all_deals_optimum and intervals.lead_over_all_deals(
+            wins, self.all_deals_optimum
+        )
         if self.optimum is not None:
             lead = intervals.lead_interval(self._wins(row), self._wins(other), self.optimum.win)
         return (
-            {"baseline": other.name, "baseline_track": other.track, "baseline_env_steps": other.env_steps}
+            {
+                "baseline": other.name,
+                "baseline_track": other.track,
+                "baseline_env_steps": other.env_steps,
+            }
             | named("percent_of_optimal_vs_baseline", lead, 100)
             | named("win_rate_vs_baseline", wins)
             | named("strokes_vs_baseline", strokes)
@@ -178,7 +199,9 @@ class Scorer:
         if self.all_deals_optimum is None:
             return {}
         share = intervals.share_interval(win_rate, self.all_deals_optimum)
-        figures = named("optimal_win_rate", self.all_deals_optimum) | named("percent_of_optimal", share, 100)
+        figures = named("optimal_win_rate", self.all_deals_optimum) | named(
+            "percent_of_optimal", share, 100
+        )
         if fewest := optimum_of(self.settings.variant, "strokes"):
             figures |= _above_optimal(intervals.gap_interval(strokes, fewest), fewest.value)
         return figures
@@ -187,7 +210,10 @@ class Scorer:
         if self.optimum is None:
             return self._against_all_deals(win_rate, strokes)
         figures = named("optimal_win_rate", intervals.mean_interval(self.optimum.win, 0, 1))
-        share, cards = intervals.ratio_interval(self._wins(row), self.optimum.win), self.games.size.cards
+        share, cards = (
+            intervals.ratio_interval(self._wins(row), self.optimum.win),
+            self.games.size.cards,
+        )
         figures |= named("percent_of_optimal", share, 100)
         if self.optimum.strokes is not None:
             above = group_interval(self._strokes(row) - self.optimum.strokes, -cards, cards)
@@ -207,12 +233,18 @@ class Scorer:
             return {}
         is_fair = self.games.are_consecutive
         wins = self._less_luck(row, is_fair)
-        parts = intervals.crossed_variance(wins) + [mean_opening(self.settings.variant)[1]] * is_fair
+        parts = (
+            intervals.crossed_variance(wins) + [mean_opening(self.settings.variant)[1]] * is_fair
+        )
         rate = intervals.interval(float(wins.mean()), parts, wins.mean(axis=0), 0, 1)
         share = self.all_deals_optimum and intervals.share_interval(rate, self.all_deals_optimum)
         if self.optimum is not None:
-            share = intervals.ratio_interval(self._less_luck(row, with_deal=False), self.optimum.win)
-        figures = named("adjusted_win_rate", rate) | named("adjusted_percent_of_optimal", share, 100)
+            share = intervals.ratio_interval(
+                self._less_luck(row, with_deal=False), self.optimum.win
+            )
+        figures = named("adjusted_win_rate", rate) | named(
+            "adjusted_percent_of_optimal", share, 100
+        )
         if self.baseline and self.baseline.luck is not None:
             lead = difference_interval(wins, self._less_luck(self.baseline, is_fair), 1)
             figures |= named("adjusted_win_rate_vs_baseline", lead)
@@ -232,7 +264,9 @@ class Scorer:
         (win_rate, strokes), outcomes = self._rates(row), row.outcomes
         runs = [self.score(Row(run.name, [run])) for run in row.runs if row.is_group]
         related = {f"includes {run.agent}": run.warnings for run in runs}
-        related |= {f"is compared with {self.baseline.name}": tuple(of_baseline)} if self.baseline else {}
+        related |= (
+            {f"is compared with {self.baseline.name}": tuple(of_baseline)} if self.baseline else {}
+        )
         return Result(
             agent=row.name,
             **self.settings.variant.as_keywords(),

@@ -27,7 +27,13 @@ from golf_agents.jobs.workers import Workers
 from golf_agents.players.loading.names import resolve, settle
 from golf_agents.players.loading.recipe import Recipe
 from golf_agents.players.origin import announce
-from golf_agents.storage.curve_file import CurveData, as_json, checked_extra, joined_about, read_curve
+from golf_agents.storage.curve_file import (
+    CurveData,
+    as_json,
+    checked_extra,
+    joined_about,
+    read_curve,
+)
 from golf_agents.storage.files import WriteError, write_atomically
 from golf_agents.storage.run_folder import CURVE, WEIGHTS
 from golf_agents.storage.starts import stored_starts
@@ -74,12 +80,18 @@ class Curve(CurveData):
         if folder is not None and Path(folder, WEIGHTS).exists():
             raise InputError(f"{folder} is a run of golf train, which keeps its own curve")
         if stored := self._open(folder):
-            game = stored.variant.as_keywords() | {"count_cards": stored.settings.count_cards} | game
+            game = (
+                stored.variant.as_keywords() | {"count_cards": stored.settings.count_cards} | game
+            )
         elif "size" not in game and game.get("rules", "standard") == "standard":
-            raise InputError('a new curve must know its game; give it env=, or a size such as size="small"')
+            raise InputError(
+                'a new curve must know its game; give it env=, or a size such as size="small"'
+            )
         count_cards, variant = game.pop("count_cards", True), Variant(**game)
         usual = stored.deals if stored else CURVE_DEALS
-        listed = stored_starts(checked_deals(usual if deals is None else deals, variant.shape), variant.shape)
+        listed = stored_starts(
+            checked_deals(usual if deals is None else deals, variant.shape), variant.shape
+        )
         new = CurveData(Settings(variant, count_cards=count_cards), listed, track, as_json(about))
         self._take(stored.continued_by(new, f"{folder}/{CURVE}") if stored else new, folder)
         self._game, self._has_default_deals = game, deals is None and not stored
@@ -89,7 +101,9 @@ class Curve(CurveData):
         self._stored = self._on_disk()  # the file's content, as this curve last saw it
         return read_curve(self.folder / CURVE) if self.folder and self._stored else None
 
-    def _take(self, curve: CurveData, folder: str | os.PathLike[str] | None, refusal: str = "") -> "Curve":
+    def _take(
+        self, curve: CurveData, folder: str | os.PathLike[str] | None, refusal: str = ""
+    ) -> "Curve":
         vars(self).update(vars(curve), name=os.fspath(folder or ""))
         self._refusal, self._stored_about = refusal, as_json(self.about) if self._stored else {}
         return self
@@ -109,8 +123,12 @@ class Curve(CurveData):
         if (path / CURVE).is_file():
             return cls(folder)
         if path.suffix == ".json" and path.is_file():
-            return curve._take(read_curve(path), None, f"it was read from {path}, and not from a folder")
-        raise InputError(f"{path} holds no curve: it has no {CURVE}, and is not a run of golf train")
+            return curve._take(
+                read_curve(path), None, f"it was read from {path}, and not from a folder"
+            )
+        raise InputError(
+            f"{path} holds no curve: it has no {CURVE}, and is not a run of golf train"
+        )
 
     def add(self, env_steps: int, agent: Any, extra: Mapping[str, Any] | None = None) -> Result:
         """Judge anything that `benchmark` takes as one agent, store the point, and return its `Result`.
@@ -122,8 +140,12 @@ class Curve(CurveData):
         steps, extra = _checked_steps(env_steps), checked_extra({} if extra is None else extra)
         recipe = self._recipe(agent)
         if self._has_default_deals and not self.points:
-            self.deals = (start_name(self._deals_apart(recipe, BENCHMARK_DEALS)[: len(CURVE_DEALS)]),)
-        setup = self._setup(self.deals, mid_training=True, has_default_deals=self._has_default_deals)
+            self.deals = (
+                start_name(self._deals_apart(recipe, BENCHMARK_DEALS)[: len(CURVE_DEALS)]),
+            )
+        setup = self._setup(
+            self.deals, mid_training=True, has_default_deals=self._has_default_deals
+        )
         result = judge(recipe, setup)
         point = as_point(result, steps, extra)
         self._check_folder()
@@ -170,7 +192,11 @@ class Curve(CurveData):
             deals = self._deals_apart(recipe, range(first, first + len(BENCHMARK_DEALS)))
         setup = self._setup(deals)
         (played,) = play([recipe], setup)
-        if steps is None and self.points and self._plays_as_at_last_point(agent, played, setup.games):
+        if (
+            steps is None
+            and self.points
+            and self._plays_as_at_last_point(agent, played, setup.games)
+        ):
             steps = self.points[-1]["steps"]
         finished = as_stored(played, setup, steps, recipe.is_seeded)
         done = self.named(played.name)
@@ -208,12 +234,17 @@ class Curve(CurveData):
         setup, last = self._setup(self.deals), self.points[-1]
 
         def fits(strokes: Any) -> bool:
-            return ((strokes == 0).mean(), strokes.mean()) == (last["win_rate"], last["mean_strokes"])
+            return ((strokes == 0).mean(), strokes.mean()) == (
+                last["win_rate"],
+                last["mean_strokes"],
+            )
 
         places = games.places_of(setup.games.deals)
         if places is not None and fits(played.outcomes["strokes"][places]):
             return True
-        return not played.prompt_version and fits(play([self._recipe(agent)], setup)[0].outcomes["strokes"])
+        return not played.prompt_version and fits(
+            play([self._recipe(agent)], setup)[0].outcomes["strokes"]
+        )
 
     def _recipe(self, agent: Any) -> Recipe:
         if self._refusal:
@@ -221,12 +252,18 @@ class Curve(CurveData):
         self.about = joined_about(self._stored_about, as_json(self.about), f"{self.name}/{CURVE}")
         variant, (recipe,) = settle([agent], self._game, resolve)
         if variant != self.variant:
-            raise InputError(f"the agent trained under {variant}; give the curve its env=, or all its game")
+            raise InputError(
+                f"the agent trained under {variant}; give the curve its env=, or all its game"
+            )
         return recipe.named(self.name or "the model")
 
     def _deals_apart(self, recipe: Recipe, usual: range) -> range:
         is_trained_on = recipe.origin.count_trained_on(usual, self.variant)
-        return deals_apart(recipe.origin.starts, len(usual), self.variant.shape) if is_trained_on else usual
+        return (
+            deals_apart(recipe.origin.starts, len(usual), self.variant.shape)
+            if is_trained_on
+            else usual
+        )
 
     def _setup(self, deals: Iterable[Any], **terms: Any) -> Setup:
         size = self.variant.shape
@@ -245,7 +282,9 @@ class Curve(CurveData):
     def _set_aside(self, label: str) -> str:
         if not self.folder:
             return ""
-        write_atomically(path := self.folder / f"curve-{label}-{uuid.uuid4().hex[:6]}.json", self.as_text())
+        write_atomically(
+            path := self.folder / f"curve-{label}-{uuid.uuid4().hex[:6]}.json", self.as_text()
+        )
         return f"; it is kept as it was in {path}"
 
     def _write(self, curve: CurveData) -> None:
@@ -259,7 +298,11 @@ class Curve(CurveData):
         import pandas
 
         rows = [
-            {name: value for name, value in point.items() if name not in ("extra", "about", "warnings")}
+            {
+                name: value
+                for name, value in point.items()
+                if name not in ("extra", "about", "warnings")
+            }
             | point.get("extra", {})
             | {"track": self.track, "warnings": "; ".join(point.get("warnings", ()))}
             for point in self.points

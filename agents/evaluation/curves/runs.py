@@ -26,15 +26,20 @@ def read_run_curve(weights: Path) -> CurveData:
     optimum = optimum_of(curve.variant)
     percent = 100 / optimum.value if optimum else np.nan
     points = tuple(
-        _as_point(each) | {"percent_of_optimal": percent * each["win_rate"]} for each in run["curve"]
+        _as_point(each) | {"percent_of_optimal": percent * each["win_rate"]}
+        for each in run["curve"]
     )
     return replace(curve, deals=(), points=points)
 
 
 def curve_so_far(run: Run, history: History) -> CurveData:
     """Go on from the checkpoint. A killed run may have made later points, and will now make them again."""
-    curve = _judged(run.folder / WEIGHTS, run.config, counts_env_steps=history.env_steps is not None)
-    return replace(curve, points=tuple(each for each in curve.points if decisions_at(each) <= history.steps))
+    curve = _judged(
+        run.folder / WEIGHTS, run.config, counts_env_steps=history.env_steps is not None
+    )
+    return replace(
+        curve, points=tuple(each for each in curve.points if decisions_at(each) <= history.steps)
+    )
 
 
 def decisions_at(point: Point) -> int:
@@ -47,12 +52,18 @@ def origin_in_training(config: Config) -> Origin:
 
 def _judged(weights: Path, config: Config, counts_env_steps: bool) -> CurveData:
     """A new run is judged on deals that are not among its starts. An older run keeps its deals."""
-    origin, deals, points = origin_in_training(config), range(1, config.eval_deals + 1), tuple[Point, ...]()
+    origin, deals, points = (
+        origin_in_training(config),
+        range(1, config.eval_deals + 1),
+        tuple[Point, ...](),
+    )
     if weights.name == WEIGHTS and weights.with_name(CURVE).exists():
         stored = read_curve(weights.with_name(CURVE))
         listed, points = stored.deals, stored.points
     elif weights.with_suffix(".json").exists() and (held_out := read_metadata(weights)["held_out"]):
-        doubts = {"warnings": list(origin.warnings(config.variant, deals))}  # up to 0.4.0, none were stored
+        doubts = {
+            "warnings": list(origin.warnings(config.variant, deals))
+        }  # up to 0.4.0, none were stored
         listed, points = (start_name(deals),), tuple(_as_point(each) | doubts for each in held_out)
     else:
         listed = (start_name(deals_apart(origin.starts, max(len(deals), 1), config.variant.shape)),)
@@ -64,4 +75,7 @@ def _judged(weights: Path, config: Config, counts_env_steps: bool) -> CurveData:
 def _as_point(stored: dict[str, Any]) -> Point:
     figures = {name: value for name, value in stored.items() if name != "env_steps"}
     decisions = stored["steps"]
-    return figures | {"steps": stored.get("env_steps", decisions), "extra": {"decisions": decisions}}
+    return figures | {
+        "steps": stored.get("env_steps", decisions),
+        "extra": {"decisions": decisions},
+    }

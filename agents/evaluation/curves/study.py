@@ -27,11 +27,17 @@ def gather(given: Any, references: Any, usual: Iterable[str], size: str | None) 
     added = named_references(usual if references is True else references or (), given)
     named |= {name: [reference] for name, reference in added.items()}
     if not named:
-        raise InputError("there are no curves to draw or to list; name a folder, or give --references")
+        raise InputError(
+            "there are no curves to draw or to list; name a folder, or give --references"
+        )
     own = {name: _read(name, group) for name, group in named.items() if not _is_reference(group)}
-    games = {curve.variant for curves in own.values() for curve in curves} or {Variant(size=s) for s in SIZES}
+    games = {curve.variant for curves in own.values() for curve in curves} or {
+        Variant(size=s) for s in SIZES
+    }
     if len({(each.rules, each.forced_play) for each in games}) > 1:
-        raise InputError(f"these curves mix {' and '.join(sorted(map(str, games)))}; show them apart")
+        raise InputError(
+            f"these curves mix {' and '.join(sorted(map(str, games)))}; show them apart"
+        )
 
     def learner(name: str, variant: Variant) -> Learner:
         if name in own:
@@ -82,9 +88,13 @@ def _is_reference(group: list[Any]) -> bool:
 
 def _read(name: str, group: list[Any]) -> list[Curve]:
     if wrong := [each for each in group if not (is_name(each) or isinstance(each, Curve))]:
-        raise InputError(f"a curve is a reference's name, a Curve or a folder, not {type(wrong[0]).__name__}")
+        raise InputError(
+            f"a curve is a reference's name, a Curve or a folder, not {type(wrong[0]).__name__}"
+        )
     curves = [each if isinstance(each, Curve) else Curve.read(each) for each in group]
-    places = {place.resolve() if (place := curve.folder or curve.run) else id(curve) for curve in curves}
+    places = {
+        place.resolve() if (place := curve.folder or curve.run) else id(curve) for curve in curves
+    }
     if not 0 < len(places) == len(curves):
         raise InputError(f"the group {name} {'holds a curve twice' if curves else 'is empty'}")
     return curves

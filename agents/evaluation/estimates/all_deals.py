@@ -82,7 +82,9 @@ def regression_estimate(exact: np.ndarray, *stages: tuple[np.ndarray, np.ndarray
     return interval(float(values.mean()), [*parts, variance_of_mean(values)], exact, 0, 1)
 
 
-def _predictors(rows: np.ndarray, settings: Settings, progress: Callable[[float], None]) -> np.ndarray:
+def _predictors(
+    rows: np.ndarray, settings: Settings, progress: Callable[[float], None]
+) -> np.ndarray:
     """A quadratic in the win chance two draws ahead, the strokes score there, and the two nearer chances."""
     net, blocks = judge(settings.variant)[0], []
     for first in range(0, len(rows), _SEARCHED_AT_ONCE):
@@ -91,7 +93,9 @@ def _predictors(rows: np.ndarray, settings: Settings, progress: Callable[[float]
             net.of_positions(seen.tableau, seen.waste, seen.unseen, draws) for draws in (2, 1, 0)
         )
         blocks.append(
-            np.column_stack([np.vander(far[:, WIN], 3), far[:, STROKES_SCORE], near[:, WIN], now[:, WIN]])
+            np.column_stack(
+                [np.vander(far[:, WIN], 3), far[:, STROKES_SCORE], near[:, WIN], now[:, WIN]]
+            )
         )
         progress(first / len(rows))
     return np.concatenate(blocks)
@@ -113,7 +117,10 @@ def measure(
         openings.append(opening_values(batch))
         progress(0.75 + 0.25 * block / OPENINGS_A_SAMPLE)
     plain = np.concatenate(openings)
-    figures: dict[str, Any] = {"optimum": mean_interval(exact.win, 0, 1), "exact_deals": len(exact.win)}
+    figures: dict[str, Any] = {
+        "optimum": mean_interval(exact.win, 0, 1),
+        "exact_deals": len(exact.win),
+    }
     if is_full:
         stages = (known, searched), (np.vander(searched[:, -1], 3), np.vander(plain, 3))
         figures |= {"optimum": regression_estimate(exact.win, *stages), "searched_deals": samples}

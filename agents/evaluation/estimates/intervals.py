@@ -42,7 +42,9 @@ def rate_interval(successes: int, trials: float) -> Estimate:
 def variance_of_mean(samples: np.ndarray) -> Variance:
     if len(samples) < 2:
         return Variance(math.inf, 1)
-    return Variance(float(samples.var(ddof=1)) / len(samples) if np.ptp(samples) else 0.0, len(samples) - 1)
+    return Variance(
+        float(samples.var(ddof=1)) / len(samples) if np.ptp(samples) else 0.0, len(samples) - 1
+    )
 
 
 def pooled(parts: list[Variance]) -> Variance:
@@ -63,10 +65,14 @@ def half_width(parts: list[Variance]) -> float:
     return math.sqrt(sum(stdtrit(part.freedom, 0.975) ** 2 * part.amount for part in parts))
 
 
-def _margins(parts: list[Variance], samples: np.ndarray, below: float, above: float) -> tuple[float, float]:
+def _margins(
+    parts: list[Variance], samples: np.ndarray, below: float, above: float
+) -> tuple[float, float]:
     """How far an interval reaches down and up. The bounds lie that far `below` and `above` the mean."""
     spread, gaps = half_width(parts), samples - samples.mean()
-    unseen = rate_interval(0, len(samples)).high  # the share of samples that could be unlike all of these
+    unseen = rate_interval(
+        0, len(samples)
+    ).high  # the share of samples that could be unlike all of these
     if not spread:
         return unseen * below, unseen * above
     is_skewed = len(gaps) * np.mean(gaps**2) ** 3 < _SAMPLES_A_SKEW * np.mean(gaps**3) ** 2
@@ -89,7 +95,9 @@ def mean_interval(samples: np.ndarray, floor: float, ceiling: float) -> Estimate
     return interval(float(samples.mean()), [variance_of_mean(samples)], samples, floor, ceiling)
 
 
-def clustered_interval(samples: np.ndarray, clusters: np.ndarray, floor: float, ceiling: float) -> Estimate:
+def clustered_interval(
+    samples: np.ndarray, clusters: np.ndarray, floor: float, ceiling: float
+) -> Estimate:
     """For the mean of samples that are independent only between clusters, which may differ in size."""
     _, cluster = np.unique(clusters, return_inverse=True)
     mean = float(samples.mean())
@@ -110,7 +118,9 @@ def crossed_variance(*groups: np.ndarray) -> list[Variance]:
         runs, deals = group.shape
         if runs > 1 and deals > 1:
             parts.append(variance_of_mean(group.mean(axis=1)))
-            residuals = group - group.mean(axis=0) - group.mean(axis=1, keepdims=True) + group.mean()
+            residuals = (
+                group - group.mean(axis=0) - group.mean(axis=1, keepdims=True) + group.mean()
+            )
             shared -= float((residuals**2).sum()) / ((runs - 1) * (deals - 1) * runs * deals)
     if not any(part.amount for part in parts):
         return [by_deal]
@@ -121,14 +131,20 @@ def crossed_variance(*groups: np.ndarray) -> list[Variance]:
 
 def group_interval(group: np.ndarray, floor: float, ceiling: float) -> Estimate:
     """The mean of (runs, deals) values, over both."""
-    return interval(float(group.mean()), crossed_variance(group), group.mean(axis=0), floor, ceiling)
+    return interval(
+        float(group.mean()), crossed_variance(group), group.mean(axis=0), floor, ceiling
+    )
 
 
 def difference_interval(group: np.ndarray, other: np.ndarray, ceiling: float) -> Estimate:
     """The first group's mean less the other's, paired by deal, over both groups' runs and the deals."""
     mean = float(group.mean() - other.mean())
     return interval(
-        mean, crossed_variance(group, -other), group.mean(axis=0) - other.mean(axis=0), -ceiling, ceiling
+        mean,
+        crossed_variance(group, -other),
+        group.mean(axis=0) - other.mean(axis=0),
+        -ceiling,
+        ceiling,
     )
 
 
@@ -146,7 +162,9 @@ def ratio_interval(tops: np.ndarray, bottoms: np.ndarray) -> Estimate | None:
     tops, bottom = np.atleast_2d(tops), float(bottoms.mean())
     ratio = float(tops.mean()) / bottom
     residuals, mean = tops - ratio * bottoms, float(tops.mean())
-    down, up = _margins(crossed_variance(residuals), residuals.mean(axis=0), max(mean, 0), max(1 - mean, 0))
+    down, up = _margins(
+        crossed_variance(residuals), residuals.mean(axis=0), max(mean, 0), max(1 - mean, 0)
+    )
     return _share(ratio, ratio - down / bottom, ratio + up / bottom)
 
 
@@ -164,7 +182,9 @@ def share_interval(top: Estimate, bottom: Estimate) -> Estimate:
 
 def _lead(value: float, low: float, high: float) -> Estimate:
     """A difference of two shares lies between -1 and 1, unless an agent has seen the stocks."""
-    return Estimate(value, low if value < -1 else max(low, -1.0), high if value > 1 else min(high, 1.0))
+    return Estimate(
+        value, low if value < -1 else max(low, -1.0), high if value > 1 else min(high, 1.0)
+    )
 
 
 def lead_over_all_deals(difference: Estimate, bottom: Estimate) -> Estimate:

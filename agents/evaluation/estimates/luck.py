@@ -20,7 +20,9 @@ from golf_env.cards import DRAW
 from golf_env.settings import Settings
 from golf_env.variant import Variant
 
-LUCK = np.dtype([("opening", "<f4"), ("draws", "<f4")])  # the opening's mean value is still to be taken off
+LUCK = np.dtype(
+    [("opening", "<f4"), ("draws", "<f4")]
+)  # the opening's mean value is still to be taken off
 
 
 @functools.cache
@@ -28,14 +30,18 @@ def judge(variant: Variant) -> tuple[ValueNet, str]:
     """Return the network that judges luck, and its weights' checksum. It supposes that draws are free."""
     path = shipped_weights("expert", variant)
     weights, checksum = read_weights(path)
-    config = replace(read_metadata(path)["config"], size=variant.size)  # as for the shipped mean opening
+    config = replace(
+        read_metadata(path)["config"], size=variant.size
+    )  # as for the shipped mean opening
     return ValueNet(weights, config, replace(variant, forced_play=False)), checksum
 
 
 def opening_values(batch: Batch) -> np.ndarray:
     """The network's win chance for each game as it stands."""
     seen = batch.seen()
-    return judge(batch.settings.variant)[0].of_positions(seen.tableau, seen.waste, seen.unseen)[:, WIN]
+    return judge(batch.settings.variant)[0].of_positions(seen.tableau, seen.waste, seen.unseen)[
+        :, WIN
+    ]
 
 
 def luck_of(rows: np.ndarray, actions: np.ndarray, variant: Variant) -> np.ndarray:

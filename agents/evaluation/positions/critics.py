@@ -37,16 +37,25 @@ def checked_values(
     legal, count = ~np.isnan(labelled.values), len(labelled.values)
     values = check_array("the values", given, float)
     if values.shape not in ((count,), (count, 1), legal.shape):
-        raise InputError(f"the values must have shape {(count, ACTIONS)} or {(count,)}, not {values.shape}")
+        raise InputError(
+            f"the values must have shape {(count, ACTIONS)} or {(count,)}, not {values.shape}"
+        )
     values = values.reshape(count, -1)
     counted = legal if values.shape[1] > 1 else np.ones(values.shape, bool)
-    most = {"win": 1, "blend": 2, "activity": CARD_POINTS * size.cards + WIN_POINTS, "strokes": size.cards}
+    most = {
+        "win": 1,
+        "blend": 2,
+        "activity": CARD_POINTS * size.cards + WIN_POINTS,
+        "strokes": size.cards,
+    }
     beyond = np.where(counted, np.abs(values / most[objective] - 0.5) - 0.5, 0)
     expected = f"{_MEANINGS[objective]} lie between 0 and {most[objective]}"
     advice = "if the critic predicts another reward, give that as the objective"
     if len(wrong := np.argwhere(~(beyond <= _ABSURD))):
         row, action = wrong[0]
-        which = f"position {row}" + (f", for the legal action {action}," if values.shape[1] > 1 else "")
+        which = f"position {row}" + (
+            f", for the legal action {action}," if values.shape[1] > 1 else ""
+        )
         raise InputError(
             f"the value of {which} is {values[row, action]}, but it must be finite, and {expected}; {advice}"
         )
@@ -56,7 +65,11 @@ def checked_values(
 
 def are_win_chances(values: np.ndarray, labelled: Labelled) -> bool:
     """Whether they predict the win chances better than any constant. Other rewards' returns lie far off."""
-    exact = labelled.values if values.shape[1] > 1 else np.nanmax(labelled.values, axis=1, keepdims=True)
+    exact = (
+        labelled.values
+        if values.shape[1] > 1
+        else np.nanmax(labelled.values, axis=1, keepdims=True)
+    )
     return bool(np.nanmean((values - exact) ** 2) < np.nanvar(exact))
 
 
@@ -67,9 +80,15 @@ def exact_values(
     if objective == "win":
         return labelled.values.astype(float)
     step = 10 if size == FULL else 100
-    parts = [labelled.at(slice(first, first + step)) for first in range(0, len(labelled.values), step)]
+    parts = [
+        labelled.at(slice(first, first + step)) for first in range(0, len(labelled.values), step)
+    ]
     sweeps = [
-        Sweeps(part.checksum(), partial(_solved, part, objective, size), int(memory_bound(part.seen).max()))
+        Sweeps(
+            part.checksum(),
+            partial(_solved, part, objective, size),
+            int(memory_bound(part.seen).max()),
+        )
         for part in parts
     ]
     file = CachedResults(f"positions-{size.name}-{objective}.jsonl", {"positions": objective})
@@ -81,7 +100,9 @@ def _solved(
 ) -> list[list[float]]:
     seen, rows, variant = part.seen, np.arange(len(part.values)), Variant(size=size.name)
     scores = score_groups(seen, seen, rows, variant, SCORES[objective], threads, progress)
-    return as_action_values(np.where(np.isnan(part.values), np.nan, scores), seen, objective).tolist()
+    return as_action_values(
+        np.where(np.isnan(part.values), np.nan, scores), seen, objective
+    ).tolist()
 
 
 def value_figures(

@@ -16,7 +16,14 @@ from golf_agents.players.text.answers import UNREADABLE, read_move_leniently
 from golf_env.drawing.prompt import PROMPT_VERSION, move_name
 from golf_env.errors import check_whole
 
-_FIGURES = ("accuracy", "given_away", "unreadable", "illegal", "lenient_accuracy", "greedy_accuracy")
+_FIGURES = (
+    "accuracy",
+    "given_away",
+    "unreadable",
+    "illegal",
+    "lenient_accuracy",
+    "greedy_accuracy",
+)
 _STOPPED = {"max_tokens": "cut_off", "model_length": "cut_off", "content_filter": "refusal"}
 _METRICS = {figure: [mean(), stderr(cluster="layout")] for figure in _FIGURES}
 
@@ -47,7 +54,9 @@ def _why_stopped(state: TaskState) -> str | None:
     """A sample that passes a limit on its tokens, time or cost is left with no output."""
     if state.output.choices:
         return _STOPPED.get(state.output.stop_reason)
-    return "cut_off" if any(event.event == "sample_limit" for event in transcript().events) else None
+    return (
+        "cut_off" if any(event.event == "sample_limit" for event in transcript().events) else None
+    )
 
 
 def _best_actions(values: list[float | None]) -> list[int]:
@@ -71,7 +80,9 @@ def golf(size: str = "small", positions: int | None = None) -> Task:
         "prompt_version": PROMPT_VERSION,
         "golf_version": golf_env.__version__,
     }
-    return Task(samples, solver=generate(), scorer=answer_key(), version=PROMPT_VERSION, metadata=about)
+    return Task(
+        samples, solver=generate(), scorer=answer_key(), version=PROMPT_VERSION, metadata=about
+    )
 
 
 # Inspect puts the package's name before a task's, but not in an editable install of this package.

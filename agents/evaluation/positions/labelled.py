@@ -36,7 +36,11 @@ class Labelled(NamedTuple):
 
     def as_tensors(self) -> Tensors:
         values = np.nan_to_num(self.values, nan=_ILLEGAL)
-        return self.seen._asdict() | {"values": values, "layouts": self.layouts, "players": self.players}
+        return self.seen._asdict() | {
+            "values": values,
+            "layouts": self.layouts,
+            "players": self.players,
+        }
 
     def at(self, index: np.ndarray | slice) -> "Labelled":
         return Labelled(self.seen.at(index), *(part[index] for part in self[1:]))

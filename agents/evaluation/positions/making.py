@@ -39,7 +39,12 @@ _LAYOUTS_PER_TASK = {"tiny": 100, "small": 100, "medium": 25, "full": 1}
 
 
 def make_positions(
-    size: str, series: str, count: int, excluded: Collection[bytes], workers: Workers, progress: OnProgress
+    size: str,
+    series: str,
+    count: int,
+    excluded: Collection[bytes],
+    workers: Workers,
+    progress: OnProgress,
 ) -> Labelled:
     """`series` names the layouts. The same arguments give the same positions, with any workers."""
     variant = Variant(size=size)
@@ -67,7 +72,11 @@ def _items(variant: Variant, series: str) -> Iterator[Item]:
     for first in itertools.count(0, step):
         layouts = range(first, first + step)
         bound = int(memory_bound(_dealt(variant, series, layouts).seen()).max())
-        yield Item(f"layouts from {first}", partial(_offer, variant, series, layouts), PROCESS_BYTES + bound)
+        yield Item(
+            f"layouts from {first}",
+            partial(_offer, variant, series, layouts),
+            PROCESS_BYTES + bound,
+        )
 
 
 def _dealt(variant: Variant, series: str, layouts: Collection[int]) -> Batch:
@@ -103,7 +112,9 @@ def _offer(variant: Variant, series: str, layouts: range) -> str:
     rows = rng.permutation(np.flatnonzero(moves.masks.sum(axis=1) > 1))
     rows = rows[np.argsort(moves.games[rows] // _GAMES_EACH, kind="stable")]
     seen, groups = moves.seen.at(rows), moves.games[rows] // _GAMES_EACH
-    scores = score_groups(_dealt(variant, series, layouts).seen(), seen, groups, variant, SCORES["win"])
+    scores = score_groups(
+        _dealt(variant, series, layouts).seen(), seen, groups, variant, SCORES["win"]
+    )
     values, is_telling = _settled(np.where(moves.masks[rows], as_value(scores, "win"), np.nan))
     offered = Labelled(seen, values, (layouts.start + groups).astype(np.int32), players[rows])
     return base64.b64encode(safetensors.numpy.save(offered.at(is_telling).as_tensors())).decode()

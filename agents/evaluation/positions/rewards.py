@@ -31,11 +31,15 @@ def text_reward(
         golf_agents.text_reward(completions=["Answer: draw"], action_values=[record["action_values"]])
     """
     if action_values is None:
-        raise InputError("text_reward needs action_values: keep that column of to_records() in the dataset")
+        raise InputError(
+            "text_reward needs action_values: keep that column of to_records() in the dataset"
+        )
     if isinstance(completions, str):
         raise InputError("completions must be a list, with one for each row of action_values")
     if len(completions) != len(action_values):
-        raise InputError(f"{len(completions):,} completions came with {len(action_values):,} action_values")
+        raise InputError(
+            f"{len(completions):,} completions came with {len(action_values):,} action_values"
+        )
     grades = map(grade, map(_text_of, completions), action_values)
     return [0 - each.given_away if each.is_legal else NO_MOVE_REWARD for each in grades]
 
@@ -61,10 +65,16 @@ def _text_of(completion: Any) -> str:
     """A chat's answer is in its last message from the assistant, whose content may be a list of parts."""
     if isinstance(completion, str):
         return completion
-    if not isinstance(completion, Sequence) or not all(isinstance(each, Mapping) for each in completion):
-        raise InputError(f"a completion must be text or a list of messages, not {type(completion).__name__}")
+    if not isinstance(completion, Sequence) or not all(
+        isinstance(each, Mapping) for each in completion
+    ):
+        raise InputError(
+            f"a completion must be text or a list of messages, not {type(completion).__name__}"
+        )
     own = [message for message in completion if message.get("role", "assistant") == "assistant"]
     content = (own[-1].get("content") if own else None) or ""
     if isinstance(content, str):
         return content
-    return "\n".join(part.get("text") or "" for part in content if part.get("type") not in _THOUGHTS)
+    return "\n".join(
+        part.get("text") or "" for part in content if part.get("type") not in _THOUGHTS
+    )

@@ -14,7 +14,11 @@ from golf_env.cards import DRAW, Size
 from golf_env.errors import InputError
 
 STAGES = ("early", "middle", "late")
-DECISIONS = ("any card", "which card", "draw")  # the best moves include every playable card, some, or none
+DECISIONS = (
+    "any card",
+    "which card",
+    "draw",
+)  # the best moves include every playable card, some, or none
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,16 +49,22 @@ class Score(Scored):
     unreadable: float
     by_stage: dict[str, dict[str, Any]]
     by_decision: dict[str, dict[str, Any]]
-    greedy_accuracy: float  # on the same positions; `greedy` copies the first legal move, and reads no card
+    greedy_accuracy: (
+        float  # on the same positions; `greedy` copies the first legal move, and reads no card
+    )
     greedy_given_away: float
-    lenient_accuracy: float | None  # for a language model, with its replies read by the lenient rule
+    lenient_accuracy: (
+        float | None
+    )  # for a language model, with its replies read by the lenient rule
     lenient_accuracy_interval: Interval | None
     count_cards: bool
     prompt_version: int | None  # for a language model
     checksum: str | None
     warnings: tuple[str, ...]  # each reads on from the agent's name
     actions: np.ndarray = field(compare=False)  # (n,), and -1 for a reply that cannot be read
-    replies: list[str | None] | None = field(compare=False)  # a language model's, one for each position
+    replies: list[str | None] | None = field(
+        compare=False
+    )  # a language model's, one for each position
     _labelled: Labelled = field(compare=False)
 
     def versus(self, other: "Score") -> "Gain":
@@ -63,18 +73,23 @@ class Score(Scored):
             raise InputError("versus needs another agent's score on the very same positions")
         own, others = (_marks(self._labelled, score.actions) for score in (self, other))
         gains = {
-            name: clustered_interval(own[name] - others[name], self._labelled.layouts, -1, 1) for name in own
+            name: clustered_interval(own[name] - others[name], self._labelled.layouts, -1, 1)
+            for name in own
         }
         inherited = [f"is compared with {other.agent}, which {each}" for each in other.warnings]
         figures = named("accuracy", gains["accuracy"]) | named("given_away", gains["given_away"])
-        return Gain(agent=self.agent, baseline=other.agent, **figures, warnings=(*self.warnings, *inherited))
+        return Gain(
+            agent=self.agent, baseline=other.agent, **figures, warnings=(*self.warnings, *inherited)
+        )
 
     def __repr__(self) -> str:
         low, high = self.accuracy_interval
         best = f"a best move in {self.accuracy:.1%} ({low:.1%}, {high:.1%}) of {self.positions:,} positions"
         warned = ", with warnings" if self.warnings else ""
         greedy = f" (greedy: {self.greedy_accuracy:.1%})" if self.prompt_version else ""
-        return f"<Score of {self.agent!r}: {best}{greedy}, {self.given_away:.4f} given away{warned}>"
+        return (
+            f"<Score of {self.agent!r}: {best}{greedy}, {self.given_away:.4f} given away{warned}>"
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,7 +114,9 @@ class ValueScore(Scored):
 
     def __repr__(self) -> str:
         low, high = self.error_interval
-        return f"<Error of {self.error:.4f} ({low:.4f}, {high:.4f}) on {self.positions:,} positions>"
+        return (
+            f"<Error of {self.error:.4f} ({low:.4f}, {high:.4f}) on {self.positions:,} positions>"
+        )
 
 
 def move_losses(values: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -111,7 +128,9 @@ def move_losses(values: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np
 def stage_stocks(size: Size) -> dict[str, list[int]]:
     """The stages are thirds of the stock: for each, the most and the fewest cards that are left to draw."""
     thirds = np.array_split(np.arange(size.stock + 1), len(STAGES))[::-1]
-    return {stage: [int(third[-1]), int(third[0])] for stage, third in zip(STAGES, thirds, strict=True)}
+    return {
+        stage: [int(third[-1]), int(third[0])] for stage, third in zip(STAGES, thirds, strict=True)
+    }
 
 
 def _marks(labelled: Labelled, actions: np.ndarray) -> dict[str, np.ndarray]:
@@ -130,7 +149,9 @@ def _figures(labelled: Labelled, actions: np.ndarray) -> dict[str, Any]:
 def _groups(
     labelled: Labelled, actions: np.ndarray, rows: dict[str, np.ndarray]
 ) -> dict[str, dict[str, Any]]:
-    figures = {name: _figures(labelled.at(own), actions[own]) for name, own in rows.items() if own.any()}
+    figures = {
+        name: _figures(labelled.at(own), actions[own]) for name, own in rows.items() if own.any()
+    }
     return {name: {"positions": int(rows[name].sum())} | own for name, own in figures.items()}
 
 
@@ -156,11 +177,17 @@ def move_figures(labelled: Labelled, actions: np.ndarray, size: Size) -> dict[st
     }
 
 
-def reply_figures(labelled: Labelled, actions: np.ndarray, replies: list[str | None]) -> dict[str, Any]:
+def reply_figures(
+    labelled: Labelled, actions: np.ndarray, replies: list[str | None]
+) -> dict[str, Any]:
     """Only replies that the strict rule could not read are read again."""
     if all(reply is None for reply in replies):
         return dict.fromkeys(("replies", "lenient_accuracy", "lenient_accuracy_interval"))
     pairs = zip(actions, replies, strict=True)
-    lenient = [read_move_leniently(reply or "") if action < 0 else action for action, reply in pairs]
-    accuracy = clustered_interval(_marks(labelled, np.array(lenient))["accuracy"], labelled.layouts, 0, 1)
+    lenient = [
+        read_move_leniently(reply or "") if action < 0 else action for action, reply in pairs
+    ]
+    accuracy = clustered_interval(
+        _marks(labelled, np.array(lenient))["accuracy"], labelled.layouts, 0, 1
+    )
     return {"replies": replies} | named("lenient_accuracy", accuracy)

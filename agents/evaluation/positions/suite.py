@@ -16,7 +16,12 @@ from golf_agents.evaluation.positions.critics import (
     exact_values,
     value_figures,
 )
-from golf_agents.evaluation.positions.labelled import TEST_SET_VERSION, Labelled, PositionGames, read_test_set
+from golf_agents.evaluation.positions.labelled import (
+    TEST_SET_VERSION,
+    Labelled,
+    PositionGames,
+    read_test_set,
+)
 from golf_agents.evaluation.positions.making import make_positions
 from golf_agents.evaluation.positions.scores import Score, ValueScore, move_figures, reply_figures
 from golf_agents.jobs.progress import LIBRARY_DELAY, progress_bar
@@ -69,10 +74,16 @@ class Positions:
 
     def __getitem__(self, rows: slice) -> "Positions":
         if not isinstance(rows, slice):
-            raise TypeError("positions take a slice, such as [:200]; for one of them, index their arrays")
+            raise TypeError(
+                "positions take a slice, such as [:200]; for one of them, index their arrays"
+            )
         if not (kept := range(len(self))[rows]):
             raise InputError(f"that slice holds none of the {len(self):,} positions")
-        source = self.source if len(kept) == len(self) else f"part of {self.source.removeprefix('part of ')}"
+        source = (
+            self.source
+            if len(kept) == len(self)
+            else f"part of {self.source.removeprefix('part of ')}"
+        )
         return Positions(self._variant, source, self._labelled.at(rows), self._is_named)
 
     # The arrays are copies, so that nothing done to them can change a score.
@@ -118,7 +129,9 @@ class Positions:
             )
         with open_workers(jobs) as workers, progress_bar("scoring", LIBRARY_DELAY) as update:
             (played,) = play([recipe], setup, workers, progress=update)
-        announce(played.name, warnings := played.warnings(replace(setup, games=replace(games, deals=()))))
+        announce(
+            played.name, warnings := played.warnings(replace(setup, games=replace(games, deals=())))
+        )
         actions = np.concatenate([moves[0] for moves in played.actions], dtype=np.int64)
         return Score(
             **self._facts(),
@@ -133,7 +146,9 @@ class Positions:
             _labelled=self._labelled,
         )
 
-    def score_values(self, values: Any, objective: str | None = None, *, jobs: int = 1) -> ValueScore:
+    def score_values(
+        self, values: Any, objective: str | None = None, *, jobs: int = 1
+    ) -> ValueScore:
         """Give a critic's error. `values` is (n, 8), where only the legal actions count, or (n,).
 
         `objective` says what the values are, as for `action_values`. Any but "win" is solved on first use.
@@ -144,7 +159,9 @@ class Positions:
         labelled, size = self._labelled, self._variant.shape
         given, warnings = checked_values(values, labelled, objective, size)
         if not (is_stated or are_win_chances(given, labelled)):
-            raise InputError(f"give the reward that the critic learned as the objective: {', '.join(SCORES)}")
+            raise InputError(
+                f"give the reward that the critic learned as the objective: {', '.join(SCORES)}"
+            )
         announce("the critic", warnings)
         with open_workers(jobs) as workers, progress_bar("solving", LIBRARY_DELAY) as update:
             exact = exact_values(labelled, objective, size, workers, update)

@@ -22,14 +22,20 @@ def _inline(figure: Chart | None) -> Markup | None:
 
 def _duel(own: np.ndarray, other: np.ndarray) -> tuple[float, float]:
     """The shares of games in which the first leaves fewer strokes, and more, over each pair of runs."""
-    fewer, more = np.mean([((one < two).mean(), (one > two).mean()) for one in own for two in other], axis=0)
+    fewer, more = np.mean(
+        [((one < two).mean(), (one > two).mean()) for one in own for two in other], axis=0
+    )
     return fewer, more
 
 
 def _head_to_head(standings: Standings) -> list[tuple[str, list[tuple[float, float] | None]]]:
-    strokes = [result.outcomes["strokes"].reshape(-1, len(standings.games)) for result in standings.results]
+    strokes = [
+        result.outcomes["strokes"].reshape(-1, len(standings.games)) for result in standings.results
+    ]
     cells = [[None if other is own else _duel(own, other) for other in strokes] for own in strokes]
-    return [(printable(result.agent), row) for result, row in zip(standings.results, cells, strict=True)]
+    return [
+        (printable(result.agent), row) for result, row in zip(standings.results, cells, strict=True)
+    ]
 
 
 def write_report(standings: Standings, path: Path, command: str) -> None:

@@ -14,15 +14,22 @@ from golf_agents.evaluation.curves.study import Learner
 from golf_agents.evaluation.estimates.all_deals import optimum_of
 from golf_agents.evaluation.estimates.intervals import Estimate, mean_interval
 from golf_agents.evaluation.reports.curves import Panel, draw_curves, why_no_mean
-from golf_agents.evaluation.reports.figure import GOLD, GREEN, GREY, Chart, ink, plain, short_name, styled
+from golf_agents.evaluation.reports.figure import (
+    GOLD,
+    GREEN,
+    GREY,
+    Chart,
+    ink,
+    plain,
+    short_name,
+    styled,
+)
 from golf_agents.evaluation.reports.tables import footnotes, marked
 from golf_agents.evaluation.reports.terms import budget_notes
 from golf_agents.storage.curve_file import CurveData
 
 _PANELS = (("Games won, %", "win_rate", 100), ("Mean strokes (fewer is better)", "mean_strokes", 1))
-_LUCKY = (
-    "The bar of perfect play is its average in the long run. On these games, an agent can pass it by luck."
-)
+_LUCKY = "The bar of perfect play is its average in the long run. On these games, an agent can pass it by luck."
 
 
 class Rung(NamedTuple):
@@ -48,11 +55,17 @@ def _perfect_play(standings: Standings) -> Rung | None:
         strokes = None if optimum.strokes is None else mean_interval(optimum.strokes, 0, cards)
         return Rung("perfect play", mean_interval(optimum.win, 0, 1), strokes)
     wins = optimum_of(standings.variant) if standings.games.are_consecutive else None
-    return wins and Rung("perfect play\n(all deals)", wins, optimum_of(standings.variant, "strokes"))
+    return wins and Rung(
+        "perfect play\n(all deals)", wins, optimum_of(standings.variant, "strokes")
+    )
 
 
 def _digits_to_tell_apart(values: set[float]) -> int:
-    enough = (digits for digits in (1, 2) if len({round(value, digits) for value in values}) == len(values))
+    enough = (
+        digits
+        for digits in (1, 2)
+        if len({round(value, digits) for value in values}) == len(values)
+    )
     return next(enough, 3)
 
 
@@ -62,14 +75,20 @@ def _bars(axes: Axes, rungs: list[Rung], colours: list[str], figure: str, scale:
     for row, (rung, colour) in enumerate(zip(rungs, colours, strict=True)):
         estimate: Estimate | None = getattr(rung, figure)
         if estimate is None:
-            axes.annotate("not known", (0, row), (5, 0), textcoords="offset points", va="center", color=GREY)
+            axes.annotate(
+                "not known", (0, row), (5, 0), textcoords="offset points", va="center", color=GREY
+            )
             continue
         value, low, high = (scale * number for number in estimate)
         runs = [scale * getattr(run, figure) for run in rung.runs if len(rung.runs) > 1]
         whiskers, end = [[value - low], [high - value]], max([high, *runs])
         axes.barh(row, value, 0.66, color=colour, xerr=whiskers, ecolor=ink(), capsize=3)
-        axes.scatter(runs, [row - 0.2] * len(runs), 9, "white", edgecolors=GREY, linewidths=0.6, zorder=3)
-        axes.annotate(f"{value:.{digits}f}", (end, row), (5, 0), textcoords="offset points", va="center")
+        axes.scatter(
+            runs, [row - 0.2] * len(runs), 9, "white", edgecolors=GREY, linewidths=0.6, zorder=3
+        )
+        axes.annotate(
+            f"{value:.{digits}f}", (end, row), (5, 0), textcoords="offset points", va="center"
+        )
         widest = max(widest, end)
     axes.set_xlim(0, 1.2 * widest)
 
@@ -121,7 +140,9 @@ def learning_curves(standings: Standings) -> Chart | None:
     """A curve for each agent or group that has one, and the other agents as levels."""
     everyone = [(result.agent, result.runs or [result]) for result in standings.results]
     given = [[run.curve for run in runs if run.curve] for _, runs in everyone]
-    read = [[each if isinstance(each, CurveData) else Curve.read(each) for each in own] for own in given]
+    read = [
+        [each if isinstance(each, CurveData) else Curve.read(each) for each in own] for own in given
+    ]
     variants = [curve.variant for curves in read for curve in curves]
     shown = standings.variant if standings.variant in variants else next(iter(variants), None)
     groups: dict[str, Learner] = {}

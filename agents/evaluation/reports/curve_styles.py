@@ -7,7 +7,14 @@ from golf_agents.evaluation.reports.figure import ink
 from golf_agents.storage.curve_file import CurveData
 
 # These are safe for colour blindness, and show on white and on black.
-_OWN_COLOURS = ("#d55e00", None, "#aa4499", "#997700", "#7766dd", "#44aa99")  # None is the colour of the text
+_OWN_COLOURS = (
+    "#d55e00",
+    None,
+    "#aa4499",
+    "#997700",
+    "#7766dd",
+    "#44aa99",
+)  # None is the colour of the text
 _NETWORKS = {
     "mlp": ("MLP", "#0072b2"),
     "graph": ("graph network", "#009e73"),
@@ -30,7 +37,9 @@ def reference_style(name: str, curves: Sequence[CurveData]) -> tuple[str, dict[s
     network, colour = _NETWORKS[network_key]
     words = f"{learner}, {network}"
     style = _line(curves) | {"color": colour, "linewidth": 1.4, "marker": marker}
-    if learner_key == "dqn":  # Its curve lies on PPO's, so its colour and its markers' places differ.
+    if (
+        learner_key == "dqn"
+    ):  # Its curve lies on PPO's, so its colour and its markers' places differ.
         return words, style | {"color": "#6a3d9a", "markevery": slice(-3, None, -4)}
     if curves[0].settings.count_cards:
         return words, style

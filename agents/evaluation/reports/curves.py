@@ -68,8 +68,14 @@ def _warnings(curves: Sequence[CurveData]) -> list[str]:
 
 
 def _label(name: str, curves: Sequence[CurveData]) -> str:
-    remarks = [f"{len(curves)} {'curves' if _why_not_seeds(curves) else 'seeds'}"] if len(curves) > 1 else []
-    remarks += [f"{track} track" for track in TRACKS if any(curve.track == track for curve in curves)]
+    remarks = (
+        [f"{len(curves)} {'curves' if _why_not_seeds(curves) else 'seeds'}"]
+        if len(curves) > 1
+        else []
+    )
+    remarks += [
+        f"{track} track" for track in TRACKS if any(curve.track == track for curve in curves)
+    ]
     remarks += ["counting decisions"] if curves[0].unit == DECISIONS else []
     remarks += [] if curves[0].deals else ["training games"]
     star = " *" if _warnings(curves) else ""
@@ -81,9 +87,13 @@ def _draw_group(axes: Axes, curves: Sequence[CurveData], figure: str, **style: A
     first, last = max(curve.steps[0] for curve in curves), min(curve.steps[-1] for curve in curves)
     steps = np.unique([step for curve in curves for step in curve.steps if first <= step <= last])
     scale = 100 if figure == "win_rate" else 1
-    runs = scale * np.array([np.interp(steps, curve.steps, curve.column(figure)) for curve in curves])
+    runs = scale * np.array(
+        [np.interp(steps, curve.steps, curve.column(figure)) for curve in curves]
+    )
     axes.plot(steps, runs.mean(axis=0), markersize=4.5, **style)
-    axes.fill_between(steps, runs.min(0), runs.max(0), color=style["color"], alpha=0.15, linewidth=0)
+    axes.fill_between(
+        steps, runs.min(0), runs.max(0), color=style["color"], alpha=0.15, linewidth=0
+    )
 
 
 def _level(results: Sequence[Result], figure: str, optimum: Estimate | None) -> float:
@@ -124,7 +134,9 @@ def _draw_panel(axes: Axes, panel: Panel, own_names: list[str]) -> None:
     labels = {curve.deals_label for curve in panel.curves}
     where = f", deals {labels.pop()}" if len(labels) == 1 and None not in labels else ""
     is_usual = panel.variant == Variant(size=panel.variant.size)
-    axes.set_title(f"{panel.variant.shape.env_id if is_usual else panel.variant}{where}", fontsize="medium")
+    axes.set_title(
+        f"{panel.variant.shape.env_id if is_usual else panel.variant}{where}", fontsize="medium"
+    )
 
 
 def _set_axes(axes: Axes, figure: str, curves: list[CurveData]) -> None:
@@ -137,7 +149,9 @@ def _set_axes(axes: Axes, figure: str, curves: list[CurveData]) -> None:
         axes.set(xscale="log", xlabel=f"{axes.get_xlabel()} (log scale)")
         axes.xaxis.set_minor_formatter(NullFormatter())
     else:
-        axes.update_datalim([(0, 0)], updatey=False)  # a fixed limit of 0 would spoil a caller's log scale
+        axes.update_datalim(
+            [(0, 0)], updatey=False
+        )  # a fixed limit of 0 would spoil a caller's log scale
         axes.margins(x=0.02)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(axis="y", color=GREY, alpha=0.2)
@@ -153,9 +167,12 @@ def _draw(panels: Sequence[Panel], places: Sequence[Axes]) -> tuple[list[Line2D]
     own_names = list(dict.fromkeys(name for name, learner in everyone if not learner.reference))
     for axes, panel in zip(places, panels, strict=True):
         _draw_panel(axes, panel, own_names)
-    lines = [line for axes in places[::-1] for line in axes.lines if str(line.get_label())[0] != "_"]
+    lines = [
+        line for axes in places[::-1] for line in axes.lines if str(line.get_label())[0] != "_"
+    ]
     top_first = sorted(
-        {line.get_label(): line for line in lines}.values(), key=lambda line: -np.ravel(line.get_ydata())[-1]
+        {line.get_label(): line for line in lines}.values(),
+        key=lambda line: -np.ravel(line.get_ydata())[-1],
     )
     notes = [printable(note) for name, learner in everyone for note in _notes(name, learner.curves)]
     has_bands = any(learner.curves[1:] for _, learner in everyone)
@@ -170,10 +187,14 @@ def draw_curves(panels: Sequence[Panel], ax: Any = None) -> Any:
         return _chart(panels)
     if len(places := list(np.ravel(ax))) != len(panels):
         sizes = ", ".join(panel.variant.size for panel in panels)
-        raise InputError(f"ax must have one Axes for each size ({sizes}); give that many, or choose a size=")
+        raise InputError(
+            f"ax must have one Axes for each size ({sizes}); give that many, or choose a size="
+        )
     lines, notes = _draw(panels, places)
     title = "\n".join(plain(line) for note in notes for line in textwrap.wrap(note, 44))
-    places[-1].legend(handles=lines, fontsize="x-small", title=title, title_fontsize="xx-small", **_LEGEND)
+    places[-1].legend(
+        handles=lines, fontsize="x-small", title=title, title_fontsize="xx-small", **_LEGEND
+    )
     return places[0].figure
 
 

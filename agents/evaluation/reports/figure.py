@@ -36,12 +36,16 @@ class Chart(Figure):
     @styled
     def savefig(self, *arguments: Any, **keywords: Any) -> None:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph")  # a browser draws the SVG's text with its own fonts
+            warnings.filterwarnings(
+                "ignore", "Glyph"
+            )  # a browser draws the SVG's text with its own fonts
             super().savefig(*arguments, **keywords)
 
     def to_bytes(self, kind: str = "svg", dpi: int = 160) -> bytes:
         picture = io.BytesIO()
-        self.savefig(picture, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None)
+        self.savefig(
+            picture, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None
+        )
         return picture.getvalue()
 
     def write(self, path: Path) -> None:
@@ -54,11 +58,15 @@ class Chart(Figure):
         """They go under the title, where no legend lies."""
         letters = int(_NOTE_LETTERS * self.get_figwidth())
         if lines := [
-            plain(line) for note in notes for line in textwrap.wrap(note, letters, subsequent_indent="   ")
+            plain(line)
+            for note in notes
+            for line in textwrap.wrap(note, letters, subsequent_indent="   ")
         ]:
             title = self.get_suptitle()
             self.set_figheight(self.get_figheight() + _NOTE_INCHES * len(lines))
-            self.suptitle("\n".join([title, *lines] if title else lines), x=0.01, ha="left", fontsize=9)
+            self.suptitle(
+                "\n".join([title, *lines] if title else lines), x=0.01, ha="left", fontsize=9
+            )
 
 
 def ink() -> Any:

@@ -36,4 +36,6 @@ def as_frame(rows: list[dict[str, Any]]) -> Any:
 
 
 def as_html(caption: str, shown: Iterable[list[list[str]]], notes: Iterable[str]) -> str:
-    return _templates.get_template("notebook.html").render(caption=caption, tables=shown, notes=notes)
+    return _templates.get_template("notebook.html").render(
+        caption=caption, tables=shown, notes=notes
+    )

@@ -36,7 +36,13 @@ def skills_table(rows: Sequence[Skills], with_percent: bool = True) -> list[list
     """Return the headings and the rows. The last two rows say what the ends of the scale mean."""
     columns = [
         ["agent", *map(label, rows), "", "0 means", "100 means"],
-        ["% of optimal", *(row.shown("percent_of_optimal") for row in rows), "", "no wins", "perfect"],
+        [
+            "% of optimal",
+            *(row.shown("percent_of_optimal") for row in rows),
+            "",
+            "no wins",
+            "perfect",
+        ],
     ]
     if not with_percent:
         columns.pop()

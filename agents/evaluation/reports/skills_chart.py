@@ -58,7 +58,9 @@ def _label(row: Skills) -> str:
 
 def _set_scale(axes: Axes, skill: str, left: float) -> None:
     axes.set_title(in_words(skill).capitalize(), fontweight="bold", pad=18)
-    axes.text(0.5, 1.02, _QUESTIONS[skill], transform=axes.transAxes, ha="center", va="bottom", size=9)
+    axes.text(
+        0.5, 1.02, _QUESTIONS[skill], transform=axes.transAxes, ha="center", va="bottom", size=9
+    )
     axes.set_xlim(left, 112)
     axes.set_xticks([0, 50, 100], [f"0\n{SCORES_ZERO[skill]}", "50", "100\nperfect"], size=9)
     axes.axvline(0, color=GREY, linewidth=1)
@@ -69,7 +71,9 @@ def _set_scale(axes: Axes, skill: str, left: float) -> None:
 
 def _draw_bar(axes: Axes, place: int, score: Estimate | None) -> None:
     def write(text: str, after: float, **style: Any) -> None:
-        axes.annotate(text, (after, place), (4, 0), textcoords="offset points", va="center", **style)
+        axes.annotate(
+            text, (after, place), (4, 0), textcoords="offset points", va="center", **style
+        )
 
     if score is None:
         write("nothing at stake", 0, color=GREY)

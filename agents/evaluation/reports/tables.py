@@ -20,7 +20,9 @@ from golf_env.errors import printable
 
 _CSV_BLOCK = 10_000
 
-Column = tuple[str, Callable[[Result, bool], str | None]]  # a column of nothing but None is left out
+Column = tuple[
+    str, Callable[[Result, bool], str | None]
+]  # a column of nothing but None is left out
 
 
 def with_interval(value: float, interval: Interval, form: str, scale: float = 1) -> str:
@@ -43,7 +45,9 @@ def _figure(heading: str, name: str, form: str, scale: float = 1, lead: str = ""
         figure = lead if is_lead else name
         if (value := getattr(result, figure, None)) is None:
             return None
-        return with_interval(value, getattr(result, f"{figure}_interval"), "+" * is_lead + form, scale)
+        return with_interval(
+            value, getattr(result, f"{figure}_interval"), "+" * is_lead + form, scale
+        )
 
     return heading, cell
 
@@ -73,7 +77,9 @@ def _columns(vs_optimal: bool) -> list[list[Column]]:
     """The claim comes first. The terminal leaves out the last table."""
     return [
         [
-            _figure("% of optimal", "percent_of_optimal", ".1f", lead="percent_of_optimal_vs_baseline"),
+            _figure(
+                "% of optimal", "percent_of_optimal", ".1f", lead="percent_of_optimal_vs_baseline"
+            ),
             _figure("wins %", "win_rate", ".2f", 100, "win_rate_vs_baseline"),
         ],
         [
@@ -89,7 +95,9 @@ def _columns(vs_optimal: bool) -> list[list[Column]]:
         ],
         [
             _figure("% of optimal less luck", "adjusted_percent_of_optimal", ".1f"),
-            _figure("wins % less luck", "adjusted_win_rate", ".2f", 100, "adjusted_win_rate_vs_baseline"),
+            _figure(
+                "wins % less luck", "adjusted_win_rate", ".2f", 100, "adjusted_win_rate_vs_baseline"
+            ),
             *[_plain("wins % less the draws' luck", _wins_on_these_layouts)] * vs_optimal,
         ],
         [
@@ -118,12 +126,21 @@ def _rows(standings: Standings, with_runs: bool) -> Iterator[tuple[str, Result, 
 
 def tables(standings: Standings, is_brief: bool = False) -> Iterator[list[list[str]]]:
     """Yield some tables, each a row of headings and then the rows of the agents."""
-    for index, columns in enumerate(_columns(standings.optimum is not None)[: -1 if is_brief else None]):
+    for index, columns in enumerate(
+        _columns(standings.optimum is not None)[: -1 if is_brief else None]
+    ):
         rows = list(_rows(standings, with_runs=not index))
-        filled = [(heading, cell) for heading, cell in columns if any(cell(*row[1:]) for row in rows)]
-        body = [[name, *(cell(each, lead) or "" for _, cell in filled)] for name, each, lead in rows]
+        filled = [
+            (heading, cell) for heading, cell in columns if any(cell(*row[1:]) for row in rows)
+        ]
+        body = [
+            [name, *(cell(each, lead) or "" for _, cell in filled)] for name, each, lead in rows
+        ]
         if filled:
-            yield [["agent", *(heading for heading, _ in filled)], *(row for row in body if any(row[1:]))]
+            yield [
+                ["agent", *(heading for heading, _ in filled)],
+                *(row for row in body if any(row[1:])),
+            ]
 
 
 def as_text(standings: Standings) -> str:
@@ -145,7 +162,9 @@ def checksums(standings: Standings) -> list[list[str]]:
 
 def notes(standings: Standings) -> Iterator[str]:
     first, optimum = standings.results[0], standings.optimum
-    yield from (training_note(each) for each in _everyone(standings) if each.track or each.env_steps)
+    yield from (
+        training_note(each) for each in _everyone(standings) if each.track or each.env_steps
+    )
     yield from budget_notes(_everyone(standings))
     yield "Strokes are the cards left in the columns."
     if first.optimal_win_rate is not None and first.optimal_win_rate_interval:
@@ -173,7 +192,11 @@ def _game_rows(games: Games, outcomes: np.ndarray) -> Iterator[list[object]]:
         points = activity(block["strokes"], cards[start : start + _CSV_BLOCK]).tolist()
         for game, (strokes, draws, illegal) in enumerate(block.tolist(), start):
             place, shuffle = divmod(game, games.per_deal)
-            deal = f"board {place + 1}" if isinstance(games.deals[place], Board) else games.deals[place]
+            deal = (
+                f"board {place + 1}"
+                if isinstance(games.deals[place], Board)
+                else games.deals[place]
+            )
             order = shuffle + 1 if games.shuffles else 0
             yield [deal, order, int(not strokes), strokes, points[game - start], draws, illegal]
 
@@ -183,8 +206,19 @@ def write_csv(standings: Standings, path: Path) -> None:
     has_groups = any(result.runs for result in standings.results)
     with exporting(path, "w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        headings = ["agent", "deal", "shuffle", "won", "strokes", "activity", "draws", "illegal_moves"]
+        headings = [
+            "agent",
+            "deal",
+            "shuffle",
+            "won",
+            "strokes",
+            "activity",
+            "draws",
+            "illegal_moves",
+        ]
         writer.writerow([*headings, "group"] if has_groups else headings)
         for result, run in each_run(standings):
             name, group = as_cell(run.agent), [as_cell(result.agent)] if has_groups else []
-            writer.writerows([name, *row, *group] for row in _game_rows(standings.games, run.outcomes))
+            writer.writerows(
+                [name, *row, *group] for row in _game_rows(standings.games, run.outcomes)
+            )

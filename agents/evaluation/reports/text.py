@@ -44,10 +44,15 @@ def table_text(
         table = Table(box=_RULED, pad_edge=False, show_edge=False, collapse_padding=True)
         for column in part:
             side: Any = "left" if column < left else "right"
-            table.add_column(cells[0][column], justify=side, overflow="fold", no_wrap=column >= left)
+            table.add_column(
+                cells[0][column], justify=side, overflow="fold", no_wrap=column >= left
+            )
         for row in cells[1:]:
             table.add_row(*(row[column] for column in part))
-        lines += ["", *("".join(each.text for each in line).rstrip() for line in console.render_lines(table))]
+        lines += [
+            "",
+            *("".join(each.text for each in line).rstrip() for line in console.render_lines(table)),
+        ]
     return "\n".join(lines[1:])
 
 

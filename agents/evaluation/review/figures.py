@@ -23,7 +23,9 @@ from golf_env.variant import Variant
 
 KINDS = ("played too far", "stopped too soon", "another line", "illegal moves")
 _TOO_FAR, _TOO_SOON, _OTHER_LINE, _FORFEIT = range(len(KINDS))
-_ESTIMATES = [name + end for name in ("mean_given_away", "percent_of_optimal") for end in ("", "_interval")]
+_ESTIMATES = [
+    name + end for name in ("mean_given_away", "percent_of_optimal") for end in ("", "_interval")
+]
 _FIGURES = ("optimum", *_ESTIMATES, "given_away_by_stock", "given_away_by_kind")
 
 
@@ -63,9 +65,7 @@ class Reviewed:
     _setup: Setup = field(kw_only=True)
 
     def __repr__(self) -> str:
-        return (
-            f"<Review of {self.agent!r}: {len(self):,} moves, {self.mean_given_away:.4g} given away a game>"
-        )
+        return f"<Review of {self.agent!r}: {len(self):,} moves, {self.mean_given_away:.4g} given away a game>"
 
     def __len__(self) -> int:
         return len(self._scored.scores)
@@ -122,7 +122,11 @@ class Reviewed:
 
     @property
     def percent_of_optimal_interval(self) -> tuple[float, float] | None:
-        return (self._percent(self._loss.high), self._percent(self._loss.low)) if self._has_percent else None
+        return (
+            (self._percent(self._loss.high), self._percent(self._loss.low))
+            if self._has_percent
+            else None
+        )
 
     @property
     def given_away_by_stock(self) -> list[float]:
@@ -142,12 +146,18 @@ class Reviewed:
     def as_dict(self) -> dict[str, Any]:
         sizes = {"deals": len(self.deals), "games": self._game_count, "moves": len(self)}
         names = [*(part.name for part in fields(self) if not part.kw_only), *_FIGURES]
-        return {name: getattr(self, name) for name in names} | sizes | {"skills": self.skills.as_dict()}
+        return (
+            {name: getattr(self, name) for name in names}
+            | sizes
+            | {"skills": self.skills.as_dict()}
+        )
 
     def mistakes(self) -> Iterator[Mistake]:
         """Yield each different mistake, the costliest first."""
         rows = np.flatnonzero(self.given_away)
-        _, positions = np.unique(position_keys(*self._scored.moves.seen.at(rows)), return_inverse=True)
+        _, positions = np.unique(
+            position_keys(*self._scored.moves.seen.at(rows)), return_inverse=True
+        )
         moves = np.column_stack([self.games[rows] // self.shuffles, positions, self.actions[rows]])
         _, first, times = np.unique(moves, axis=0, return_index=True, return_counts=True)
         for index in np.argsort(-self.given_away[rows[first]], kind="stable"):
@@ -159,7 +169,9 @@ class Reviewed:
             *_, board = replay(start, earlier.tolist(), self.variant)
             choices = (int(self.actions[row]), int(np.nanargmax(self._scored.scores[row])))
             values, loss = self.action_values[row].tolist(), float(self.given_away[row])
-            yield Mistake(deal, board, *choices, values, loss, KINDS[self._kinds[row]], int(times[index]))
+            yield Mistake(
+                deal, board, *choices, values, loss, KINDS[self._kinds[row]], int(times[index])
+            )
 
     @property
     def _game_count(self) -> int:
@@ -181,7 +193,9 @@ class Reviewed:
 
         One game on each cannot show how much. Then the spread over layouts, which is wider, stands in.
         """
-        losses = np.bincount(self.games, self.given_away, self._game_count).reshape(-1, self.shuffles)
+        losses = np.bincount(self.games, self.given_away, self._game_count).reshape(
+            -1, self.shuffles
+        )
         samples = losses if self.shuffles > 1 else losses.T
         parts = [variance_of_mean(sample / len(samples)) for sample in samples]
         mean = float(losses.mean())

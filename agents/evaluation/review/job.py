@@ -48,17 +48,29 @@ class ReviewJob:
 
         def check_count(layouts: int) -> None:
             if (games := len(named) * layouts * shuffles) > _MAX_GAMES:
-                raise InputError(f"that is {games:,} games, and a review can hold at most {_MAX_GAMES:,}")
+                raise InputError(
+                    f"that is {games:,} games, and a review can hold at most {_MAX_GAMES:,}"
+                )
             check_memory(games * _USUAL_MOVES * _BYTES_A_MOVE, "this review")
 
         variant, recipes = settle(
             [given for _, given in named], game, partial(resolve, seed=check_whole("seed", seed, 0))
         )
-        checked = checked_deals(_DEFAULT_DEALS if deals is None else deals, variant.shape, check_count)
-        self.recipes = [recipe.named(name) for recipe, (name, _) in zip(recipes, named, strict=True)]
-        self.variant, self.games, self.objective = variant, Games(checked, shuffles, variant.shape), objective
+        checked = checked_deals(
+            _DEFAULT_DEALS if deals is None else deals, variant.shape, check_count
+        )
+        self.recipes = [
+            recipe.named(name) for recipe, (name, _) in zip(recipes, named, strict=True)
+        ]
+        self.variant, self.games, self.objective = (
+            variant,
+            Games(checked, shuffles, variant.shape),
+            objective,
+        )
         settings = Settings(variant, count_cards=game.get("count_cards", True))
-        self.setup = Setup(settings, self.games, seed, with_moves=True, has_default_deals=deals is None)
+        self.setup = Setup(
+            settings, self.games, seed, with_moves=True, has_default_deals=deals is None
+        )
 
     def results_file(self, path: Path | None) -> ResultsFile:
         """With no path, it is in the cache. Each result's key has the layout, its shuffles and the moves."""

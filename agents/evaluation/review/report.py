@@ -49,7 +49,11 @@ def note(review: Reviewed) -> str:
         return "No order of the stock lets any of these layouts be won; try --objective strokes."
     best = amount(review, review.optimum)
     result = f"wins {best} of games" if review.objective == "win" else f"averages {best} strokes"
-    counted = "count only the shuffles" if review.shuffles > 1 else "are too wide with one shuffle of each"
+    counted = (
+        "count only the shuffles"
+        if review.shuffles > 1
+        else "are too wide with one shuffle of each"
+    )
     return (
         f"On these layouts, perfect play with the stock hidden {result}. "
         "The skills' intervals take the layouts as a sample of all deals. "
@@ -68,13 +72,19 @@ def findings(reviews: Sequence[Reviewed]) -> list[str]:
 def figures(reviews: Sequence[Reviewed]) -> Table:
     wins, has_percent = reviews[0].objective == "win", reviews[0].percent_of_optimal is not None
     loss = "points lost a game" if wins else "strokes lost a game"
-    table = [["agent", *(["% of optimal"] if has_percent else []), loss, "mistakes a game", "ms/game"]]
+    table = [
+        ["agent", *(["% of optimal"] if has_percent else []), loss, "mistakes a game", "ms/game"]
+    ]
     for review in reviews:
         row = [marked(review.agent, review)]
         if review.percent_of_optimal is not None and review.percent_of_optimal_interval:
-            row.append(with_interval(review.percent_of_optimal, review.percent_of_optimal_interval, ".2f"))
+            row.append(
+                with_interval(review.percent_of_optimal, review.percent_of_optimal_interval, ".2f")
+            )
         form, scale = (".2f", 100) if wins else (".3f", 1)
-        row.append(with_interval(review.mean_given_away, review.mean_given_away_interval, form, scale))
+        row.append(
+            with_interval(review.mean_given_away, review.mean_given_away_interval, form, scale)
+        )
         mistakes = (review.given_away > 0).sum() / len(review.deals) / review.shuffles
         table.append([*row, f"{mistakes:.2f}", f"{1000 * review.seconds_per_game:,.2f}"])
     return table
@@ -88,7 +98,9 @@ def shares(reviews: Sequence[Reviewed]) -> Table:
     table = [["share of the loss", *(f"stock {high}-{low}" for high, low in bands), *kinds]]
     for review in reviews:
         by_stock, by_kind = review.given_away_by_stock, review.given_away_by_kind
-        parts = [sum(by_stock[low : high + 1]) for high, low in bands] + [by_kind[kind] for kind in kinds]
+        parts = [sum(by_stock[low : high + 1]) for high, low in bands] + [
+            by_kind[kind] for kind in kinds
+        ]
         cells = [f"{part / sum(by_stock):.0%}" if any(by_stock) else "-" for part in parts]
         table.append([printable(review.agent), *cells])
     return table
@@ -104,7 +116,9 @@ def _different_mistakes(review: Reviewed, count: int) -> list[Mistake]:
     """One blunder recurs in many of a layout's games, with other cards left to draw. It is shown once."""
     found: dict[tuple[object, ...], Mistake] = {}
     for mistake in islice(review.mistakes(), _SEARCHED):
-        choices = (describe_move(mistake.board, action) for action in (mistake.action, mistake.best_action))
+        choices = (
+            describe_move(mistake.board, action) for action in (mistake.action, mistake.best_action)
+        )
         found.setdefault((mistake.deal, *choices), mistake)
         if len(found) == count:
             break
@@ -118,7 +132,12 @@ def costliest(review: Reviewed) -> Table:
         words = [_place(review, mistake), card_name(board.waste)]
         words += [describe_move(board, action) for action in choices]
         table.append(
-            [*words, str(len(board.stock)), f"{mistake.times:,}", amount(review, mistake.given_away)]
+            [
+                *words,
+                str(len(board.stock)),
+                f"{mistake.times:,}",
+                amount(review, mistake.given_away),
+            ]
         )
     return table
 

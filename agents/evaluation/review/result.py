@@ -58,7 +58,9 @@ class Reviews(list[Review]):
             for kind, loss in row.pop("given_away_by_kind").items():
                 row[kind.replace(" ", "_") + "_given_away"] = loss
             del row["given_away_by_stock"]
-            row |= {name: value for name, value in row.pop("skills").items() if name.startswith(SKILLS)}
+            row |= {
+                name: value for name, value in row.pop("skills").items() if name.startswith(SKILLS)
+            }
         return as_frame(rows)
 
     def report(self, path: str | os.PathLike[str]) -> None:
@@ -73,13 +75,17 @@ def save_rows(reviews: Sequence[Review], path: Path) -> None:
     metadata |= {"objective": first.objective, "shuffles": first.shuffles, "seed": first.seed}
     metadata |= {} if first.count_cards else {"count_cards": False}
     metadata["agents"] = [review.agent for review in reviews]
-    metadata["deals"] = [deal.to_text() if isinstance(deal, Board) else deal for deal in first.deals]
+    metadata["deals"] = [
+        deal.to_text() if isinstance(deal, Board) else deal for deal in first.deals
+    ]
     metadata["version"] = golf_env.__version__
     if any(review.warnings for review in reviews):
         metadata["warnings"] = [review.warnings for review in reviews]
     check_memory(_BYTES_A_ROW * sum(map(len, reviews)), f"the dataset {path}")
     arrays = Observations.concatenate(review._scored.moves.seen for review in reviews).as_dict()
-    arrays |= {name: np.concatenate([getattr(review, name) for review in reviews]) for name in _ARRAYS}
+    arrays |= {
+        name: np.concatenate([getattr(review, name) for review in reviews]) for name in _ARRAYS
+    }
     arrays["agents"] = np.repeat(np.arange(len(reviews), dtype=np.int64), list(map(len, reviews)))
     with exporting(path) as file:
         np.savez_compressed(file, format=FORMAT, metadata=json.dumps(metadata), **arrays)  # type: ignore[arg-type]

@@ -89,24 +89,39 @@ def plan_skills(
     size = settings.variant.shape
     curves = curves_of(entries)
     usual = own_games(curves[0], of_skills=True) if curves else standard_games(size)
-    orders = check_whole("shuffles", usual.shuffles if shuffles is None else shuffles, 1, _MAX_SHUFFLES)
+    orders = check_whole(
+        "shuffles", usual.shuffles if shuffles is None else shuffles, 1, _MAX_SHUFFLES
+    )
 
     def check_count(layouts: int) -> None:
         if layouts * orders > _MAX_GAMES:
-            raise InputError(f"that is {layouts * orders:,} games for each agent; the most is {_MAX_GAMES:,}")
+            raise InputError(
+                f"that is {layouts * orders:,} games for each agent; the most is {_MAX_GAMES:,}"
+            )
 
     layouts = checked_deals(usual.deals if deals is None else deals, size, check_count)
-    return skills_setup(settings, Games(layouts, orders, size), seed, has_default_deals=deals is None)
+    return skills_setup(
+        settings, Games(layouts, orders, size), seed, has_default_deals=deals is None
+    )
 
 
-def skills_setup(settings: Settings, games: Games, seed: int = 0, has_default_deals: bool = False) -> Setup:
+def skills_setup(
+    settings: Settings, games: Games, seed: int = 0, has_default_deals: bool = False
+) -> Setup:
     return Setup(
-        settings, games, seed, with_moves=True, with_skills=True, has_default_deals=has_default_deals
+        settings,
+        games,
+        seed,
+        with_moves=True,
+        with_skills=True,
+        has_default_deals=has_default_deals,
     )
 
 
 def check_skills(entries: list[Entry], setup: Setup) -> None:
-    check_memory(_BYTES_A_GAME * len(setup.games) * len(recipes_of(entries)), "scoring these skills")
+    check_memory(
+        _BYTES_A_GAME * len(setup.games) * len(recipes_of(entries)), "scoring these skills"
+    )
     check_entries(entries, setup)
 
 
@@ -118,7 +133,9 @@ def play_for_skills(
     return with_skill_sums(players, setup, workers, lambda share: progress(share, "solving"))
 
 
-def run_skills(entries: list[Entry], setup: Setup, workers: Workers, progress: OnStage) -> list[Skills]:
+def run_skills(
+    entries: list[Entry], setup: Setup, workers: Workers, progress: OnStage
+) -> list[Skills]:
     players = play_for_skills(recipes_of(entries), setup, workers, progress)
     scores = [score_skills(row, setup) for row in as_rows(entries, setup, players)]
     for each in scores:

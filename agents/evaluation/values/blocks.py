@@ -36,7 +36,9 @@ class Block:
         rows = self.games.rows()
         return [Moves.replayed(rows, record, self.variant) for record in self.records]
 
-    def score(self, each_agents: list[Moves], threads: int, progress: OnProgress | None) -> list[ScoredMoves]:
+    def score(
+        self, each_agents: list[Moves], threads: int, progress: OnProgress | None
+    ) -> list[ScoredMoves]:
         """Score some or all of the moves that `replay` gave."""
         scores = self._scores(Moves.concatenate(each_agents), threads, progress)
         ends = np.cumsum([len(moves.actions) for moves in each_agents])
@@ -66,7 +68,9 @@ class Block:
         return np.where(distinct.masks, scores, np.nan).take(places, axis=0)
 
 
-def blocks_of(players: Sequence[Played], games: Games, variant: Variant, objective: str) -> Iterator[Block]:
+def blocks_of(
+    players: Sequence[Played], games: Games, variant: Variant, objective: str
+) -> Iterator[Block]:
     """A layout that takes long to solve gets a block of its own."""
     is_large = memory_bound(games.starts()).max() >= SMALL_BYTES
     step = 1 if is_large else max(1, min(SMALL_PER_TASK, _GAMES_A_BLOCK // games.per_deal))
@@ -94,6 +98,7 @@ def _recut(records: list[np.ndarray], width: int) -> Iterator[np.ndarray]:
 def _side_by_side(records: list[np.ndarray]) -> np.ndarray:
     longest = max(map(len, records))
     padded = [
-        np.pad(record, ((0, longest - len(record)), (0, 0)), constant_values=OVER) for record in records
+        np.pad(record, ((0, longest - len(record)), (0, 0)), constant_values=OVER)
+        for record in records
     ]
     return np.hstack(padded)

@@ -49,9 +49,15 @@ class Factory:
 
     def _refuse_clashes(self, folder: str, imported: dict[str, ModuleType]) -> None:
         """Python keeps one module of each name, and an agent may import a module as late as its last move."""
-        names = {path.stem for path in Path(folder).glob("[!_]*")} - sys.stdlib_module_names - {"golf_env"}
+        names = (
+            {path.stem for path in Path(folder).glob("[!_]*")}
+            - sys.stdlib_module_names
+            - {"golf_env"}
+        )
         taken = [
-            (name, getattr(imported[name], "__file__", None)) for name in imported if _top(name) in names
+            (name, getattr(imported[name], "__file__", None))
+            for name in imported
+            if _top(name) in names
         ]
         taken += [(name, _file_of(name, other)) for other in _loaded_folders for name in names]
         for name, other in taken:
@@ -65,14 +71,20 @@ class Factory:
         """Unless it was imported into the caller's program, this process serves only this factory."""
         if self._function is None:
             sys.path[:] = [folder for folder in sys.path if folder not in self._others_folders]
-            sys.dont_write_bytecode = True  # Python's bytecode misses an edit that comes within a second
+            sys.dont_write_bytecode = (
+                True  # Python's bytecode misses an edit that comes within a second
+            )
             self._function = self._imported()
         return self._function
 
     def _imported(self) -> Callable[..., Any]:
         try:
             importlib.invalidate_caches()
-            module = self._module_of_file(self.path) if self.path else importlib.import_module(self.place)
+            module = (
+                self._module_of_file(self.path)
+                if self.path
+                else importlib.import_module(self.place)
+            )
             found: Any = functools.reduce(getattr, self.attributes.split("."), module)
         except (Exception, SystemExit) as error:  # importing runs the user's code
             raise InputError(f"cannot load {self.name}: {error!r}") from error
@@ -84,7 +96,9 @@ class Factory:
 
     def _module_of_file(self, path: Path) -> ModuleType:
         """Do as `import` would with the file's folder first on the path. A library keeps its own name."""
-        if os.path.realpath(getattr(sys.modules.get(path.stem), "__file__", None) or "") == str(path):
+        if os.path.realpath(getattr(sys.modules.get(path.stem), "__file__", None) or "") == str(
+            path
+        ):
             return sys.modules[path.stem]
         sys.path.insert(0, str(path.parent))
         spec: Any = importlib.util.spec_from_file_location(path.stem, path)
@@ -99,14 +113,18 @@ class Factory:
             parameters = inspect.signature(function).parameters
         except ValueError:
             return False
-        return keyword in parameters or any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+        return keyword in parameters or any(
+            each.kind is each.VAR_KEYWORD for each in parameters.values()
+        )
 
     def __call__(self, seed: int) -> Agent:
         # The full size goes unsaid, so that a factory's own parameter `size` keeps its meaning there.
         offered = self.variant.as_stored() | {"seed": seed}
         keywords = {keyword: value for keyword, value in offered.items() if self.takes(keyword)}
         with foreign_code(self.name):
-            return adapted(as_agent(self.function()(**keywords), f"{self.name} returned"), self.variant)
+            return adapted(
+                as_agent(self.function()(**keywords), f"{self.name} returned"), self.variant
+            )
 
 
 def _top(name: str) -> str:

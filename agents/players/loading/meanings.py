@@ -36,8 +36,13 @@ def meanings_of(given: str | os.PathLike[str]) -> dict[str, Meaning]:
     if (match := re.fullmatch(r"(.+)@(\d{1,9})", name)) and not os.path.exists(name):
         name, budget = match[1], int(match[2])
     if isinstance(given, str) and (bare := name.removeprefix(BUILT_IN)) in (*NAMES, *REFERENCES):
-        found[BUILT_IN + bare] = Meaning(Kind.BUILT_IN if bare in NAMES else Kind.REFERENCE, bare, budget)
-    for file, kind in ((CURVE, Kind.CURVE), (WEIGHTS, Kind.WEIGHTS)):  # a run has both, and is its weights
+        found[BUILT_IN + bare] = Meaning(
+            Kind.BUILT_IN if bare in NAMES else Kind.REFERENCE, bare, budget
+        )
+    for file, kind in (
+        (CURVE, Kind.CURVE),
+        (WEIGHTS, Kind.WEIGHTS),
+    ):  # a run has both, and is its weights
         if os.path.isfile(path := os.path.join(name, file)):
             found[os.path.join(name, "")] = Meaning(kind, path, budget)
     if os.path.isfile(name) and (not found or zipfile.is_zipfile(name)):
@@ -46,7 +51,9 @@ def meanings_of(given: str | os.PathLike[str]) -> dict[str, Meaning]:
     # Stable-Baselines3 adds `.zip` when it saves, so people often leave it off.
     if os.path.isfile(f"{name}.zip") and (isinstance(given, str) or not found):
         found[f"{name}.zip"] = Meaning(Kind.ZIP, f"{name}.zip", budget)
-    return found or ({name: Meaning(Kind.FACTORY, name, budget)} if _FACTORY.fullmatch(name) else {})
+    return found or (
+        {name: Meaning(Kind.FACTORY, name, budget)} if _FACTORY.fullmatch(name) else {}
+    )
 
 
 def meaning_of(given: str | os.PathLike[str]) -> Meaning:

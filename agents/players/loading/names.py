@@ -18,7 +18,15 @@ from golf_agents.players.loading.factories import Factory
 from golf_agents.players.loading.meanings import BUILT_IN, Kind, meaning_of, meanings_of
 from golf_agents.players.loading.recipe import GAMES_PER_TASK, Maker, Recipe, Traits, as_agent
 from golf_agents.players.optimal import OptimalAgent
-from golf_agents.players.origin import Origin, adapted, announce, attach, from_metadata, origin_of, sha256
+from golf_agents.players.origin import (
+    Origin,
+    adapted,
+    announce,
+    attach,
+    from_metadata,
+    origin_of,
+    sha256,
+)
 from golf_agents.players.ppo import PolicyAgent
 from golf_agents.players.text.agent import TextAgent
 from golf_agents.storage.config import ExpertConfig, PPOConfig
@@ -55,15 +63,22 @@ def load(
 
         action = golf_agents.load("ppo", env=env).act(obs, info["action_mask"])
     """
-    game, seed = stated(env, rules=rules, forced_play=forced_play, size=size), check_whole("seed", seed, 0)
+    game, seed = (
+        stated(env, rules=rules, forced_play=forced_play, size=size),
+        check_whole("seed", seed, 0),
+    )
     if not is_name(agent):
         raise InputError(f"an agent is named by a string or a path, not {type(agent).__name__}")
-    variant, (recipe,) = settle([agent], game, partial(resolve, seed=seed, budget=budget, is_loaded=True))
+    variant, (recipe,) = settle(
+        [agent], game, partial(resolve, seed=seed, budget=budget, is_loaded=True)
+    )
     loaded, origin = recipe.maker.agent(seed), recipe.origin
     announce(recipe.name, origin.warnings(variant))
     factory: Any = recipe.maker.make
     is_factory = isinstance(factory, Factory) and not isinstance(loaded, BatchAgent)
-    if is_factory and (factory.takes("rules") or factory.takes("size")):  # it cannot be made for another game
+    if is_factory and (
+        factory.takes("rules") or factory.takes("size")
+    ):  # it cannot be made for another game
         origin = replace(origin, variants=origin.variants or frozenset([variant]))
     attach(loaded, origin)
     return loaded
@@ -86,7 +101,9 @@ def is_one(given: object) -> bool:
 def name_of(given: Any) -> str:
     if is_name(given):
         return os.fspath(given).removeprefix(BUILT_IN)
-    return (isinstance(given, Recipe | TextAgent | CurveData) and given.name) or type(given).__name__
+    return (isinstance(given, Recipe | TextAgent | CurveData) and given.name) or type(
+        given
+    ).__name__
 
 
 class Named(list[tuple[str, Any]]):
@@ -122,21 +139,31 @@ def settle(
     game = ({"rules": "standard"} if game.get("size", "full") != "full" else {}) | game
     first = Variant(**game)
     made = [make(given, first) for given in givens]
-    bringers = [(name_of(givens[n]), each.brings) for n, each in enumerate(made) if each and each.brings]
+    bringers = [
+        (name_of(givens[n]), each.brings) for n, each in enumerate(made) if each and each.brings
+    ]
     for keyword, default in first.as_keywords().items():
         own = [(name, {getattr(each, keyword) for each in variants}) for name, variants in bringers]
         shared = set.intersection(*(values for _, values in own)) if own else {default}
         if keyword not in game and default not in shared:
             if len(shared) != 1:
-                found = " and ".join(f"{name} has {' or '.join(sorted(map(repr, of)))}" for name, of in own)
-                raise InputError(f"for {keyword}, {found}; give env=, or state which {keyword} to judge on")
+                found = " and ".join(
+                    f"{name} has {' or '.join(sorted(map(repr, of)))}" for name, of in own
+                )
+                raise InputError(
+                    f"for {keyword}, {found}; give env=, or state which {keyword} to judge on"
+                )
             game = game | {keyword: shared.pop()}
     variant = Variant(**game)
     return variant, made if variant == first else [make(given, variant) for given in givens]
 
 
 def resolve(
-    given: Given, variant: Variant, seed: int = 0, budget: int | None = None, is_loaded: bool = False
+    given: Given,
+    variant: Variant,
+    seed: int = 0,
+    budget: int | None = None,
+    is_loaded: bool = False,
 ) -> Recipe:
     """A factory is made in a process of its own, unless it `is_loaded` for the caller to keep."""
     if isinstance(given, Recipe):
@@ -157,15 +184,23 @@ def resolve(
         return replace(recipe, origin=replace(recipe.origin, curve=Path(place).absolute()))
     if kind is Kind.BUILT_IN and place in ("ppo", "expert"):  # they ship for every game
         recipe = _from_weights(name, shipped_weights(place, variant), variant, budget)
-        return replace(recipe, brings=frozenset(), origin=replace(recipe.origin, track=None, env_steps=None))
+        return replace(
+            recipe, brings=frozenset(), origin=replace(recipe.origin, track=None, env_steps=None)
+        )
     if budget is not None:
         raise InputError(f"only an expert takes a budget, and {place} is not one")
     if kind is Kind.ZIP:
         return _from_zip(name, Path(place), variant)
     if kind is Kind.FACTORY:
         return _from_factory(Factory(name, variant), seed, is_loaded)
-    others = {"greedy": GreedyAgent(), "chain": ChainAgent(variant), "optimal": OptimalAgent(variant)}
-    recipe = Recipe.of(name, others.get(place) or RandomAgent(seed), Origin(is_whole=True), _identity(place))
+    others = {
+        "greedy": GreedyAgent(),
+        "chain": ChainAgent(variant),
+        "optimal": OptimalAgent(variant),
+    }
+    recipe = Recipe.of(
+        name, others.get(place) or RandomAgent(seed), Origin(is_whole=True), _identity(place)
+    )
     return recipe if place in others else replace(recipe, maker=Maker(RandomAgent), is_seeded=True)
 
 
@@ -193,7 +228,9 @@ def _from_zip(name: str, archive: Path, variant: Variant) -> Recipe:
     checksum = sha256(read.content)
     identity = None if read.trusted else _identity(f"zip {checksum}")
     origin = replace(model.golf_origin, checksum=checksum, is_whole=not read.trusted)
-    return Recipe.of(name, adapted(model, variant), replace(origin, curve=_curve_beside(archive)), identity)
+    return Recipe.of(
+        name, adapted(model, variant), replace(origin, curve=_curve_beside(archive)), identity
+    )
 
 
 def _from_factory(factory: Factory, seed: int, is_loaded: bool) -> Recipe:
@@ -226,11 +263,16 @@ def _from_weights(name: str, path: Path, variant: Variant, budget: int | None) -
     weights, checksum, metadata = *read_weights(path), read_metadata(path)
     config = metadata["config"]
     layers = {"columns": "column_in", "mlp": "action_net", "ends": "heads", "expert": "heads"}
-    if f"{layers[config.policy if isinstance(config, PPOConfig) else 'expert']}.weight" not in weights:
+    if (
+        f"{layers[config.policy if isinstance(config, PPOConfig) else 'expert']}.weight"
+        not in weights
+    ):
         raise InputError(f"{path} does not hold the network that its .json describes")
     if budget is not None and not isinstance(config, ExpertConfig):
         raise InputError(f"only an expert takes a budget, and {name} is not one")
-    own_checksum = checksum if budget in (None, DEFAULT_BUDGET) else sha256(f"{checksum}@{budget}".encode())
+    own_checksum = (
+        checksum if budget in (None, DEFAULT_BUDGET) else sha256(f"{checksum}@{budget}".encode())
+    )
     origin = from_metadata(name, metadata, weights, own_checksum)
     identity = _identity(f"weights {own_checksum} {digest(asdict(config))}")
     return Recipe.of(name, trained_agent(weights, config, variant, budget), origin, identity)

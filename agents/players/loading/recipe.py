@@ -51,9 +51,13 @@ class Traits:
     @classmethod
     def of(cls, agent: Agent, name: str, games_per_task: int = GAMES_PER_TASK) -> "Traits":
         ours = agent if isinstance(agent, BatchAgent) else BatchAgent
-        count = check_whole(f"{name}'s games_per_task", getattr(agent, "games_per_task", games_per_task), 1)
+        count = check_whole(
+            f"{name}'s games_per_task", getattr(agent, "games_per_task", games_per_task), 1
+        )
         count = min(count, GAMES_PER_TASK)
-        return cls(ours.needs_unseen, ours.is_blind, takes_game_ids(agent), ours.solver_bytes, count)
+        return cls(
+            ours.needs_unseen, ours.is_blind, takes_game_ids(agent), ours.solver_bytes, count
+        )
 
 
 @dataclass(frozen=True)
@@ -62,10 +66,16 @@ class Recipe:
     maker: Maker
     origin: Origin
     traits: Traits
-    identity: str | None = None  # names its stored games; None for people's own code, which has none
-    is_seeded: bool = False  # whether it is made anew for each task, so that its games depend on no worker
+    identity: str | None = (
+        None  # names its stored games; None for people's own code, which has none
+    )
+    is_seeded: bool = (
+        False  # whether it is made anew for each task, so that its games depend on no worker
+    )
     process: Workers | None = None  # a factory's own
-    brings: frozenset[Variant] = frozenset()  # the games that it is for, unless the caller states another
+    brings: frozenset[Variant] = (
+        frozenset()
+    )  # the games that it is for, unless the caller states another
 
     def named(self, name: str) -> "Recipe":
         return replace(self, name=name)
@@ -91,5 +101,7 @@ def as_agent(given: object, role: str) -> Agent:
 
         return from_model(given)
     if isinstance(given, type):
-        raise InputError(f"{role} the class {given.__name__}, where an agent made from it is needed")
+        raise InputError(
+            f"{role} the class {given.__name__}, where an agent made from it is needed"
+        )
     raise InputError(f"{role} {type(given).__name__}, which has no act(obs, mask) method")

@@ -19,7 +19,12 @@ from stable_baselines3.common.vec_env import VecNormalize
 from golf_agents.agent import BatchAgent
 from golf_agents.players.loading.sb3_effect import check_effect
 from golf_agents.players.loading.sb3_inputs import Inputs
-from golf_agents.players.loading.sb3_training import Training, is_golfs, read_training, without_early_draws
+from golf_agents.players.loading.sb3_training import (
+    Training,
+    is_golfs,
+    read_training,
+    without_early_draws,
+)
 from golf_agents.players.loading.zips import Zip
 from golf_env.cards import ACTIONS
 from golf_env.errors import InputError, check_array
@@ -40,7 +45,9 @@ class SB3Agent(BatchAgent):
     ) -> None:
         self._model, self._inputs, self._statistics = model, inputs, statistics
         self.golf_origin, self._draws_last = training.origin, training.draws_last
-        if statistics:  # one that was unpickled lacks these, without which it cannot be pickled again
+        if (
+            statistics
+        ):  # one that was unpickled lacks these, without which it cannot be pickled again
             vars(statistics).update(class_attributes={}, returns=None)
         self._policy = getattr(model, "policy", model)
         self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
@@ -62,7 +69,9 @@ class SB3Agent(BatchAgent):
 
     def _predict(self, observations: Observations, mask: np.ndarray, **more: Any) -> Any:
         seen = self._inputs(observations.as_dict(), mask)
-        modes = {module: module.training for module in self._policy.modules()}  # `predict` changes them all
+        modes = {
+            module: module.training for module in self._policy.modules()
+        }  # `predict` changes them all
         if self._draws_last:
             mask = without_early_draws(mask)
         if self._statistics:
@@ -86,24 +95,35 @@ class RecurrentAgent(SB3Agent):
     _state: tuple[np.ndarray, ...] = ()
 
     def act(self, obs: Mapping[str, Any], mask: Any, games: Any = None) -> Any:
-        if games is None or (ids := check_array("games", games)).shape != checked_mask(mask).shape[:-1]:
-            raise InputError("a recurrent model needs act(obs, mask, games), with an id for each row's game")
+        if (
+            games is None
+            or (ids := check_array("games", games)).shape != checked_mask(mask).shape[:-1]
+        ):
+            raise InputError(
+                "a recurrent model needs act(obs, mask, games), with an id for each row's game"
+            )
         self._games = ids.ravel().tolist()
         return super().act(obs, mask)
 
     def choose(self, observations: Observations, mask: np.ndarray) -> np.ndarray:
         rows = np.array([self._rows.get(game, -1) for game in self._games])
         state = tuple(part[:, rows] for part in self._state) or None  # SB3 clears a new game's row
-        actions, self._state = self._predict(observations, mask, state=state, episode_start=rows < 0)
+        actions, self._state = self._predict(
+            observations, mask, state=state, episode_start=rows < 0
+        )
         self._rows = {game: row for row, game in enumerate(self._games)}
         return actions
 
 
-def _agent(model: Any, name: str, facts: Mapping[str, Any], statistics: VecNormalize | None) -> SB3Agent:
+def _agent(
+    model: Any, name: str, facts: Mapping[str, Any], statistics: VecNormalize | None
+) -> SB3Agent:
     policy = getattr(model, "policy", model)
     inputs = Inputs(policy.observation_space, name)
     if policy.action_space != gymnasium.spaces.Discrete(ACTIONS):
-        raise InputError(f"{name} was not trained on Golf-v0's eight actions, but on {policy.action_space}")
+        raise InputError(
+            f"{name} was not trained on Golf-v0's eight actions, but on {policy.action_space}"
+        )
     seen = facts.get("_last_original_obs" if statistics else "_last_obs")
     if seen is not None and not inputs.could_give(seen):
         raise InputError(
@@ -112,23 +132,34 @@ def _agent(model: Any, name: str, facts: Mapping[str, Any], statistics: VecNorma
             "Otherwise give it an act(obs, mask) that makes the same change"
         )
     kind = RecurrentAgent if hasattr(policy, "lstm_hidden_state_shape") else SB3Agent
-    agent = kind(model, inputs, statistics, training := read_training(policy, name, facts, statistics))
-    if training.unchecked_label and hasattr(policy, "evaluate_actions"):  # DQN explores outside its policy
+    agent = kind(
+        model, inputs, statistics, training := read_training(policy, name, facts, statistics)
+    )
+    if training.unchecked_label and hasattr(
+        policy, "evaluate_actions"
+    ):  # DQN explores outside its policy
         check_effect(agent.sampling(), name, training.unchecked_label, facts)
     return agent
 
 
 def from_model(model: Any) -> SB3Agent:
     """It has none of the model's envs and buffers, so that it can travel to a worker."""
-    name, statistics = f"the {type(model).__name__} model", getattr(model, "_vec_normalize_env", None)
+    name, statistics = (
+        f"the {type(model).__name__} model",
+        getattr(model, "_vec_normalize_env", None),
+    )
     light = copy.copy(model)
-    vars(light).update({attribute: None for attribute in _UNUSED_IN_PLAY if attribute in vars(model)})
+    vars(light).update(
+        {attribute: None for attribute in _UNUSED_IN_PLAY if attribute in vars(model)}
+    )
     if hasattr(getattr(model, "policy", None), "_orig_mod"):
         light.policy = model.policy._orig_mod
     if getattr(light, "policy", light).device.type != "cpu":
         light = _on_cpu(light, name)
     normalizes = statistics is not None and statistics.norm_obs
-    return _agent(light, name, vars(model), pickle.loads(pickle.dumps(statistics)) if normalizes else None)
+    return _agent(
+        light, name, vars(model), pickle.loads(pickle.dumps(statistics)) if normalizes else None
+    )
 
 
 def _on_cpu(model: Any, name: str) -> Any:
@@ -136,7 +167,9 @@ def _on_cpu(model: Any, name: str) -> Any:
     try:
         torch.save(model, content := io.BytesIO(), cloudpickle)
     except Exception as error:  # pickling can raise anything
-        raise InputError(f"{name} cannot be copied to the CPU ({error}); give it an act(obs, mask)") from None
+        raise InputError(
+            f"{name} cannot be copied to the CPU ({error}); give it an act(obs, mask)"
+        ) from None
     return torch.load(io.BytesIO(content.getvalue()), "cpu", weights_only=False)
 
 
@@ -146,13 +179,20 @@ def from_zip(path: Path) -> tuple[SB3Agent, Zip]:
         facts, weights = read.read_model()
         spaces, kind = (facts["observation_space"], facts["action_space"]), facts["policy_class"]
         schedule = [] if issubclass(kind, ARSPolicy) else [ConstantSchedule(0)]
-        with torch.device("cpu"), torch.random.fork_rng([]):  # new layers draw from the caller's generator
+        with (
+            torch.device("cpu"),
+            torch.random.fork_rng([]),
+        ):  # new layers draw from the caller's generator
             policy = kind(*spaces, *schedule, **facts["policy_kwargs"])
-        policy.load_state_dict({key.removeprefix("_orig_mod."): part for key, part in weights.items()})
+        policy.load_state_dict(
+            {key.removeprefix("_orig_mod."): part for key, part in weights.items()}
+        )
     except InputError:
         raise
     except Exception as error:  # unpickling can raise anything
-        raise InputError(f"{path} is not a Stable-Baselines3 model that can be loaded: {error!r}") from None
+        raise InputError(
+            f"{path} is not a Stable-Baselines3 model that can be loaded: {error!r}"
+        ) from None
     last, original = facts.get("_last_obs"), facts.get("_last_original_obs")
     is_plain = original is None if last is None else Inputs(spaces[0], str(path)).could_give(last)
     statistics = None if is_plain else read.read_statistics(facts)

@@ -16,15 +16,24 @@ from golf_env.settings import Settings
 from golf_env.variant import Variant
 
 _FEWEST_GAMES, _TRIAL_GAMES = 10, 200
-_ERRORS, _SHARE_OF_CARDS = 4, 0.08  # "far worse" is by both so many standard errors, and so many strokes
+_ERRORS, _SHARE_OF_CARDS = (
+    4,
+    0.08,
+)  # "far worse" is by both so many standard errors, and so many strokes
 _WINS_MISSED = 0.3
 
 
-def check_effect(sampler: Any, name: str, label: Mapping[str, Any], facts: Mapping[str, Any]) -> None:
+def check_effect(
+    sampler: Any, name: str, label: Mapping[str, Any], facts: Mapping[str, Any]
+) -> None:
     """`sampler` plays as in training, by drawing each action from the policy. `label` is its env's."""
     then, own_wins = np.array(label.get("endings", ())), list(facts.get("ep_success_buffer") or ())
     # If the model's own record is far worse than the env's, the env's games are older, or another player's.
-    if len(then) < _FEWEST_GAMES or not own_wins or np.mean(own_wins) < np.mean(then == 0) - _WINS_MISSED:
+    if (
+        len(then) < _FEWEST_GAMES
+        or not own_wins
+        or np.mean(own_wins) < np.mean(then == 0) - _WINS_MISSED
+    ):
         return
     settings = Settings(Variant(**label["variant"]), count_cards=True)
     batch, everyone = Batch(_TRIAL_GAMES, settings), np.ones(_TRIAL_GAMES, bool)
@@ -34,7 +43,9 @@ def check_effect(sampler: Any, name: str, label: Mapping[str, Any], facts: Mappi
         torch.default_generator.manual_seed(0)  # `torch.manual_seed` would seed every device too
         now = play_games(sampler.under(settings.variant), name, batch.games, settings)[0]["strokes"]
     error = np.sqrt(max(then.var(ddof=1), now.var()) / len(then) + now.var() / len(now))
-    if now.mean() - then.mean() > max(_ERRORS * error, _SHARE_OF_CARDS * settings.variant.shape.cards):
+    if now.mean() - then.mean() > max(
+        _ERRORS * error, _SHARE_OF_CARDS * settings.variant.shape.cards
+    ):
         raise InputError(
             f"{name} leaves {now.mean():.1f} strokes here, but left {then.mean():.1f} at the end of its "
             "training, so a wrapper must have changed its mask, actions or observations. "

@@ -25,10 +25,16 @@ class Inputs:
 
     def __init__(self, space: Any, name: str) -> None:
         self._space = space
-        self._parts: dict[Any, Any] = dict(space) if isinstance(space, spaces.Dict) else {None: space}
+        self._parts: dict[Any, Any] = (
+            dict(space) if isinstance(space, spaces.Dict) else {None: space}
+        )
         whole = observation_space(count_cards=True)
-        self._is_plain = all(key in whole.spaces and part == whole[key] for key, part in self._parts.items())
-        self.needs_unseen = "unseen" in self._parts if self._is_plain else self._is_flat_with_unseen(name)
+        self._is_plain = all(
+            key in whole.spaces and part == whole[key] for key, part in self._parts.items()
+        )
+        self.needs_unseen = (
+            "unseen" in self._parts if self._is_plain else self._is_flat_with_unseen(name)
+        )
         self._whole = observation_space(self.needs_unseen)
         self._one_hot = OneHot(self._whole)
 
@@ -59,7 +65,9 @@ class Inputs:
         try:
             if not self._is_plain:
                 (rows,) = (
-                    np.asarray(parts[key]) for key, part in self._parts.items() if part.shape != (ACTIONS,)
+                    np.asarray(parts[key])
+                    for key, part in self._parts.items()
+                    if part.shape != (ACTIONS,)
                 )
                 each = [spaces.unflatten(self._whole, row) for row in rows]
                 parts = {key: np.array([one[key] for one in each]) for key in self._whole}

@@ -53,10 +53,15 @@ def read_training(policy: Any, name: str, facts: Mapping[str, Any], statistics: 
     # `set_env` clears the last observation, so a model that has none has not trained on the env that it has.
     is_unused = facts.get("num_timesteps") and facts.get("_last_obs") is None
     labels = [] if is_unused else env_labels(envs)
-    draws_last, is_known = saved.get("draws_last"), False  # which release 0.5.0 wrote into some zips
+    draws_last, is_known = (
+        saved.get("draws_last"),
+        False,
+    )  # which release 0.5.0 wrote into some zips
     if envs is not None:
         _refuse_unknown_wrappers(envs, name)
-        draws_last = hasattr(facts.get("rollout_buffer"), "action_masks") and _tried_mask(envs, name)
+        draws_last = hasattr(facts.get("rollout_buffer"), "action_masks") and _tried_mask(
+            envs, name
+        )
         is_known = draws_last is not None and all(
             type(each).__module__.startswith(_PLAIN_LIBRARIES) for each in _wrappers(envs)
         )
@@ -75,7 +80,9 @@ def read_training(policy: Any, name: str, facts: Mapping[str, Any], statistics: 
     return Training(origin, bool(draws_last), None if is_known else next(iter(labels), saved))
 
 
-def _saved_variants(policy: Any, label: dict[str, Any], facts: Mapping[str, Any]) -> frozenset[Variant]:
+def _saved_variants(
+    policy: Any, label: dict[str, Any], facts: Mapping[str, Any]
+) -> frozenset[Variant]:
     """Zips from before the label have their rules if `golf train` made them, and seldom `forced_play`."""
     if "variant" in label:
         return frozenset([Variant(**label["variant"])])
@@ -115,7 +122,9 @@ def _refuse_unknown_wrappers(envs: Any, name: str) -> None:
     found = [type(each).__name__ for each in unknown if isinstance(each, changing)]
     if found or any(envs.env_is_wrapped(gymnasium.ActionWrapper)):
         which = found[0] if found else "an ActionWrapper"
-        raise InputError(f"{name} trains under {which}; give it an act(obs, mask) that does the same")
+        raise InputError(
+            f"{name} trains under {which}; give it an act(obs, mask) that does the same"
+        )
 
 
 def _tried_mask(envs: Any, name: str) -> bool | None:
@@ -132,7 +141,9 @@ def _tried_mask(envs: Any, name: str) -> bool | None:
         return None
     if (own == legal).all() or (own == without_early_draws(legal)).all():
         return bool((own != legal).any())
-    raise InputError(f"{name} trains under a mask of its own; give it an act(obs, mask) that makes that mask")
+    raise InputError(
+        f"{name} trains under a mask of its own; give it an act(obs, mask) that makes that mask"
+    )
 
 
 def _masks_in_trial_games(env: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -36,7 +36,10 @@ _LIBRARIES = re.compile(
 )
 _KINDS = (gymnasium.Space, BaseModel, BaseFeaturesExtractor, torch.optim.Optimizer)
 _ACTIVATIONS = "torch.nn.modules.activation"
-_STATISTICS_NAMES = ("vecnormalize.pkl", "vec_normalize.pkl")  # RL Zoo's, and the Hugging Face packager's
+_STATISTICS_NAMES = (
+    "vecnormalize.pkl",
+    "vec_normalize.pkl",
+)  # RL Zoo's, and the Hugging Face packager's
 
 
 class _Unpickler(pickle.Unpickler):
@@ -49,7 +52,9 @@ class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if _DATA.fullmatch(f"{module} {name}"):
             return super().find_class(module, name)
-        kind = super().find_class(module, name) if _LIBRARIES.fullmatch(f"{module} {name}") else None
+        kind = (
+            super().find_class(module, name) if _LIBRARIES.fullmatch(f"{module} {name}") else None
+        )
         if isinstance(kind, type) and (issubclass(kind, _KINDS) or kind.__module__ == _ACTIVATIONS):
             return kind
         if os.environ.get("GOLF_TRUST_ZIPS") != "1":
@@ -72,7 +77,10 @@ class Zip:
     def read_model(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
         """Return the model's attributes, and its policy's weights."""
         with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
-            stored, weights = json.loads(archive.read("data")), io.BytesIO(archive.read("policy.pth"))
+            stored, weights = (
+                json.loads(archive.read("data")),
+                io.BytesIO(archive.read("policy.pth")),
+            )
         facts = {name: value for name, value in stored.items() if _USED.fullmatch(name)}
         for name, value in facts.items():
             if isinstance(value, dict) and ":serialized:" in value:
@@ -88,7 +96,9 @@ class Zip:
         try:
             statistics = _Unpickler(content, file, self.trusted).load()
             last = vars(statistics).get("old_obs")
-            fits = last is not None and _alike(statistics.normalize_obs(last), facts.get("_last_obs"))
+            fits = last is not None and _alike(
+                statistics.normalize_obs(last), facts.get("_last_obs")
+            )
         except InputError:
             raise
         except Exception as error:  # unpickling can raise anything
@@ -103,10 +113,16 @@ class Zip:
     def _statistics_file(self) -> Path | None:
         """Look where `CheckpointCallback` and RL Zoo save them, and beside the zip."""
         path, checkpoint = self.path, re.fullmatch(r"(.*)_(\d+_steps)", self.path.stem)
-        places = [path.with_name(f"{checkpoint[1]}_vecnormalize_{checkpoint[2]}.pkl")] if checkpoint else []
+        places = (
+            [path.with_name(f"{checkpoint[1]}_vecnormalize_{checkpoint[2]}.pkl")]
+            if checkpoint
+            else []
+        )
         folders = (path.with_suffix(""), path.parent)
         places += [folder / name for folder in folders for name in _STATISTICS_NAMES]
-        places += sorted(path.parent.glob("*/vecnormalize.pkl")) if path.stem == "best_model" else []
+        places += (
+            sorted(path.parent.glob("*/vecnormalize.pkl")) if path.stem == "best_model" else []
+        )
         return next((place for place in places if place.is_file()), None)
 
 

@@ -55,13 +55,20 @@ class TextAgent(BatchAgent):
         size: str | None = None,
     ) -> None:
         if not callable(ask):
-            raise InputError(f"ask must be a function from prompts to replies, not {type(ask).__name__}")
+            raise InputError(
+                f"ask must be a function from prompts to replies, not {type(ask).__name__}"
+            )
         if not isinstance(name, str | None):
             raise InputError(f"the name must be text, not {type(name).__name__}")
         self._ask, self._batch_size = ask, check_whole("batch_size", batch_size, 1)
         if replies is not None and not name:
-            raise InputError("replies= needs a name=, so that one model's replies never stand for another's")
-        self.name, self._file = name or None, open_replies(Path(replies), name) if name and replies else None
+            raise InputError(
+                "replies= needs a name=, so that one model's replies never stand for another's"
+            )
+        self.name, self._file = (
+            name or None,
+            open_replies(Path(replies), name) if name and replies else None,
+        )
         self.golf_origin = Origin(model=name or "")
         self._game = stated(env, rules=rules, forced_play=forced_play, size=size)
         self._own_tally = Tally(Variant(**self._game))
@@ -70,7 +77,9 @@ class TextAgent(BatchAgent):
 
     def act(self, obs: Mapping[str, Any], mask: Any) -> Any:
         tally = current_tally.get()
-        seen, legal, _ = checked_positions(obs, mask, tally.variant.as_keywords() if tally else self._game)
+        seen, legal, _ = checked_positions(
+            obs, mask, tally.variant.as_keywords() if tally else self._game
+        )
         actions = self._answer(seen, legal, tally) if tally else self._answer_the_env(seen, legal)
         return int(actions[0]) if checked_mask(mask).ndim == 1 else actions
 
@@ -82,7 +91,9 @@ class TextAgent(BatchAgent):
         tally = Tally(self._own_tally.variant, transcripts=self._own_tally.transcripts)
         with tally.naming_transcripts():
             actions[asked] = self._answer(seen.at(asked), legal[asked], tally)
-        illegal = np.where(legal.all(axis=1), DRAW, legal.argmin(axis=1))  # it draws if there is none
+        illegal = np.where(
+            legal.all(axis=1), DRAW, legal.argmin(axis=1)
+        )  # it draws if there is none
         actions = np.where(actions == FORFEIT, illegal, actions)
         is_forfeit = legal.any(axis=1) & ~_is_legal(actions, legal)
         left = np.where(asked, MAX_ILLEGAL_STREAK, repeats) - 1
@@ -91,13 +102,17 @@ class TextAgent(BatchAgent):
 
     def _answer(self, seen: Observations, mask: np.ndarray, tally: Tally) -> np.ndarray:
         actions, rows = mask.argmax(axis=1), np.flatnonzero(mask.sum(axis=1) > 1)
-        prompts = dict(zip(rows, prompts_for(seen.at(rows), mask[rows], tally.variant), strict=True))
+        prompts = dict(
+            zip(rows, prompts_for(seen.at(rows), mask[rows], tally.variant), strict=True)
+        )
         notes, counts = [Note()] * len(mask), Counter[str]()
         if self not in tally.transcripts:
             tally.transcripts[self] = Transcript(self.name, self._file)
         transcript = tally.transcripts[self]
         for _ in range(1 if tally.asks_once else _TRIES):
-            replies = transcript.replies(list(prompts.values()), self._checked_ask, self._batch_size)
+            replies = transcript.replies(
+                list(prompts.values()), self._checked_ask, self._batch_size
+            )
             for row, reply in zip(prompts, replies, strict=True):
                 actions[row] = action = read_move(reply)
                 is_illegal = action != UNREADABLE and not mask[row, action]

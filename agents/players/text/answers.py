@@ -55,7 +55,9 @@ def read_move(reply: str) -> int:
     if not box:
         return _one_move(_words(text))
     boxed, closes, later_text = rest.partition("\n")[0].rpartition("}")
-    around = " ".join([*before.rpartition("\n")[2].split("\\boxed")[1:], later_text, rest.partition("\n")[2]])
+    around = " ".join(
+        [*before.rpartition("\n")[2].split("\\boxed")[1:], later_text, rest.partition("\n")[2]]
+    )
     return _unless_another(_one_move(_words(boxed)), around) if closes else UNREADABLE
 
 
@@ -63,7 +65,9 @@ def read_move_leniently(reply: str) -> int:
     """Return the strict rule's action, or else the first move that is named after the last "answer"."""
     if (action := read_move(reply)) != UNREADABLE:
         return action
-    _, said, rest = _words(_after_thinking(reply).replace("<answer>", " answer ")).rpartition("answer")
+    _, said, rest = _words(_after_thinking(reply).replace("<answer>", " answer ")).rpartition(
+        "answer"
+    )
     return _action(_NAMED.search(rest) if said else None)
 
 
@@ -89,4 +93,8 @@ def _one_move(words: str) -> int:
 
 
 def _unless_another(action: int, text: str) -> int:
-    return action if all(_action(move) == action for move in _NAMED.finditer(_words(text))) else UNREADABLE
+    return (
+        action
+        if all(_action(move) == action for move in _NAMED.finditer(_words(text)))
+        else UNREADABLE
+    )

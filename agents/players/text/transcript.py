@@ -24,7 +24,9 @@ def open_replies(path: Path, name: str) -> ResultsFile:
         file.earlier["name"] = name
         file.add({"name": name})
     if (owner := file.earlier.get("name", name)) != name:
-        raise InputError(f"{path} holds the replies of {owner!r}, not of {name!r}; choose another file")
+        raise InputError(
+            f"{path} holds the replies of {owner!r}, not of {name!r}; choose another file"
+        )
     return file
 
 
@@ -64,7 +66,9 @@ class Transcript:
                 self._file.add(fresh)
             self._say_where()
         # Release 0.4.0 stored a reply alone, without its prompt.
-        return [each["reply"] if isinstance(each, dict) else each or "" for each in map(kept.get, asked)]
+        return [
+            each["reply"] if isinstance(each, dict) else each or "" for each in map(kept.get, asked)
+        ]
 
     def _say_where(self) -> None:
         """A process that is killed raises no error, so it names a new file as soon as there is one."""

@@ -54,7 +54,10 @@ def action_values(
 
         values = golf_agents.action_values(obs, info["action_mask"], objective="blend", env=env)
     """
-    game, shape = stated(env, rules=rules, forced_play=forced_play, size=size), checked_mask(mask).shape
+    game, shape = (
+        stated(env, rules=rules, forced_play=forced_play, size=size),
+        checked_mask(mask).shape,
+    )
     check_choice("objective", objective, SCORES)
     check_whole("jobs", jobs, 1, MAX_JOBS)
     check_memory(_BYTES_A_ROW * int(np.prod(shape[:-1])), "labelling these positions")
@@ -81,7 +84,9 @@ def _batches(games: list[_Game]) -> list[list[_Game]]:
     """The largest game goes first, so that a shortage of memory shows before any work is spent."""
     games = sorted(games, key=lambda game: game.memory, reverse=True)
     large = [[game] for game in games if game.memory >= SMALL_BYTES]
-    return large + [games[n : n + SMALL_PER_TASK] for n in range(len(large), len(games), SMALL_PER_TASK)]
+    return large + [
+        games[n : n + SMALL_PER_TASK] for n in range(len(large), len(games), SMALL_PER_TASK)
+    ]
 
 
 def _sweeps(batch: list[_Game], seen: Observations, variant: Variant, objective: str) -> Sweeps:

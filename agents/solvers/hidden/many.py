@@ -33,7 +33,8 @@ def do_sweeps(
 
     within = report if type(workers) is Workers else None
     items = (
-        Item(each.key, partial(each.work, threads, within), PROCESS_BYTES + each.bound) for each in sweeps
+        Item(each.key, partial(each.work, threads, within), PROCESS_BYTES + each.bound)
+        for each in sweeps
     )
     for result in do_job(items, workers, file):
         yield result

@@ -115,5 +115,7 @@ def pose(plan: Plan, taken: np.ndarray, unseen: np.ndarray) -> Questions:
 @inlined
 def find_heights(strides: np.ndarray, h: int, heights: np.ndarray) -> None:
     for column in range(COLUMNS - 1, -1, -1):
-        heights[column] = np.uint32(h) // np.uint32(strides[column])  # unsigned division is the quick one
+        heights[column] = np.uint32(h) // np.uint32(
+            strides[column]
+        )  # unsigned division is the quick one
         h -= heights[column] * strides[column]

@@ -21,11 +21,17 @@ _LANES_WITHOUT = (0x5555, 0x3333, 0x0F0F, 0x00FF)
 
 
 class Reach(NamedTuple):
-    led_by: np.ndarray  # (heights,) a bit for each column that can be played last; 0 if out of reach
-    records: np.ndarray  # (heights,) the row of `block_sets` for an `h` in reach. Later rows take no memory
+    led_by: (
+        np.ndarray
+    )  # (heights,) a bit for each column that can be played last; 0 if out of reach
+    records: (
+        np.ndarray
+    )  # (heights,) the row of `block_sets` for an `h` in reach. Later rows take no memory
     block_sets: np.ndarray  # uint32 (heights, SETS, words)
     reached: int  # how many heights are
-    max_waiting: int  # the most blocks that are ever in links that the sweep has written and not yet read
+    max_waiting: (
+        int  # the most blocks that are ever in links that the sweep has written and not yet read
+    )
 
 
 @inlined
@@ -45,7 +51,11 @@ def _close(plan: Plan, stocks: np.ndarray, room: np.ndarray) -> None:
     for digit in range(len(plan.digit_strides)):
         for _ in range(plan.digit_counts[digit]):
             for at in range(0, span, WORD):
-                _add(stocks, at, load(stocks, at + plan.digit_strides[digit]) & load(room, digit * span + at))
+                _add(
+                    stocks,
+                    at,
+                    load(stocks, at + plan.digit_strides[digit]) & load(room, digit * span + at),
+                )
     for lane in range(LANE_CARDS):
         for at in range(0, span, WORD):
             _add(stocks, at, _after_lane_card(load(stocks, at), lane))
@@ -57,7 +67,11 @@ def _add_draws(plan: Plan, stocks: np.ndarray, room: np.ndarray, on_waste: np.nd
     span = plan.words * WORD
     for at in range(0, span, WORD):
         for lane in range(LANE_CARDS):
-            _add(on_waste, plan.lane_ranks[lane] * span + at, _after_lane_card(load(stocks, at), lane))
+            _add(
+                on_waste,
+                plan.lane_ranks[lane] * span + at,
+                _after_lane_card(load(stocks, at), lane),
+            )
     for digit in range(len(plan.digit_strides)):
         stride, row = plan.digit_strides[digit], plan.digit_ranks[digit] * span
         for at in range(0, span, WORD):
@@ -80,7 +94,9 @@ def _play_on(adjacency: np.ndarray, rank: int, on_waste: np.ndarray, link: np.nd
 
 
 @inlined
-def _arrive(link: np.ndarray, stocks: np.ndarray, on_rank: np.ndarray, block_set: np.ndarray) -> int:
+def _arrive(
+    link: np.ndarray, stocks: np.ndarray, on_rank: np.ndarray, block_set: np.ndarray
+) -> int:
     """Add a link's stocks to those in reach and on its card's rank. Note its blocks, and count them."""
     size = 0
     for word in range(len(block_set)):
@@ -93,7 +109,9 @@ def _arrive(link: np.ndarray, stocks: np.ndarray, on_rank: np.ndarray, block_set
 
 
 @compiled
-def find_reach(plan: Plan, questions: Questions, block_sets: np.ndarray, rings: np.ndarray) -> Reach:
+def find_reach(
+    plan: Plan, questions: Questions, block_sets: np.ndarray, rings: np.ndarray
+) -> Reach:
     """`block_sets` and `rings` may hold anything. The caller makes them, since numpy gives huge pages."""
     span, size = plan.words * WORD, plan.strides[-1]
     heights, links, rings = np.zeros(COLUMNS, np.int64), np.zeros(COLUMNS, np.int64), aligned(rings)
@@ -102,10 +120,15 @@ def find_reach(plan: Plan, questions: Questions, block_sets: np.ndarray, rings: 
     room = aligned(np.zeros(RANKS * span + WORD, np.uint16))  # where a digit can count one more
     for digit in range(len(plan.digit_strides)):
         for block in range(plan.blocks):
-            if block // plan.digit_strides[digit] % (plan.digit_counts[digit] + 1) < plan.digit_counts[digit]:
+            if (
+                block // plan.digit_strides[digit] % (plan.digit_counts[digit] + 1)
+                < plan.digit_counts[digit]
+            ):
                 room[digit * span + block] = 0xFFFF
     led_by, records = np.zeros(size, np.uint16), np.empty(size, np.uint32)
-    growth = np.empty(size, np.int64)  # by record: the blocks that the sweep writes, less those read
+    growth = np.empty(
+        size, np.int64
+    )  # by record: the blocks that the sweep writes, less those read
     reached = 0
     for h in range(size - 1, -1, -1):
         question = np.int64(questions.first[h])
@@ -124,7 +147,9 @@ def find_reach(plan: Plan, questions: Questions, block_sets: np.ndarray, rings: 
             row += (heights[column] + 1) * plan.strides[column]
             if (led_by[h] >> column) & 1:
                 on_rank = on_waste[plan.ranks[column, heights[column] + 1] * span :]
-                blocks = _arrive(rings[links[column] :], stocks, on_rank, block_sets[reached, column])
+                blocks = _arrive(
+                    rings[links[column] :], stocks, on_rank, block_sets[reached, column]
+                )
                 growth[reached] += blocks
                 growth[records[h + plan.strides[column]]] -= blocks
         _add_draws(plan, stocks, room, on_waste)
@@ -133,7 +158,10 @@ def find_reach(plan: Plan, questions: Questions, block_sets: np.ndarray, rings: 
             store(stocks, word * WORD, 0)
             store(on_waste, word * WORD, 0)
         for column in range(COLUMNS):
-            rank, link = plan.ranks[column, heights[column]], rings[links[column] : links[column] + span]
+            rank, link = (
+                plan.ranks[column, heights[column]],
+                rings[links[column] : links[column] + span],
+            )
             if rank and _play_on(plan.adjacency, rank, on_waste, link):
                 led_by[h - plan.strides[column]] |= 1 << column
         for at in range(span, (RANKS + 1) * span, WORD):

@@ -43,7 +43,9 @@ def memory_bound(seen: Observations) -> Any:
 
     One position gets an int, and a batch an array.
     """
-    strides = np.cumprod(np.sort(np.count_nonzero(seen.tableau, axis=-1) + 1), axis=-1, dtype=np.int64)
+    strides = np.cumprod(
+        np.sort(np.count_nonzero(seen.tableau, axis=-1) + 1), axis=-1, dtype=np.int64
+    )
     blocks = np.prod(seen.unseen + 1, axis=-1, dtype=np.int64) // LANES + WORD
     waiting = (1 + strides[..., :-1].sum(axis=-1)) * blocks
     bound = strides[..., -1] * (blocks + _HEIGHTS_BYTES) + max_pages(waiting, 1) * _PAGE_BYTES
@@ -102,7 +104,9 @@ def run_sweep(
             progress(1.0)
         return shared.answers
     del pool, shared, reach, block_sets
-    return run_sweep(start, variant, scores, taken, unseen, jobs, max_memory, progress, more_for_a_thread=1)
+    return run_sweep(
+        start, variant, scores, taken, unseen, jobs, max_memory, progress, more_for_a_thread=1
+    )
 
 
 def _layers(plan: Plan) -> int:
@@ -110,7 +114,12 @@ def _layers(plan: Plan) -> int:
 
 
 def _sweep_in_threads(
-    plan: Plan, shared: Shared, scores: np.ndarray, forced: bool, threads: int, progress: OnProgress | None
+    plan: Plan,
+    shared: Shared,
+    scores: np.ndarray,
+    forced: bool,
+    threads: int,
+    progress: OnProgress | None,
 ) -> None:
     """Run a pipeline: chunk `k` of each height of the last column waits for chunk `k` of the height below."""
     layers, stride = _layers(plan), int(plan.strides[-2])

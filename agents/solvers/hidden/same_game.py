@@ -26,7 +26,9 @@ def first_rows(seen: Observations, games: Any, shape: tuple[int, ...]) -> np.nda
                     f"one game: {cause}. Each game needs an id of its own, after an autoreset too"
                 )
         firsts = order[np.append(True, ~goes_on)][game]
-    _, distinct, back = np.unique(position_keys(*seen.at(firsts)), return_index=True, return_inverse=True)
+    _, distinct, back = np.unique(
+        position_keys(*seen.at(firsts)), return_index=True, return_inverse=True
+    )
     return firsts[distinct][back]
 
 
@@ -35,7 +37,9 @@ def _checked_ids(games: Any, shape: tuple[int, ...]) -> np.ndarray:
     if ids.dtype == object:  # as pandas holds text
         ids = np.array(ids.tolist())
     if ids.shape != shape:
-        raise InputError(f"games must have an id for each row, in the shape {shape}, not {ids.shape}")
+        raise InputError(
+            f"games must have an id for each row, in the shape {shape}, not {ids.shape}"
+        )
     if ids.size and ids.dtype.kind not in "iuU":
         raise InputError(f"the ids in games must be whole numbers or strings, not {ids.dtype}")
     return ids.reshape(-1)
@@ -55,5 +59,7 @@ def _faults(earlier: Observations, later: Observations) -> dict[str, np.ndarray]
     return {
         "their columns hold different cards": (left != later.tableau).any(axis=(1, 2)),
         "the later one's stock holds a card that the earlier one's lacks": (drawn < 0).any(axis=1),
-        "the later one's waste was neither played nor drawn": ~(was_played | was_drawn | has_stayed),
+        "the later one's waste was neither played nor drawn": ~(
+            was_played | was_drawn | has_stayed
+        ),
     }

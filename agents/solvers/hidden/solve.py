@@ -36,13 +36,17 @@ class HiddenSolution:
 
     objective: str
     value: float
-    action_values: tuple[float | None, ...]  # eight: the value after each action, or None if it is illegal
+    action_values: tuple[
+        float | None, ...
+    ]  # eight: the value after each action, or None if it is illegal
 
 
 @overload
 def solve_hidden(position: Source, **options: Any) -> HiddenSolution: ...
 @overload
-def solve_hidden(position: Mapping[str, Any], **options: Any) -> HiddenSolution | list[HiddenSolution]: ...
+def solve_hidden(
+    position: Mapping[str, Any], **options: Any
+) -> HiddenSolution | list[HiddenSolution]: ...
 def solve_hidden(  # type: ignore[misc]
     position: Source | Mapping[str, Any],
     *,
@@ -75,16 +79,24 @@ def solve_hidden(  # type: ignore[misc]
     for index in range(len(batch.waste)):
         seen = batch.at([index])
         ends = ChainEnds.find(seen.tableau, seen.waste, variant)
-        scores = score_ends(seen.at(0), variant, SCORES[objective], ends.nodes, jobs, max_memory, within)
+        scores = score_ends(
+            seen.at(0), variant, SCORES[objective], ends.nodes, jobs, max_memory, within
+        )
         by_action = ends.best_by_action(seen, scores)[0]
-        action_values = tuple(rounded_value(score, objective) if score >= 0 else None for score in by_action)
-        solutions.append(HiddenSolution(objective, rounded_value(scores.max(), objective), action_values))
+        action_values = tuple(
+            rounded_value(score, objective) if score >= 0 else None for score in by_action
+        )
+        solutions.append(
+            HiddenSolution(objective, rounded_value(scores.max(), objective), action_values)
+        )
     return solutions if isinstance(position, Mapping) and batch_shape(position) else solutions[0]
 
 
 def as_value(scores: Any, objective: str) -> Any:
     """Turn the sweep's scores into win chances or expected strokes."""
-    return np.minimum(scores, 1.0) if objective == "win" else np.maximum(TABLEAU_CARDS - scores, 0.0)
+    return (
+        np.minimum(scores, 1.0) if objective == "win" else np.maximum(TABLEAU_CARDS - scores, 0.0)
+    )
 
 
 def rounded_value(score: float, objective: str) -> float:
@@ -131,6 +143,8 @@ def score_groups(
     within = progress and (lambda share: progress((len(answers) + share) / len(starts.waste)))
     for index, own in enumerate(map(slice, edges, edges[1:])):
         answers.append(
-            run_sweep(starts.at(index), variant, scores, taken[own], unseen[own], jobs, None, within)
+            run_sweep(
+                starts.at(index), variant, scores, taken[own], unseen[own], jobs, None, within
+            )
         )
     return ends.best_by_action(later, np.concatenate(answers))

@@ -38,7 +38,9 @@ class Workspace(NamedTuple):
     live_list: np.ndarray
     row_of_rank: np.ndarray  # (14,) DRAW_ROW if the rank has none
     digit_options: np.ndarray  # (d, 3)
-    without: np.ndarray  # (blocks * d,) the block with one card fewer, or `blocks` if it has none of the rank
+    without: (
+        np.ndarray
+    )  # (blocks * d,) the block with one card fewer, or `blocks` if it has none of the rank
     above: np.ndarray  # (blocks * words,) the set of blocks that hold at least this block's cards
 
 
@@ -54,9 +56,15 @@ def make_workspace(plan: Plan) -> Workspace:
                 without[block * digits + digit] = block - stride
                 for word in range(words):
                     above[(block - stride) * words + word] |= above[block * words + word]
-    row_size = ((blocks + 1) | 1) * LANES  # an odd number of vectors spreads the rows over the cache
+    row_size = (
+        (blocks + 1) | 1
+    ) * LANES  # an odd number of vectors spreads the rows over the cache
     rows = aligned(np.zeros((COLUMNS + 1) * row_size + 2 * LANES, np.float32))
-    lists = (np.zeros(blocks + 1, np.uint32), np.zeros(words, np.uint32), np.zeros(blocks, np.uint32))
+    lists = (
+        np.zeros(blocks + 1, np.uint32),
+        np.zeros(words, np.uint32),
+        np.zeros(blocks, np.uint32),
+    )
     ranks = (np.zeros(RANKS + 1, np.int64), np.zeros((digits, 3), np.int64))
     return Workspace(rows, row_size, *lists, *ranks, without, above)
 
@@ -68,7 +76,9 @@ def add_above(live: np.ndarray, above: np.ndarray, blocks: np.ndarray) -> None:
         bits = np.int64(blocks[word])
         while bits & ~np.int64(live[word]):
             row = above[(word * WORD + lowest_bit(bits & ~np.int64(live[word]))) * len(live) :]
-            for later in range(np.uint64(word), np.uint64(len(live))):  # no earlier block is above it
+            for later in range(
+                np.uint64(word), np.uint64(len(live))
+            ):  # no earlier block is above it
                 live[later] |= row[later]
 
 
@@ -111,7 +121,9 @@ def _play_or_draw(play: Any, draw: Any, options: Options, forced: bool) -> Any:
 
 @inlined
 def _best_play(rows: np.ndarray, options: Options, place: int) -> Any:
-    return larger(lower_half(load(rows, options[1] + place)), lower_half(load(rows, options[2] + place)))
+    return larger(
+        lower_half(load(rows, options[1] + place)), lower_half(load(rows, options[2] + place))
+    )
 
 
 @inlined
@@ -165,7 +177,9 @@ def sweep_stocks(
         for step in range(digits):
             at = np.uint64(digits - 1 - step)  # digit 0 waits for the block before, so it goes last
             fewer = np.int64(workspace.places[workspace.without[np.uint64(first) + at]])
-            outer = outer + best_option(rows, (options[at, 0], options[at, 1], options[at, 2]), fewer)
+            outer = outer + best_option(
+                rows, (options[at, 0], options[at, 1], options[at, 2]), fewer
+            )
         store(rows, place, outer)
         if forced:  # with a constant, the usual case has no branches
             _settle_lanes(rows, place, (lane0, lane1, lane2, lane3), True)

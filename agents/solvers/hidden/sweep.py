@@ -60,7 +60,12 @@ def _read_link(
 
 @inlined
 def _write_link(
-    pool: Pool, queues: Queues, column: int, blocks: np.ndarray, workspace: Workspace, options: Options
+    pool: Pool,
+    queues: Queues,
+    column: int,
+    blocks: np.ndarray,
+    workspace: Workspace,
+    options: Options,
 ) -> bool:
     """Queue the values that are not zero, shrink `blocks` to them, and return whether there are any."""
     at, any_kept = queues.write_at[column], 0

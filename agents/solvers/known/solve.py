@@ -35,7 +35,9 @@ def solve(
     for row, column in zip(ranks, (*board.columns, (board.waste,)), strict=True):
         row[1 : len(column) + 1] = [rank_of(card) for card in column]
     stock = np.array([rank_of(card) for card in board.stock], np.uint8)
-    start = sum(len(column) * stride for column, stride in zip(board.columns, STRIDES, strict=False))
+    start = sum(
+        len(column) * stride for column, stride in zip(board.columns, STRIDES, strict=False)
+    )
     strokes, actions = best_line(ranks, start, stock, variant.adjacency, variant.forced_play)
     return Solution(strokes == 0, strokes, tuple(actions.tolist()))
 
@@ -52,6 +54,11 @@ def winnable_deals(
     list(golf_agents.winnable_deals(range(1, 21)))
     """
     if isinstance(deals, str | bytes | bytearray):
-        raise InputError(f"deals must be deal numbers, such as range(1, 1001), not {type(deals).__name__}")
-    numbers, game = count(1) if deals is None else deals, Variant(rules, forced_play, size).as_keywords()
+        raise InputError(
+            f"deals must be deal numbers, such as range(1, 1001), not {type(deals).__name__}"
+        )
+    numbers, game = (
+        count(1) if deals is None else deals,
+        Variant(rules, forced_play, size).as_keywords(),
+    )
     return (deal for deal in numbers if solve(deal, **game).winnable)

@@ -36,7 +36,9 @@ class _Masks(NamedTuple):
     follows: np.ndarray  # (2, 2) where the first column's exposed card plays on the second's last
     fewer: np.ndarray  # (37,) where the low columns hold fewer cards than the index
     wastes: np.ndarray  # (TIMES,) the rank drawn at each time, or 0
-    lands: np.ndarray  # (14, ROW) all heights if the rank plays on the card drawn at that time, else none
+    lands: (
+        np.ndarray
+    )  # (14, ROW) all heights if the rank plays on the card drawn at that time, else none
 
 
 @inlined
@@ -52,7 +54,10 @@ def _make_masks(ranks: np.ndarray, stock: np.ndarray, adjacency: np.ndarray) -> 
         for cards in range(_height(bit, 0) + _height(bit, 1) + 1, len(fewer)):
             fewer[cards] |= 1 << bit
         for column in range(LOW):
-            exposed, last = ranks[column, _height(bit, column)], ranks[column, _height(bit, column) + 1]
+            exposed, last = (
+                ranks[column, _height(bit, column)],
+                ranks[column, _height(bit, column) + 1],
+            )
             by_rank[1, column, last] |= 1 << bit
             for rank in range(1, RANKS + 1):
                 by_rank[0, column, rank] |= (adjacency[rank] >> exposed & 1) << bit
@@ -123,7 +128,9 @@ def _play_high_column(
     found = splat(np.int64(0))
     for time in range(0, ROW, STEP):
         heights = load(work, DRAWN * ROW + time) & load(masks.lands, rank * ROW + time)
-        heights = heights | (load(here, time) & after_first) | (load(here, ROW + time) & after_second)
+        heights = (
+            heights | (load(here, time) & after_first) | (load(here, ROW + time) & after_second)
+        )
         others = onto
         while others:
             heights = heights | load(here, lowest_bit(others) * ROW + time)
@@ -135,7 +142,12 @@ def _play_high_column(
 
 @inlined
 def _gather(
-    masks: _Masks, here: np.ndarray, columns: int, lasts: np.ndarray, may_draw: np.ndarray, work: np.ndarray
+    masks: _Masks,
+    here: np.ndarray,
+    columns: int,
+    lasts: np.ndarray,
+    may_draw: np.ndarray,
+    work: np.ndarray,
 ) -> int:
     """From those high columns' arrivals, find where each low column plays and where a draw is allowed."""
     reached = splat(np.int64(0))
@@ -145,7 +157,10 @@ def _gather(
         store(here, ROW + time, first)
         others = columns
         while others:
-            heights, last = load(here, lowest_bit(others) * ROW + time), np.uint64(lasts[lowest_bit(others)])
+            heights, last = (
+                load(here, lowest_bit(others) * ROW + time),
+                np.uint64(lasts[lowest_bit(others)]),
+            )
             others &= others - 1
             first = first | (heights & masks.plays_on[0, last])
             second = second | (heights & masks.plays_on[1, last])
@@ -199,7 +214,8 @@ def _find_arrivals(
                     onto |= (adjacency[lasts[other]] >> tops[column] & 1) << other
                 there = arrivals[lower, column]
                 led_by[lower] |= (
-                    _play_high_column(masks, tops[column], work, here, onto & led_by[high], there) << column
+                    _play_high_column(masks, tops[column], work, here, onto & led_by[high], there)
+                    << column
                 )
     return arrivals, led_by, best, fewest
 

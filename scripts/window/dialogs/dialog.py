@@ -69,10 +69,16 @@ class Dialog:
         self.set_focus(name)
         return lambda: self.sheet.entries[name].get_text()
 
-    def row(self, actions: Mapping[str, Action], across: int = 0, pictures: Sequence[Picture] = ()) -> None:
+    def row(
+        self, actions: Mapping[str, Action], across: int = 0, pictures: Sequence[Picture] = ()
+    ) -> None:
         """Buttons that share the width, each under its picture if it has one."""
         self._actions |= actions
-        self.add(lambda sheet: sheet.row([*actions], across, [draw(sheet.style.scale) for draw in pictures]))
+        self.add(
+            lambda sheet: sheet.row(
+                [*actions], across, [draw(sheet.style.scale) for draw in pictures]
+            )
+        )
 
     def light(self, *labels: str) -> None:
         self._lit = set(labels)
@@ -106,7 +112,10 @@ class Dialog:
             self.closed |= label not in staying
 
         self.add(lambda sheet: sheet.take(0))
-        acts = {label: partial(closing, label, act) if act else self.close for label, act in actions.items()}
+        acts = {
+            label: partial(closing, label, act) if act else self.close
+            for label, act in actions.items()
+        }
         self.row(acts)
         self._default = next(iter(actions))
         self.focus = self.focus or self._default
@@ -132,7 +141,10 @@ class Dialog:
             if event.type == UI_BUTTON_PRESSED and (name := self.sheet.name_of(event.ui_element)):
                 self.set_focus(name)
                 self.activate(name)
-            elif event.type == UI_SELECTION_LIST_DOUBLE_CLICKED_SELECTION and event.text[-1] != os.sep:
+            elif (
+                event.type == UI_SELECTION_LIST_DOUBLE_CLICKED_SELECTION
+                and event.text[-1] != os.sep
+            ):
                 self.activate()
             elif not (event.type == pygame.KEYDOWN and self._press(key_name(event), event.mod)):
                 self._pass_on(event)

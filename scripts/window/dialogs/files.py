@@ -25,13 +25,18 @@ class Picker(UIFileDialog):
     def __init__(self, sheet: Sheet, folder: Path, name: str) -> None:
         try:
             locale.setlocale(locale.LC_ALL, "")
-        except locale.Error:  # pygame_gui makes the same call, and fails if the locale is not installed.
+        except (
+            locale.Error
+        ):  # pygame_gui makes the same call, and fails if the locale is not installed.
             os.environ["LC_ALL"] = "C"
         folder = next(each for each in (folder, *folder.parents) if _can_be_drawn(str(each)))
         px = sheet.style.px
         place = sheet.take(max(px(380), 300))
         super().__init__(
-            place, sheet.manager, initial_file_path=str(folder / name), allow_existing_files_only=not name
+            place,
+            sheet.manager,
+            initial_file_path=str(folder / name),
+            allow_existing_files_only=not name,
         )
         self.resizable = self.draggable = False
         for button in (self.ok_button, self.cancel_button, self.delete_button, self.refresh_button):
@@ -57,13 +62,19 @@ class Picker(UIFileDialog):
     def update_current_file_list(self, should_try_again: bool = True) -> None:
         """Leave out hidden files and names that cannot be drawn."""
         super().update_current_file_list(should_try_again)
-        names = [item[0] for item in self.current_file_list if _can_be_drawn(item[0]) and item[0][0] != "."]
+        names = [
+            item[0]
+            for item in self.current_file_list
+            if _can_be_drawn(item[0]) and item[0][0] != "."
+        ]
         self.current_file_list = [(_marked(self.folder, name), "#name") for name in names]
 
     def process_event(self, event: pygame.Event) -> bool:
         before = self.file_path_text_line.get_text()
         is_handled = super().process_event(event)
-        self.current_directory_path = str(self.folder)  # Typing moves it away from the folder that is listed.
+        self.current_directory_path = str(
+            self.folder
+        )  # Typing moves it away from the folder that is listed.
         if self.file_path_text_line.get_text() != before:
             self._offer_name()
         return is_handled
@@ -102,7 +113,9 @@ class FileDialogs:
         game = self._session.game
         boards = {"Save this position": game.board, "Save the whole deal": game.deal.board}
         name = f"deal-{game.deal.number}.txt" if game.deal.number else "board.txt"
-        self._browse("Save a board", {label: partial(self._save, b) for label, b in boards.items()}, name)
+        self._browse(
+            "Save a board", {label: partial(self._save, b) for label, b in boards.items()}, name
+        )
 
     def _save(self, board: Board, path: Path, confirmed: bool = False) -> None:
         if path.exists() and not confirmed:
@@ -119,7 +132,9 @@ class FileDialogs:
 
         def use(action: Callable[[Path], None]) -> None:
             assert self.picker
-            path = self.picker.folder / os.path.expanduser(self.picker.file_path_text_line.get_text().strip())
+            path = self.picker.folder / os.path.expanduser(
+                self.picker.file_path_text_line.get_text().strip()
+            )
             if path.is_dir():
                 os.listdir(path)  # pygame_gui gives no reason if a folder cannot be opened.
                 self.picker.last_valid_directory_path = str(path.resolve())
@@ -130,4 +145,6 @@ class FileDialogs:
         dialog = self._dialogs.open(title, 700)
         dialog.add(add_picker)
         dialog.set_focus("name")
-        dialog.buttons({**{label: partial(use, act) for label, act in uses.items()}, "Cancel": None})
+        dialog.buttons(
+            {**{label: partial(use, act) for label, act in uses.items()}, "Cancel": None}
+        )

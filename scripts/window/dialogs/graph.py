@@ -18,11 +18,16 @@ class Graph:
         size = (area.width - px(_LEFT + _RIGHT), area.height - px(_TOP + _BOTTOM))
         self._plot = pygame.Rect(area.move(px(_LEFT), px(_TOP)).topleft, size)
         highest = max(map(review.before, range(review.first, self._last + 1)))
-        self._top = max(math.ceil(highest * 50), 1) / 50 if highest < 0.1 else math.ceil(highest * 10) / 10
+        self._top = (
+            max(math.ceil(highest * 50), 1) / 50 if highest < 0.1 else math.ceil(highest * 10) / 10
+        )
 
     def place(self, move: int, value: float = 0) -> tuple[float, float]:
         plot = self._plot
-        return plot.left + plot.width * move / self._last, plot.bottom - plot.height * value / self._top
+        return (
+            plot.left + plot.width * move / self._last,
+            plot.bottom - plot.height * value / self._top,
+        )
 
     def move_at(self, x: int) -> int:
         return round((x - self._plot.left) / self._plot.width * self._last)
@@ -31,21 +36,29 @@ class Graph:
         review, px = self._review, self._style.px
         self._draw_axes(surface)
         pygame.draw.line(surface, FOCUS, self.place(chosen), self.place(chosen, self._top), px(2))
-        kept = {move: self.place(move, review.before(move) - review.loss(move)) for move in review.moves}
+        kept = {
+            move: self.place(move, review.before(move) - review.loss(move)) for move in review.moves
+        }
         for move in review.moves:
             after = self.place(move + 1, review.before(move + 1))
-            pygame.draw.aaline(surface, LUCK if review.luck(move) else FAINT, kept[move], after, px(2))
+            pygame.draw.aaline(
+                surface, LUCK if review.luck(move) else FAINT, kept[move], after, px(2)
+            )
         for move in review.mistakes():
             had = self.place(move, review.before(move))
             pygame.draw.aaline(surface, MISTAKE, had, kept[move], px(4))
             pygame.draw.aacircle(surface, MISTAKE, had, px(4))
         if chosen >= review.first:
-            pygame.draw.aacircle(surface, INK, self.place(chosen, review.before(chosen)), px(7), px(2))
+            pygame.draw.aacircle(
+                surface, INK, self.place(chosen, review.before(chosen)), px(7), px(2)
+            )
 
     def _draw_axes(self, surface: pygame.Surface) -> None:
         plot, style = self._plot, self._style
         surface.fill("white", plot)
-        surface.fill(WASH, (*plot.topleft, self.place(self._review.first)[0] - plot.left, plot.height))
+        surface.fill(
+            WASH, (*plot.topleft, self.place(self._review.first)[0] - plot.left, plot.height)
+        )
         for value in (0, self._top / 2, self._top):
             left = self.place(0, value)
             pygame.draw.line(surface, RULE, left, self.place(self._last, value), style.px(1))

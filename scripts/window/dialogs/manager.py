@@ -53,7 +53,9 @@ class Dialogs:
     def notice(self, text: str) -> None:
         self.question("Golf", text[:800], {"OK": None}, WIDE)
 
-    def question(self, title: str, text: str, answers: dict[str, Action | None], width: int = 460) -> None:
+    def question(
+        self, title: str, text: str, answers: dict[str, Action | None], width: int = 460
+    ) -> None:
         dialog = self.open(title, width)
         dialog.text(text)
         dialog.buttons(answers)
@@ -63,7 +65,9 @@ class Dialogs:
         session = self.session
         if session.match and session.in_progress:
             text = f"This {session.kind} is not finished.\n{title_of(session.game, session.match)}."
-            self.question(f"Abandon the {session.kind}?", text, {"Keep playing": None, "Abandon": action})
+            self.question(
+                f"Abandon the {session.kind}?", text, {"Keep playing": None, "Abandon": action}
+            )
         else:
             action()
 
@@ -99,12 +103,16 @@ class Dialogs:
 
         dialog, session = self.open("Deck", WIDE), self.session
         backs = [partial(back, name) for name in card_art.BACKS]
-        chosen = dialog.choice(dict.fromkeys(card_art.BACKS, ""), session.preferences.deck, pictures=backs)
+        chosen = dialog.choice(
+            dict.fromkeys(card_art.BACKS, ""), session.preferences.deck, pictures=backs
+        )
         dialog.buttons({"OK": lambda: session.prefer(deck=chosen()), "Cancel": None})
 
     def rules(self) -> None:
         dialog, session = self.open("Rules", WIDE), self.session
-        chosen = dialog.choice(RULE_NOTES, session.preferences.rules, lambda rules: rules_name(rules).title())
+        chosen = dialog.choice(
+            RULE_NOTES, session.preferences.rules, lambda rules: rules_name(rules).title()
+        )
         dialog.buttons({"OK": lambda: session.change_rules(rules=chosen()), "Cancel": None})
 
     def deal_number(self) -> None:
@@ -115,7 +123,9 @@ class Dialogs:
         def deal() -> None:
             text = typed().strip().replace(",", "")
             if not (text.isdecimal() and len(text) <= len(str(LAST_DEAL)) and int(text)):
-                raise InputError("A deal's number is a whole number from 1 up, of at most 20 digits.")
+                raise InputError(
+                    "A deal's number is a whole number from 1 up, of at most 20 digits."
+                )
             session.start(Deal.numbered(int(text), session.variant))
 
         dialog.buttons({"OK": deal, "Cancel": None})

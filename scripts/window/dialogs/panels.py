@@ -15,7 +15,9 @@ _WHEEL_ROWS = 3
 class Table(Panel):
     """The first `left` columns are set left, and the others right. A row of one cell runs right across."""
 
-    def __init__(self, headings: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1) -> None:
+    def __init__(
+        self, headings: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1
+    ) -> None:
         self._left, self._room = left, len(rows)
         self._headings, self._rows = headings, rows
         whole_rows = [row for row in rows if len(row) == len(headings)]
@@ -60,7 +62,12 @@ class Listing(Table):
     """A table from which a row is chosen. It shows `room` rows at a time, and draws no others."""
 
     def __init__(
-        self, headings: Sequence[str], rows: Sequence[Sequence[str]], left: int, room: int, chosen: int = 0
+        self,
+        headings: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        left: int,
+        room: int,
+        chosen: int = 0,
     ) -> None:
         super().__init__(headings, rows, left)
         self._room = room
@@ -75,7 +82,14 @@ class Listing(Table):
 
     def press(self, key: str) -> bool:
         page, whole = self._room, len(self._rows)
-        steps = {"Up": -1, "Down": 1, "Page Up": -page, "Page Down": page, "Home": -whole, "End": whole}
+        steps = {
+            "Up": -1,
+            "Down": 1,
+            "Page Up": -page,
+            "Page Down": page,
+            "Home": -whole,
+            "End": whole,
+        }
         if key in steps:
             self._choose(self.chosen + steps[key])
         return key in steps
@@ -111,4 +125,6 @@ class Listing(Table):
             length = max(track.height * self._room // len(self._rows), self.style.px(_ROW))
             down = (track.height - length) * self._first // (len(self._rows) - self._room)
             thumb = pygame.Rect(track.left, track.top + down, track.width, length)
-            pygame.draw.rect(surface, RULE, thumb.inflate(-track.width // 3, 0), border_radius=track.width)
+            pygame.draw.rect(
+                surface, RULE, thumb.inflate(-track.width // 3, 0), border_radius=track.width
+            )

@@ -26,13 +26,17 @@ _KEY = (
 
 
 def _shelf_of(score: Ending) -> str:
-    return SECOND_PLAYER if score.player == SECOND_PLAYER else _FILES if score.deal is None else _OWN
+    return (
+        SECOND_PLAYER if score.player == SECOND_PLAYER else _FILES if score.deal is None else _OWN
+    )
 
 
 def _rule_set(score: Ending) -> str:
     """Winnable deals are far easier, so they have figures of their own."""
     marks = {"forced": score.forced_play, "winnable": score.winnable}
-    return ", ".join([rules_name(score.rules).capitalize(), *(mark for mark in marks if marks[mark])])
+    return ", ".join(
+        [rules_name(score.rules).capitalize(), *(mark for mark in marks if marks[mark])]
+    )
 
 
 def _figures_row(rules: str, newest_first: list[Ending]) -> list[str]:
@@ -42,7 +46,9 @@ def _figures_row(rules: str, newest_first: list[Ending]) -> list[str]:
         if _rule_set(score) == rules:
             games.setdefault(score.game, []).append(score)
     strokes = [min(ending.strokes for ending in endings) for endings in games.values()]
-    unaided = [any(not (ending.strokes or ending.aids) for ending in endings) for endings in games.values()]
+    unaided = [
+        any(not (ending.strokes or ending.aids) for ending in endings) for endings in games.values()
+    ]
     streaks = list(accumulate(unaided, lambda streak, won: streak + 1 if won else 0, initial=0))
     rate = rate_interval(sum(unaided), len(games))
     return [
@@ -71,15 +77,23 @@ def _game_row(score: Ending, part: str) -> list[str]:
 
 def _summary(match: Standing) -> str:
     if match.opponent is not None:
-        opponent = "a second person" if match.opponent == PERSON else brief(player_name(match.opponent), 30)
+        opponent = (
+            "a second person"
+            if match.opponent == PERSON
+            else brief(player_name(match.opponent), 30)
+        )
         finishes = match.finishes()
-        return f"Race against {opponent}: {verdict(*finishes) if len(finishes) == 2 else 'unfinished'}"
+        return (
+            f"Race against {opponent}: {verdict(*finishes) if len(finishes) == 2 else 'unfinished'}"
+        )
     strokes = match.strokes()
     total = f"{count(sum(strokes), 'stroke')}, {against_par(strokes)}"
     if len(strokes) == HOLES:
         return f"Round: {total}"
     return (
-        f"Round, unfinished after {count(len(strokes), 'hole')}: {total}" if strokes else "Round: unfinished"
+        f"Round, unfinished after {count(len(strokes), 'hole')}: {total}"
+        if strokes
+        else "Round: unfinished"
     )
 
 
@@ -97,14 +111,18 @@ def _listed(scores: list[Ending], matches: list[Standing]) -> list[tuple[list[st
         rows.append(([_summary(group)], members[0]))
         for score in members:
             hole = group.games.split().index(score.game) + 1
-            rows.append((_game_row(score, f"Hole {hole}" if group.opponent is None else "Race"), score))
+            rows.append(
+                (_game_row(score, f"Hole {hole}" if group.opponent is None else "Race"), score)
+            )
     return rows
 
 
 def open_record(dialogs: Dialogs, shelf: str = _OWN, chosen: int = 0) -> None:
     dialog, session = dialogs.open("Record", WIDEST), dialogs.session
     scores = [score for score in session.record.scores() if _shelf_of(score) == shelf]
-    dialog.row({name: partial(open_record, dialogs, name) for name in (_OWN, _FILES, SECOND_PLAYER)})
+    dialog.row(
+        {name: partial(open_record, dialogs, name) for name in (_OWN, _FILES, SECOND_PLAYER)}
+    )
     dialog.light(shelf)
     if not session.record.is_readable:
         dialog.text("The record cannot be read, so your earlier games are not shown.")

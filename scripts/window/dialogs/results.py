@@ -34,11 +34,18 @@ def _game(dialogs: Dialogs) -> None:
     strokes = game.board.strokes
     dialog = dialogs.open("No more moves" if strokes else "You won!", 560)
     dialog.text(f"{count(strokes, 'stroke')}, {count(game.points, 'point')}", size=24)
-    dialog.text(f"{game.deal.caption()}. {count(game.draws, 'stock draw')}, in {clock(game.seconds)}.")
+    dialog.text(
+        f"{game.deal.caption()}. {count(game.draws, 'stock draw')}, in {clock(game.seconds)}."
+    )
     dialog.text(help_used(game.aids))
     again: dict[str, Action] = {"Restart": session.restart, "Undo": session.back_up}
     dialog.buttons(
-        {"New game": session.new_game, **_review(dialogs), **(again if game.actions else {}), "Close": None}
+        {
+            "New game": session.new_game,
+            **_review(dialogs),
+            **(again if game.actions else {}),
+            "Close": None,
+        }
     )
 
 
@@ -54,7 +61,9 @@ def _scorecard(dialogs: Dialogs, golf_round: Round) -> None:
     ]
     dialog.panel(Table(["Hole", *map(str, range(1, HOLES + 1)), "Total"], rows))
     aids = {aid for game in golf_round.games for aid in game.aids}
-    dialog.text(f"After {count(len(strokes), 'hole')}, you are {against_par(strokes)}. {help_used(aids)}")
+    dialog.text(
+        f"After {count(len(strokes), 'hole')}, you are {against_par(strokes)}. {help_used(aids)}"
+    )
     if again := [str(hole) for hole, game in enumerate(golf_round.games, 1) if game.first_ending]:
         dialog.text(f"Played again: hole {listed(again)}. A hole's first result stands.")
     onward: dict[str, Action] = {"Next hole": session.go_on} if session.game.over else {}

@@ -21,9 +21,7 @@ from golf_scripts.window.wording import brief, rules_in_words
 _TABLE, _GRAPH, _ACCOUNT_ROW = (490, 296), 150, 21
 _SECONDS_A_MOVE = 0.6
 _STEPS = {"Next mistake": 1, "Previous mistake": -1}
-_ABOUT = (
-    "Each move is judged by how often perfect play would win after it, without knowing the stock's order."
-)
+_ABOUT = "Each move is judged by how often perfect play would win after it, without knowing the stock's order."
 _KEY = "Click the graph, or use the arrows. The best move is yellow, and a worse one red."
 
 
@@ -85,7 +83,9 @@ class ReviewPanel(Playback):
         number_columns(surface, layout)
         left = layout.area.right + px(14)
         side = surface.subsurface(left, 0, surface.width - left, layout.area.height)
-        key = self.style.words(_KEY if review else _ABOUT, FAINT, 12 if review else 13, wrap=side.width)
+        key = self.style.words(
+            _KEY if review else _ABOUT, FAINT, 12 if review else 13, wrap=side.width
+        )
         side.blit(key, (0, side.height - key.height if review else 0))
         if not review:
             self._draw_progress(surface)
@@ -101,7 +101,9 @@ class ReviewPanel(Playback):
     def _draw_words(self, surface: pygame.Surface, review: GameReview) -> None:
         words, pitch = self.style.words, self.style.px(_ACCOUNT_ROW)
         colours = (INK, MISTAKE, LUCK, INK)
-        for row, ((name, figure), colour) in enumerate(zip(review.account().items(), colours, strict=True)):
+        for row, ((name, figure), colour) in enumerate(
+            zip(review.account().items(), colours, strict=True)
+        ):
             surface.blit(words(name, colour, 13, bold=True), (0, row * pitch))
             number = words(figure, colour, 13, bold=True)
             surface.blit(number, number.get_rect(topright=(surface.width, row * pitch)))
@@ -130,7 +132,9 @@ def open_review(dialogs: Dialogs, game: Game, back: Action | None = None) -> Non
         if panel.review:
             dialogs.session.has_reviewed(game)
         steps = _STEPS if panel.review and panel.review.mistakes() else {}
-        actions: dict[str, Action] = {label: partial(panel.to_mistake, step) for label, step in steps.items()}
+        actions: dict[str, Action] = {
+            label: partial(panel.to_mistake, step) for label, step in steps.items()
+        }
         show(dialogs.open(title, WIDEST, back), actions, "Close")
 
     if not game.actions:
@@ -147,4 +151,6 @@ def open_replay(dialogs: Dialogs, game: Game, back: Action) -> None:
     dialog.panel(panel)
     dialog.text(help_used(game.aids), size=13)
     pause = {"Pause or play": partial(panel.press, "Space")}
-    dialog.buttons({**pause, "Review": partial(open_review, dialogs, game, back), "Close": None}, [*pause])
+    dialog.buttons(
+        {**pause, "Review": partial(open_review, dialogs, game, back), "Close": None}, [*pause]
+    )

@@ -9,7 +9,16 @@ from pygame_gui.core import UIElement
 from pygame_gui.elements import UIButton, UITextEntryLine
 
 from golf_scripts.window.screen import Panel
-from golf_scripts.window.style import ACCENT, ERROR, FOCUS, LIGHT_ACCENT, PAGE, PAPER, TEXT_SIZE, Style
+from golf_scripts.window.style import (
+    ACCENT,
+    ERROR,
+    FOCUS,
+    LIGHT_ACCENT,
+    PAGE,
+    PAPER,
+    TEXT_SIZE,
+    Style,
+)
 
 _GAP, _CONTROL = 8, 32
 _PAD, _TITLE, _NOTED_BUTTON = 18, 40, 140
@@ -25,7 +34,9 @@ class Controls(UIManager):
         super().__init__(size, style.theme(), enable_live_theme_updates=False)
         self.style = style
         points = int(TEXT_SIZE * style.scale)
-        self.preload_fonts([{"name": "noto_sans", "point_size": points, "style": "bold"}])  # Help uses it
+        self.preload_fonts(
+            [{"name": "noto_sans", "point_size": points, "style": "bold"}]
+        )  # Help uses it
 
     def calculate_scaled_mouse_position(self, position: tuple[int, int]) -> tuple[int, int]:
         return position[0] - self.origin[0], position[1] - self.origin[1]
@@ -78,11 +89,15 @@ class Sheet:
         for index, label in enumerate(labels):
             if index % across == 0:
                 band = self.take(above + px(_CONTROL))
-            place = pygame.Rect(band.left + index % across * width, band.top, width - px(_GAP), band.height)
+            place = pygame.Rect(
+                band.left + index % across * width, band.top, width - px(_GAP), band.height
+            )
             button = self._button(label, place, "" if pictures else label)
             if pictures:
                 inside, name = place.inflate(0, -px(12)), self.style.words(label)
-                self._pictures.append((pictures[index], pictures[index].get_rect(midtop=inside.midtop)))
+                self._pictures.append(
+                    (pictures[index], pictures[index].get_rect(midtop=inside.midtop))
+                )
                 self._pictures.append((name, name.get_rect(midbottom=inside.midbottom)))
                 button.colours["selected_bg"] = pygame.Color(LIGHT_ACCENT)
                 button.rebuild()
@@ -94,7 +109,9 @@ class Sheet:
             place.width = px(_NOTED_BUTTON)
             self._button(label, place, label)
             picture = self.style.words(note)
-            self._pictures.append((picture, picture.get_rect(midleft=place.move(px(14), 0).midright)))
+            self._pictures.append(
+                (picture, picture.get_rect(midleft=place.move(px(14), 0).midright))
+            )
 
     def name_of(self, element: UIElement) -> str:
         return next((name for name, button in self.buttons.items() if button is element), "")
@@ -112,7 +129,10 @@ class Sheet:
         self.rect = sheet.get_rect(center=surface.get_rect().center)
         self.manager.origin = self.rect.topleft
         sheet.fill(PAPER)
-        bar, title = sheet.fill(ACCENT, (0, 0, sheet.width, px(_TITLE))), words(self._title, PAPER, 17, True)
+        bar, title = (
+            sheet.fill(ACCENT, (0, 0, sheet.width, px(_TITLE))),
+            words(self._title, PAPER, 17, True),
+        )
         sheet.blit(title, title.get_rect(left=px(_PAD), centery=bar.centery))
         self.catch_up()
         self.manager.draw_ui(sheet)

@@ -74,7 +74,9 @@ def _made_ready(database: sqlite3.Connection) -> bool:
             if database.execute("PRAGMA quick_check").fetchone()[0] != "ok":
                 return False
             if version < FORMAT:  # The connection commits this once the rows have passed.
-                for statement in f"{''.join(_UPGRADES[version:])} PRAGMA user_version = {FORMAT}".split(";"):
+                for (
+                    statement
+                ) in f"{''.join(_UPGRADES[version:])} PRAGMA user_version = {FORMAT}".split(";"):
                     database.execute(statement)
             database.execute("SELECT name, value FROM settings").fetchall()
             database.execute("SELECT board, aid FROM aids LIMIT 1").fetchall()
@@ -86,7 +88,9 @@ def _made_ready(database: sqlite3.Connection) -> bool:
     except (ValueError, TypeError, LookupError):
         return False
     except sqlite3.DatabaseError as error:
-        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 255  # none for undecodable text
+        code = (
+            getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 255
+        )  # none for undecodable text
         if code in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return False
         raise  # a locked or unreadable file may be sound
@@ -112,7 +116,9 @@ class Database:
         kept = self.path.with_stem(f"record-damaged-{datetime.now():%Y%m%d}-{uuid.uuid4().hex[:6]}")
         if self._stamp()[0] == stamp[0]:  # Otherwise another window has begun a new record.
             self.path.rename(kept)
-            self._tell(f"The record was damaged. It has been set aside as {kept}, and a new one begun.")
+            self._tell(
+                f"The record was damaged. It has been set aside as {kept}, and a new one begun."
+            )
         self._make_sound()
 
     def run(self, statement: str, values: tuple[Any, ...] = ()) -> Rows | None:
@@ -139,7 +145,9 @@ class Database:
             if not self.path.exists():
                 return []
             with _connection(self.path) as database, _connection(":memory:") as copy:
-                database.execute("BEGIN")  # to fail on a locked file here: `backup` would wait for ever
+                database.execute(
+                    "BEGIN"
+                )  # to fail on a locked file here: `backup` would wait for ever
                 database.execute("SELECT * FROM sqlite_master").fetchall()
                 database.backup(copy)
                 if _made_ready(copy):

@@ -71,7 +71,9 @@ class Record:
         return chosen
 
     def remember(self, name: str, value: object) -> None:
-        self._database.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(value)))
+        self._database.run(
+            "INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(value))
+        )
 
     def add(self, game: Game, match: Match | None = None) -> None:
         """Add a game, over or left, and the standing of its match. Nothing in the record is ever replaced."""
@@ -100,13 +102,21 @@ class Record:
         for standing in itertools.starmap(Standing, self._rows("matches")):
             matches.setdefault(standing.games.partition(" ")[0], []).append(standing)
         return [
-            max(own, key=lambda each: (each.count_results(), len(each.games))) for own in matches.values()
+            max(own, key=lambda each: (each.count_results(), len(each.games)))
+            for own in matches.values()
         ]
 
     def _endings_on(self, board: Board) -> list[Ending]:
         text = board.to_text()
-        saved = self._database.read("SELECT * FROM endings WHERE board = ? ORDER BY rowid", (text,)) or ()
-        return [each for row in (*saved, *self._unsaved["endings"]) if (each := Ending(*row)).board == text]
+        saved = (
+            self._database.read("SELECT * FROM endings WHERE board = ? ORDER BY rowid", (text,))
+            or ()
+        )
+        return [
+            each
+            for row in (*saved, *self._unsaved["endings"])
+            if (each := Ending(*row)).board == text
+        ]
 
     def first_ending(self, game: Game) -> Game | None:
         """Return the game as it first ended, if it has since been taken back or has ended in another way."""
@@ -116,7 +126,9 @@ class Record:
 
     def has_seen_further(self, game: Game) -> bool:
         """Whether another game on the same deal has turned more of the stock than this one."""
-        own = (score for score in self._endings_on(game.deal.board) if score.player != SECOND_PLAYER)
+        own = (
+            score for score in self._endings_on(game.deal.board) if score.player != SECOND_PLAYER
+        )
         return any(score.game != game.id and score.draws > game.draws for score in own)
 
     def add_aid(self, board: Board, aid: str) -> None:
@@ -133,6 +145,9 @@ class Record:
         for table, rows in self._unsaved.items():
             while rows:
                 blanks = ", ".join("?" * len(rows[0]))
-                if self._database.run(f"INSERT OR IGNORE INTO {table} VALUES ({blanks})", rows[0]) is None:
+                if (
+                    self._database.run(f"INSERT OR IGNORE INTO {table} VALUES ({blanks})", rows[0])
+                    is None
+                ):
                     return
                 del rows[0]

@@ -66,7 +66,9 @@ class Ending(NamedTuple):
         try:
             number = None if self.deal is None else int(self.deal)
             variant = Variant(self.rules, bool(self.forced_play))
-            deal = Deal(self.title, parse_board(self.board, FULL), variant, number, bool(self.winnable))
+            deal = Deal(
+                self.title, parse_board(self.board, FULL), variant, number, bool(self.winnable)
+            )
             game = Game(deal, self.player, map(int, self.actions), self.seconds)
         except ValueError as error:
             raise InputError(f"The record of this game is damaged: {error}") from None
@@ -85,7 +87,9 @@ class Standing(NamedTuple):
     def from_match(cls, match: Match) -> "Standing":
         games = " ".join(game.id for game in match.games)
         if isinstance(match, Race):
-            return cls(games, match.opponent, json.dumps([finish._asdict() for finish in match.finishes()]))
+            return cls(
+                games, match.opponent, json.dumps([finish._asdict() for finish in match.finishes()])
+            )
         return cls(games, None, json.dumps(match.strokes()))
 
     def strokes(self) -> list[int]:

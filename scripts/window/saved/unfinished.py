@@ -36,7 +36,10 @@ def _encode(game: Game, match: Match | None) -> str:
     games = [Ending.from_game(each)._asdict() for each in (match.games if match else [game])]
     content: dict[str, Any] = {"format": FORMAT, "games": games, "undone": game.undone}
     if isinstance(match, Race):
-        content["race"] = {"opponent": match.opponent, "rival": match.rival and match.rival._asdict()}
+        content["race"] = {
+            "opponent": match.opponent,
+            "rival": match.rival and match.rival._asdict(),
+        }
     return json.dumps(content | {"round": isinstance(match, Round)}, indent=1)
 
 
@@ -113,7 +116,9 @@ class Unfinished:
             self.safe = False
 
     def clear(self) -> None:
-        with contextlib.suppress(OSError):  # then it could not be saved either, and that has been told
+        with contextlib.suppress(
+            OSError
+        ):  # then it could not be saved either, and that has been told
             self._path.unlink()
 
     def close(self) -> None:
@@ -127,7 +132,9 @@ class Unfinished:
         found = []
         for path in _newest_first(self._folder.glob("[!.]*.json")):
             try:
-                if (with_abandoned or not path.name.startswith(_ABANDONED)) and not _is_in_use(path):
+                if (with_abandoned or not path.name.startswith(_ABANDONED)) and not _is_in_use(
+                    path
+                ):
                     found.append(_decode(path))
             except FileNotFoundError:
                 continue

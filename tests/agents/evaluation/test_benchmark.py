@@ -32,9 +32,16 @@ def test_the_figures_are_those_of_the_games_played_by_hand(golf):
         while twin.legal():
             paid += twin.step(twin.legal()[0])
         strokes.append(twin.strokes()), draws.append(16 - len(twin.stock)), points.append(paid)
-    greedy, chain = golf("benchmark greedy chain --rules wrap --deals 1-500 --json --csv games.csv").rows
-    figures = [greedy[name] for name in ("games", "win_rate", "mean_strokes", "mean_draws", "mean_activity")]
-    assert figures == pytest.approx([500, strokes.count(0) / 500, *np.mean([strokes, draws, points], axis=1)])
+    greedy, chain = golf(
+        "benchmark greedy chain --rules wrap --deals 1-500 --json --csv games.csv"
+    ).rows
+    figures = [
+        greedy[name]
+        for name in ("games", "win_rate", "mean_strokes", "mean_draws", "mean_activity")
+    ]
+    assert figures == pytest.approx(
+        [500, strokes.count(0) / 500, *np.mean([strokes, draws, points], axis=1)]
+    )
     with open("games.csv") as file:
         written = [int(row["strokes"]) for row in csv.DictReader(file)]
     assert written[:500] == strokes
@@ -50,14 +57,18 @@ def test_an_agent_that_only_moves_illegally_is_counted_and_cannot_hang():
 
 
 def test_vs_optimal_judges_all_agents_on_the_same_shuffles(golf):
-    first, second = golf("benchmark chain chain --vs-optimal --deals 1-4 --shuffles 100 --json").rows
+    first, second = golf(
+        "benchmark chain chain --vs-optimal --deals 1-4 --shuffles 100 --json"
+    ).rows
     exact = reference("stock_hidden.jsonl")[:4]
     win, strokes = (
         np.mean([row[objective]["standard"] for row in exact]) for objective in ("win", "strokes")
     )
     assert (first["games"], first["mean_strokes"]) == (400, second["mean_strokes"])
     assert first["percent_of_optimal"] == pytest.approx(100 * first["win_rate"] / win, rel=1e-3)
-    assert first["strokes_above_optimal"] == pytest.approx(first["mean_strokes"] - strokes, abs=1e-3)
+    assert first["strokes_above_optimal"] == pytest.approx(
+        first["mean_strokes"] - strokes, abs=1e-3
+    )
     assert 0 < first["percent_of_optimal"] < 50
 
 
@@ -73,14 +84,25 @@ def test_vs_optimal_solves_what_it_lacks_once_and_says_so(golf):
 def test_names_stay_text_in_the_report_and_the_csv(golf):
     names = ("<b>x</b>", "=$1+$2", "\x1b[2J\udcff")
     line = [word for name in names for word in ("--group", name, "greedy", "chain")]
-    printed = golf("benchmark --deals 1-20 --report report.html --csv games.csv --ladder l.svg", *line).out
+    printed = golf(
+        "benchmark --deals 1-20 --report report.html --csv games.csv --ladder l.svg", *line
+    ).out
     assert ("\x1b" in printed, r"\x1b[2J\udcff" in printed) == (False, True)
     assert r"\x1b[2J\udcff" in "".join(ElementTree.parse("l.svg").getroot().itertext())
     page = Path("report.html").read_text()
-    assert ("<b>" in page, "\x1b" in page, "src=" in page, page.count("<svg")) == (False, False, False, 2)
+    assert ("<b>" in page, "\x1b" in page, "src=" in page, page.count("<svg")) == (
+        False,
+        False,
+        False,
+        2,
+    )
     assert html.unescape(page).count("<b>x</b>") >= 5
     with open("games.csv") as file:
-        assert {row["group"] for row in csv.DictReader(file)} == {"<b>x</b>", "'=$1+$2", r"\x1b[2J\udcff"}
+        assert {row["group"] for row in csv.DictReader(file)} == {
+            "<b>x</b>",
+            "'=$1+$2",
+            r"\x1b[2J\udcff",
+        }
 
 
 @pytest.mark.parametrize(
@@ -103,7 +125,9 @@ def test_a_broken_agent_gets_one_line(golf, body, message):
 def test_a_thousand_consecutive_deals_give_the_percent_of_optimal_with_no_solving(golf):
     (row,) = (outcome := golf("benchmark chain --deals 1-600 --deals 601-1000 --json")).rows
     assert outcome.err == ""
-    assert row["percent_of_optimal"] == pytest.approx(100 * row["win_rate"] / row["optimal_win_rate"])
+    assert row["percent_of_optimal"] == pytest.approx(
+        100 * row["win_rate"] / row["optimal_win_rate"]
+    )
     low, high = row["percent_of_optimal_interval"]
     own = 100 * np.array(row["win_rate_interval"]) / row["optimal_win_rate"]
     assert low < own[0] < own[1] < high  # the optimum's error counts too
@@ -114,7 +138,10 @@ def test_a_thousand_consecutive_deals_give_the_percent_of_optimal_with_no_solvin
 def test_vs_optimal_needs_no_solving_for_the_win_chance_of_a_thousand_deals(golf):
     outcome = golf("benchmark chain --vs-optimal --deals 1-1000 --shuffles 2 --json")
     assert ("Solving" in outcome.err, "--solve-strokes" in outcome.err) == (False, True)
-    assert (outcome.rows[0]["strokes_above_optimal"], 5 < outcome.rows[0]["percent_of_optimal"] < 15) == (
+    assert (
+        outcome.rows[0]["strokes_above_optimal"],
+        5 < outcome.rows[0]["percent_of_optimal"] < 15,
+    ) == (
         None,
         True,
     )
@@ -145,9 +172,16 @@ def test_boards_are_played_and_paid_from_where_they_stand(golf):
 
 def test_results_name_the_version_and_the_weights_that_played(golf):
     (row,) = golf("benchmark ppo --deals 1 --json").rows
-    assert row["checksum"] == hashlib.sha256((DATA / "ppo-standard.safetensors").read_bytes()).hexdigest()
-    assert f"version: {row['version']}\n" in (DATA.resolve().parents[1] / "CITATION.cff").read_text()
-    printed = subprocess.check_output([sys.executable, "-m", "golf_scripts", "--version"], text=True)
+    assert (
+        row["checksum"]
+        == hashlib.sha256((DATA / "ppo-standard.safetensors").read_bytes()).hexdigest()
+    )
+    assert (
+        f"version: {row['version']}\n" in (DATA.resolve().parents[1] / "CITATION.cff").read_text()
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-m", "golf_scripts", "--version"], text=True
+    )
     assert row["version"] == golf_env.__version__ == printed.split()[1]
 
 
@@ -155,7 +189,11 @@ def test_a_groups_figures_are_its_members_and_any_entry_can_be_the_baseline(golf
     line = "benchmark greedy --group A chain ppo --group B random greedy --baseline B --deals 1-300 --json"
     _, a, b = golf(line).rows
     strokes = {run["agent"]: run["mean_strokes"] for run in (*a["runs"], *b["runs"])}
-    assert (list(strokes), a["games"], a["baseline"]) == (["chain", "ppo", "random", "greedy"], 600, "B")
+    assert (list(strokes), a["games"], a["baseline"]) == (
+        ["chain", "ppo", "random", "greedy"],
+        600,
+        "B",
+    )
     lead = (strokes["chain"] + strokes["ppo"] - strokes["random"] - strokes["greedy"]) / 2
     assert a["strokes_vs_baseline"] == pytest.approx(lead)
     assert a["strokes_vs_baseline_interval"][1] > 0  # two runs that differ so much prove nothing
@@ -165,7 +203,11 @@ def test_a_groups_figures_are_its_members_and_any_entry_can_be_the_baseline(golf
 
 @pytest.mark.filterwarnings("ignore")
 def test_every_interval_is_possible_and_has_width():
-    for more in ({"deals": [1]}, {"deals": range(1, 4)}, {"deals": range(1, 4), "vs_optimal": True}):
+    for more in (
+        {"deals": [1]},
+        {"deals": range(1, 4)},
+        {"deals": range(1, 4), "vs_optimal": True},
+    ):
         for result in golf_agents.benchmark(
             {"a": "random", "b": ["greedy", Stubborn()], "c": "greedy"}, **more
         ):
@@ -177,13 +219,17 @@ def test_every_interval_is_possible_and_has_width():
 
 def test_shuffles_of_one_deal_are_not_counted_as_independent():
     (result,) = golf_agents.benchmark("random", deals=range(1, 21), vs_optimal=True)
-    assert result.win_rate_interval == pytest.approx(stats.binomtest(0, 20).proportion_ci(method="wilson"))
+    assert result.win_rate_interval == pytest.approx(
+        stats.binomtest(0, 20).proportion_ci(method="wilson")
+    )
 
 
 def test_exact_values_of_free_draws_are_not_used_for_forced_play(golf):
     text = board_text(["5D"], "7H", [["6S"], ["5C", "5S", "4S"]])
     found = [
-        golf_agents.benchmark("greedy", deals=[text], vs_optimal=True, forced_play=forced)[0].optimal_strokes
+        golf_agents.benchmark("greedy", deals=[text], vs_optimal=True, forced_play=forced)[
+            0
+        ].optimal_strokes
         for forced in (False, True)
     ]
     assert found == [
@@ -207,7 +253,9 @@ def test_a_draw_that_is_refused_is_not_counted_as_one():
             return np.full(len(mask), 7)
 
     with pytest.warns(UserWarning, match="100 illegal moves"):
-        (result,) = golf_agents.benchmark(Drawer(), deals=[board_text(["KD", "5C"], "5H", [["6S"]])])
+        (result,) = golf_agents.benchmark(
+            Drawer(), deals=[board_text(["KD", "5C"], "5H", [["6S"]])]
+        )
     assert result.mean_draws == 2
 
 
@@ -252,14 +300,19 @@ class Cheat:
     def act(self, obs, mask):
         keys = np.column_stack([obs["tableau"], obs["waste"], obs["stock"]]).tolist()
         return [
-            self.moves.get(tuple(key), int(legal.argmax())) for key, legal in zip(keys, mask, strict=True)
+            self.moves.get(tuple(key), int(legal.argmax()))
+            for key, legal in zip(keys, mask, strict=True)
         ]
 
 
 def test_an_agent_that_has_seen_the_stocks_gets_a_true_interval_and_a_warning(monkeypatch):
     monkeypatch.setattr("golf_agents.evaluation.benchmark.scoring.MIN_FAIR_DEALS", 200)
-    with pytest.warns(UserWarning, match="beats perfect play, so it has probably seen these stocks"):
-        (result,) = golf_agents.benchmark(Cheat(reference("stock_known.jsonl")[:200]), deals=range(1, 201))
+    with pytest.warns(
+        UserWarning, match="beats perfect play, so it has probably seen these stocks"
+    ):
+        (result,) = golf_agents.benchmark(
+            Cheat(reference("stock_known.jsonl")[:200]), deals=range(1, 201)
+        )
     own = 100 * np.array(result.win_rate_interval) / result.optimal_win_rate
     assert result.percent_of_optimal_interval == pytest.approx(own, abs=1)
 
@@ -272,7 +325,11 @@ def test_a_baseline_that_has_no_row_warns_in_every_row():
 def test_progress_counts_the_games_of_every_agent(golf, monkeypatch):
     monkeypatch.setattr("golf_agents.jobs.progress._LOG_SECONDS", -1)
     logged = golf("benchmark random chain greedy --size tiny --deals 1-10").err
-    assert re.findall(r"(\d+)% (\w+)", logged) == [("33", "random"), ("67", "chain"), ("100", "greedy")]
+    assert re.findall(r"(\d+)% (\w+)", logged) == [
+        ("33", "random"),
+        ("67", "chain"),
+        ("100", "greedy"),
+    ]
 
 
 @pytest.mark.parametrize("first", [31_998, 10**20 - 4])
@@ -287,6 +344,10 @@ def test_a_range_of_deals_has_the_boards_that_pysol_cards_shuffles(first):
     with pytest.warns(UserWarning, match="forfeited"):
         golf_agents.benchmark(Looks(), deals=range(first, first + 4))
     for number, tableau in enumerate(shown[0], first):
-        rng, deck = (LCRandom31(number), ms_rearrange(DECK)) if number < 32_000 else (MTRandom(number), DECK)
+        rng, deck = (
+            (LCRandom31(number), ms_rearrange(DECK))
+            if number < 32_000
+            else (MTRandom(number), DECK)
+        )
         cards = rng.shuffle(list(deck))[::-1]
         assert tableau == [card & 15 for column in range(7) for card in cards[column:35:7][::-1]]

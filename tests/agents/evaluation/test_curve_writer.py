@@ -31,7 +31,9 @@ def made(folder, *agents, **keywords):
 
 def small_model(**keywords):
     envs = golf_agents.GolfVecEnv(4, size="tiny", **keywords)
-    return MaskablePPO("MultiInputPolicy", envs, n_steps=16, n_epochs=1, policy_kwargs={"net_arch": [4]})
+    return MaskablePPO(
+        "MultiInputPolicy", envs, n_steps=16, n_epochs=1, policy_kwargs={"net_arch": [4]}
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +43,9 @@ def quick_finish(monkeypatch):
 
 def test_a_frame_has_each_points_figures_and_extras():
     curve = made("a", "greedy", track="env")
-    result = curve.add(200, "chain", extra={"loss": torch.tensor(0.5), "nodes": np.int64(2**60 + 1)})
+    result = curve.add(
+        200, "chain", extra={"loss": torch.tensor(0.5), "nodes": np.int64(2**60 + 1)}
+    )
     curve.add(300, "chain", extra={"loss": float("nan")})
     curve.add(400, "chain")
     frame = Curve.read("a").to_frame()
@@ -49,7 +53,9 @@ def test_a_frame_has_each_points_figures_and_extras():
     assert frame["loss"].fillna(-1).tolist() == [-1, 0.5, -1, -1]
     assert curve.points[1]["extra"]["nodes"] == 2**60 + 1
     for name in ("win_rate", "mean_strokes"):
-        assert (frame[f"{name}_low"][1], frame[f"{name}_high"][1]) == getattr(result, f"{name}_interval")
+        assert (frame[f"{name}_low"][1], frame[f"{name}_high"][1]) == getattr(
+            result, f"{name}_interval"
+        )
 
 
 @pytest.mark.parametrize(
@@ -67,7 +73,11 @@ def test_a_wrong_extra_is_refused(extra, cause):
 
 
 def test_a_track_is_stated_once():
-    assert [made("a", "greedy", track=track).track for track in (None, "env", None)] == [None, "env", "env"]
+    assert [made("a", "greedy", track=track).track for track in (None, "env", None)] == [
+        None,
+        "env",
+        "env",
+    ]
     made("a", track="env").add(200, "greedy")
     for track, cause in (("rules", "has track env, not rules"), ("model", "choose from")):
         with pytest.raises(ValueError, match=cause):
@@ -128,7 +138,9 @@ def test_about_may_gain_keys_but_a_changed_value_is_refused():
         ["rate", "limit", "width"],
         "b",
     )
-    with pytest.raises(ValueError, match=r"about\['config'\]\['rate'\] = 1, not 3; .*another folder"):
+    with pytest.raises(
+        ValueError, match=r"about\['config'\]\['rate'\] = 1, not 3; .*another folder"
+    ):
         made("a", about={"config": {"rate": 3}})
     curve.about["host"] = "c"
     with pytest.raises(ValueError, match="'b', not 'c'"):
@@ -143,7 +155,9 @@ def test_a_curve_whose_about_changed_under_0_5_keeps_its_warning():
     Path("a/curve.json").write_text(json.dumps(stored))
     with pytest.warns(UserWarning, match="another value"):
         (result,) = golf_agents.benchmark("a", **FEW)
-    assert Curve.read("a").warnings == result.warnings == ("had another value of lr up to 100 steps",)
+    assert (
+        Curve.read("a").warnings == result.warnings == ("had another value of lr up to 100 steps",)
+    )
 
 
 def test_a_curve_from_0_4_goes_on_and_finishes():
@@ -181,15 +195,25 @@ def test_rounds_of_learn_make_one_curve(out, resets):
         model.learn(128, callback, reset_num_timesteps=reset)
     curve = Curve.read(out) if out else callback.curve
     assert curve.steps.tolist() == list(callback.results) == [64, 128, 192, 256, 320, 384]
-    assert (curve.is_finished, curve.warnings, list(Path().glob("a/*earlier*"))) == (bool(out), (), [])
+    assert (curve.is_finished, curve.warnings, list(Path().glob("a/*earlier*"))) == (
+        bool(out),
+        (),
+        [],
+    )
 
 
 def test_a_new_callback_goes_on_with_a_saved_models_curve():
-    small_model().learn(128, BenchmarkCallback(deals=range(1, 21), out="a", track="env")).save("model")
+    small_model().learn(128, BenchmarkCallback(deals=range(1, 21), out="a", track="env")).save(
+        "model"
+    )
     model = MaskablePPO.load("model", golf_agents.GolfVecEnv(4, size="tiny"))
     model.learn(64, BenchmarkCallback(deals=range(1, 21), out="a"))
     stored, live = golf_agents.benchmark(["a", model], size="tiny", deals=range(1, 41))
-    assert (stored.outcomes.tolist(), stored.env_steps, stored.track) == (live.outcomes.tolist(), 192, "env")
+    assert (stored.outcomes.tolist(), stored.env_steps, stored.track) == (
+        live.outcomes.tolist(),
+        192,
+        "env",
+    )
 
 
 def test_steps_that_a_callback_cannot_count_make_no_curve_and_another_model_begins_anew():
@@ -239,7 +263,9 @@ def test_a_killed_run_resumes_to_the_curve_of_an_unbroken_one(monkeypatch):
     golf_agents.train("ppo", out="whole", steps=1024, **RUN)
     save = Run.save
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(Run, "save", lambda *given: save(*given) if given[-1].steps == 256 else exit())
+        patch.setattr(
+            Run, "save", lambda *given: save(*given) if given[-1].steps == 256 else exit()
+        )
         golf_agents.train("ppo", out="killed", steps=1024, **RUN)
     golf_agents.train("ppo", resume="killed")
     assert Curve.read("killed").points == Curve.read("whole").points
@@ -324,7 +350,9 @@ def test_another_models_callback_keeps_a_copy_of_the_point_that_it_replaces():
     assert [Curve.read(copy).points for copy in Path("a").glob("*earlier*")] == [first]
 
 
-def test_a_point_that_cannot_be_written_goes_with_the_next_but_a_finish_that_cannot_raises(monkeypatch):
+def test_a_point_that_cannot_be_written_goes_with_the_next_but_a_finish_that_cannot_raises(
+    monkeypatch,
+):
     def full(descriptor):
         raise OSError(28, "No space left on device")
 

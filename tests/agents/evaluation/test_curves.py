@@ -33,14 +33,18 @@ def test_a_curve_holds_the_benchmarks_figures_and_goes_on_from_its_folder():
     made("a", "random", "greedy")
     Curve("a", **TINY).add(300, golf_agents.load("chain"))
     Curve.read("a").add(400, "chain")
-    curve, results = Curve.read("a"), golf_agents.benchmark(["random", "greedy", "chain", "chain"], **TINY)
+    curve, results = (
+        Curve.read("a"),
+        golf_agents.benchmark(["random", "greedy", "chain", "chain"], **TINY),
+    )
     assert curve.steps.tolist() == [100, 200, 300, 400]
     for name in ("percent_of_optimal", "win_rate", "mean_strokes"):
         assert getattr(curve, name).tolist() == [getattr(result, name) for result in results]
 
 
 @pytest.mark.parametrize(
-    "other", [{"size": "small"}, {"forced_play": True}, {"count_cards": False}, {"deals": range(1, 9)}]
+    "other",
+    [{"size": "small"}, {"forced_play": True}, {"count_cards": False}, {"deals": range(1, 9)}],
 )
 def test_a_curve_mixes_no_games(other):
     made("a", "greedy")
@@ -81,7 +85,14 @@ def test_a_run_counts_every_move_as_an_env_step(learner):
     if learner == "ppo":
         board = "Talon: 4C 2C AC\nFoundations: AH\n5S\n:\n:\n:"
         golf_agents.train(
-            "ppo", size="tiny", starts=[board], steps=256, n_envs=16, width=8, eval_deals=5, out="run"
+            "ppo",
+            size="tiny",
+            starts=[board],
+            steps=256,
+            n_envs=16,
+            width=8,
+            eval_deals=5,
+            out="run",
         )
     else:
         golf_agents.train(
@@ -99,7 +110,9 @@ def test_a_run_counts_every_move_as_an_env_step(learner):
 
 
 def test_older_runs_plot_and_are_marked_as_counting_decisions():
-    figure = golf_agents.plot_curves({name: DATA / name / "ppo" for name in ("format-1", "format-2")})
+    figure = golf_agents.plot_curves(
+        {name: DATA / name / "ppo" for name in ("format-1", "format-2")}
+    )
     labels = list(lines(figure))
     assert (labels[0], "counting decisions" in labels[1]) == (
         "format-1 (rules track, counting decisions, training games)",
@@ -108,15 +121,21 @@ def test_older_runs_plot_and_are_marked_as_counting_decisions():
 
 
 def test_the_callbacks_curve_is_what_the_benchmark_draws_for_its_model(golf):
-    model = MaskablePPO("MultiInputPolicy", golf_agents.GolfVecEnv(4, size="tiny"), n_steps=16, n_epochs=1)
+    model = MaskablePPO(
+        "MultiInputPolicy", golf_agents.GolfVecEnv(4, size="tiny"), n_steps=16, n_epochs=1
+    )
     callback = golf_agents.BenchmarkCallback(every=64, deals=range(1, 21), out="mine")
     model.learn(128, callback).save("mine/model")
-    assert Curve.read("mine").win_rate.tolist() == [callback.results[step].win_rate for step in (64, 128)]
+    assert Curve.read("mine").win_rate.tolist() == [
+        callback.results[step].win_rate for step in (64, 128)
+    ]
     assert golf("benchmark mine/model.zip chain --size tiny --deals 1-9 --curves c.svg").status == 0
     assert "Env steps" in Path("c.svg").read_text()
 
 
-def test_the_figure_has_the_mean_of_the_seeds_in_their_band_and_greedy_as_a_level(golf, monkeypatch):
+def test_the_figure_has_the_mean_of_the_seeds_in_their_band_and_greedy_as_a_level(
+    golf, monkeypatch
+):
     one, two = made("a-1", "random", "chain"), made("a-2", "greedy", "greedy")
     Path("references/tiny").mkdir(parents=True)
     shutil.copy("a-1/curve.json", "references/tiny/dqn-mlp-1.json")
@@ -132,7 +151,10 @@ def test_the_figure_has_the_mean_of_the_seeds_in_their_band_and_greedy_as_a_leve
     band = figure.axes[0].collections[0].get_paths()[0].vertices[:, 1]
     assert [band.min(), band.max()] == one.percent_of_optimal.tolist()
     assert golf("curves --group Mine a-1 a-2 --references --out c.pdf").status == 0
-    assert (b"/Type3" in Path("c.pdf").read_bytes(), b"/FontFile2" in Path("c.pdf").read_bytes()) == (
+    assert (
+        b"/Type3" in Path("c.pdf").read_bytes(),
+        b"/FontFile2" in Path("c.pdf").read_bytes(),
+    ) == (
         False,
         True,
     )
@@ -145,7 +167,11 @@ def test_each_of_six_curves_has_its_own_colour():
 
 
 def test_curves_that_do_not_belong_together_are_refused(golf):
-    made("a", "greedy"), made("b", "greedy", forced_play=True), made("c", "greedy", deals=range(1, 9))
+    (
+        made("a", "greedy"),
+        made("b", "greedy", forced_play=True),
+        made("c", "greedy", deals=range(1, 9)),
+    )
     for words, cause in (
         ("a b", "these curves mix"),
         ("--group A a c", "differ in their deals"),
@@ -163,7 +189,10 @@ def test_flatten_gives_what_the_wrapper_and_gymnasium_give(count_cards):
         gymnasium.make_vec("Golf-v0", 3, count_cards=count_cards),
     )
     obs = env.reset(seed=0)[0]
-    assert golf_env.flatten(obs).tolist() == gymnasium.spaces.flatten(env.observation_space, obs).tolist()
+    assert (
+        golf_env.flatten(obs).tolist()
+        == gymnasium.spaces.flatten(env.observation_space, obs).tolist()
+    )
     wrapped = golf_env.MaskInObservation(envs).reset(seed=0)[0]
     np.testing.assert_array_equal(
         golf_env.flatten(envs.reset(seed=0)[0]), wrapped["observation"], strict=True
@@ -177,7 +206,9 @@ def test_a_report_takes_runs_whose_curves_have_no_mean_or_are_of_other_games(gol
     golf_agents.train("ppo", rules="wrap", steps=256, n_envs=16, width=8, eval_deals=5, out="wrap")
     for name in ("format-1", "format-2"):
         shutil.copytree(DATA / name / "ppo", name)
-    (other := Path("format-2/weights.json")).write_text(other.read_text().replace('"seed": 0', '"seed": 1'))
+    (other := Path("format-2/weights.json")).write_text(
+        other.read_text().replace('"seed": 0', '"seed": 1')
+    )
     assert (
         golf(
             "benchmark wrap --group old format-1 format-2 --rules standard --deals 1-5 --curves c.svg"
@@ -185,7 +216,9 @@ def test_a_report_takes_runs_whose_curves_have_no_mean_or_are_of_other_games(gol
         == 0
     )
     drawn = Path("c.svg").read_text(encoding="utf-8")
-    assert ("format-1 (rules" in drawn, "format-2 (rules" in drawn, "> wrap<" in drawn) == (True,) * 3
+    assert ("format-1 (rules" in drawn, "format-2 (rules" in drawn, "> wrap<" in drawn) == (
+        True,
+    ) * 3
 
 
 @pytest.mark.parametrize(
@@ -227,7 +260,10 @@ def test_the_references_that_ship_follow_the_protocol(size, budget, floor):
 )
 def test_each_ability_makes_a_difference(size, name, floor, weaker):
     (result,) = golf_agents.benchmark(name, size=size, baseline=weaker)
-    assert (result.percent_of_optimal >= floor, result.win_rate_vs_baseline_interval[0] > 0) == (True, True)
+    assert (result.percent_of_optimal >= floor, result.win_rate_vs_baseline_interval[0] > 0) == (
+        True,
+        True,
+    )
 
 
 def test_a_run_that_was_never_judged_has_the_percent_of_optimal_of_its_training_games():

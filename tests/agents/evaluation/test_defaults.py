@@ -45,7 +45,9 @@ def game_of(judged):
     "make",
     [
         lambda game: golf_env.MaskInObservation(gymnasium.make("GolfSmall-v0", **game)),
-        lambda game: gymnasium.wrappers.vector.DictInfoToList(gymnasium.make_vec("GolfSmall-v0", 2, **game)),
+        lambda game: gymnasium.wrappers.vector.DictInfoToList(
+            gymnasium.make_vec("GolfSmall-v0", 2, **game)
+        ),
         lambda game: gymnasium.make_vec("GolfSmall-v0", 2, "sync", **game),
         lambda game: VecMonitor(golf_agents.GolfVecEnv(2, size="small", **game)),
         lambda game: DummyVecEnv([lambda: gymnasium.make("GolfSmall-v0", **game)]),
@@ -56,14 +58,18 @@ def test_any_env_states_the_game(make):
     curve = Curve(env=env, deals=FEW)
     judged = [*benchmark("chain", env=env, deals=FEW), curve.add(1, "chain")]
     judged.append(golf_agents.review("chain", [1], shuffles=1, env=env))
-    assert {(*game_of(each), each.count_cards) for each in judged} == {("small", "standard", True, False)}
+    assert {(*game_of(each), each.count_cards) for each in judged} == {
+        ("small", "standard", True, False)
+    }
     assert game_of(golf_agents.load("chain", env=env, size="small").variant) == game_of(judged[0])
     with pytest.raises(ValueError, match="env has count_cards=False, and not True"):
         benchmark("chain", env=env, count_cards=True)
 
 
 def test_an_env_that_states_no_one_game_is_refused():
-    mixed = DummyVecEnv([lambda: gymnasium.make("GolfSmall-v0"), lambda: gymnasium.make("GolfTiny-v0")])
+    mixed = DummyVecEnv(
+        [lambda: gymnasium.make("GolfSmall-v0"), lambda: gymnasium.make("GolfTiny-v0")]
+    )
     for env, cause in (
         (mixed, "differ in size"),
         (gymnasium.make("CartPole-v1"), "none of Golf's"),
@@ -103,7 +109,9 @@ def test_a_factory_brings_the_game_of_the_run_that_it_loads(runs):
 
 
 def test_agents_that_disagree_are_refused_until_a_game_is_named(runs, golf):
-    with pytest.raises(ValueError, match="for rules, wrap has 'wrap' and small has 'standard'; give env="):
+    with pytest.raises(
+        ValueError, match="for rules, wrap has 'wrap' and small has 'standard'; give env="
+    ):
         benchmark(["wrap", "small"])
     with pytest.warns(UserWarning, match="was trained under"):
         assert game_of(benchmark("wrap", size="tiny", deals=FEW)[0]) == ("tiny", "standard", False)
@@ -117,7 +125,9 @@ def test_agents_that_disagree_are_refused_until_a_game_is_named(runs, golf):
 def test_a_new_curve_needs_its_game_and_an_old_one_knows_it(runs):
     with pytest.raises(ValueError, match="give it env=, or a size"):
         Curve("a", count_cards=False)
-    with pytest.raises(ValueError, match="the agent trained under wrap rules; give the curve its env="):
+    with pytest.raises(
+        ValueError, match="the agent trained under wrap rules; give the curve its env="
+    ):
         Curve("a", size="full").add(1, "wrap")
     Curve("a", rules="wrap", count_cards=False, deals=FEW).add(1, "chain")
     result = Curve("a").add(2, "chain")
@@ -134,14 +144,22 @@ def test_a_new_curve_needs_its_game_and_an_old_one_knows_it(runs):
         lambda obs, mask, **game: (
             "on a waste K you can play only a Q or an A" in golf_env.describe(obs, mask, **game)
         ),
-        lambda obs, mask, **game: golf_agents.TextAgent(lambda asked: ["draw"], **game).act(obs, mask) == 7,
+        lambda obs, mask, **game: (
+            golf_agents.TextAgent(lambda asked: ["draw"], **game).act(obs, mask) == 7
+        ),
     ],
 )
 def test_an_observation_with_a_king_needs_its_rules(call):
     env = gymnasium.make("Golf-v0", rules="wrap", count_cards=True)
     obs, info = env.reset(options={"board": WRAPS})
-    assert call(obs, info["action_mask"], env=env) == call(obs, info["action_mask"], rules="wrap") == 1
-    for waste, stock, column in (("JH", "9C", ["KD", "QC"]), ("KH", "9C", ["QC"]), ("JH", "KC", ["QC"])):
+    assert (
+        call(obs, info["action_mask"], env=env) == call(obs, info["action_mask"], rules="wrap") == 1
+    )
+    for waste, stock, column in (
+        ("JH", "9C", ["KD", "QC"]),
+        ("KH", "9C", ["QC"]),
+        ("JH", "KC", ["QC"]),
+    ):
         obs, info = env.reset(options={"board": board_text([stock], waste, [column])})
         with pytest.raises(ValueError, match="give env=, or rules="):
             call(obs, info["action_mask"], size="full")
@@ -187,14 +205,17 @@ def test_a_name_that_means_two_things_is_refused_and_each_has_a_name_of_its_own(
         True,
     )
     assert [
-        len(benchmark(name, size="tiny", deals=FEW)[0].runs) for name in (Path("ppo-mlp"), "built-in:ppo-mlp")
+        len(benchmark(name, size="tiny", deals=FEW)[0].runs)
+        for name in (Path("ppo-mlp"), "built-in:ppo-mlp")
     ] == [0, 5]
     with pytest.raises(ValueError, match="there is no agent, run or file 'optimal'"):
         benchmark(Path("optimal"))
 
 
 def test_an_agent_that_is_called_greedy_is_not_the_default_baseline():
-    assert benchmark({"greedy": "chain"}, size="tiny", deals=range(1, 51))[0].strokes_vs_baseline < 0
+    assert (
+        benchmark({"greedy": "chain"}, size="tiny", deals=range(1, 51))[0].strokes_vs_baseline < 0
+    )
 
 
 @pytest.mark.parametrize(
@@ -217,7 +238,8 @@ def test_what_is_ambiguous_is_refused(golf, line, way_out):
 
 def test_one_deal_has_a_plain_name(golf):
     rows = [
-        golf(f"benchmark chain --size tiny --json {flag}").rows[0] for flag in ("--deal 7", "--deals 7-7")
+        golf(f"benchmark chain --size tiny --json {flag}").rows[0]
+        for flag in ("--deal 7", "--deals 7-7")
     ]
     assert {(row["deals"], row["mean_draws"]) for row in rows} == {
         (1, benchmark("chain", size="tiny", deals=[7])[0].mean_draws)
@@ -243,7 +265,8 @@ def test_only_evident_win_chances_need_no_objective():
 def test_no_default_deal_is_one_that_the_agent_trained_on(runs):
     for judge, count in ((benchmark, 10_000), (golf_agents.review, 20)):
         with pytest.raises(
-            ValueError, match=f"trained on 3 of the default deals.*--deals 2000001-{2_000_000 + count}"
+            ValueError,
+            match=f"trained on 3 of the default deals.*--deals 2000001-{2_000_000 + count}",
         ):
             judge("tiny")
     with pytest.warns(UserWarning, match="trained on 3 of these 10 deals"):
@@ -262,10 +285,14 @@ def test_neighbouring_seeds_share_no_deal_and_the_first_game_is_the_single_envs(
         envs.seed(seed)
         return envs.reset()["tableau"]
 
-    for deal in (lambda seed: gymnasium.make_vec("GolfSmall-v0", 64).reset(seed=seed)[0]["tableau"], of_sb3):
+    for deal in (
+        lambda seed: gymnasium.make_vec("GolfSmall-v0", 64).reset(seed=seed)[0]["tableau"],
+        of_sb3,
+    ):
         assert len(np.unique(np.concatenate([deal(seed) for seed in range(3)]), axis=0)) == 3 * 64
         singles = [
-            gymnasium.make("GolfSmall-v0").reset(seed=seed)[0]["tableau"].tolist() for seed in range(64)
+            gymnasium.make("GolfSmall-v0").reset(seed=seed)[0]["tableau"].tolist()
+            for seed in range(64)
         ]
         assert (deal(5)[0].tolist(), deal(list(range(64))).tolist()) == (singles[5], singles)
 
@@ -294,7 +321,10 @@ def test_every_observation_has_its_keys_in_the_order_of_the_space():
     seen += [golf_env.successors(obs, [7]).observations, golf_env.afterstates(obs).observations]
     while "final_obs" not in info:
         info = batch.step(info["action_mask"].argmax(axis=1))[4]
-    seen += [info["final_obs"][0], golf_agents.review(Notes(), [1], shuffles=1, env=env).observations]
+    seen += [
+        info["final_obs"][0],
+        golf_agents.review(Notes(), [1], shuffles=1, env=env).observations,
+    ]
     assert {tuple(each) for each in seen} == {tuple(env.observation_space)}
     wrapped = golf_env.MaskInObservation(env)
     assert list(wrapped.reset(seed=0)[0]) == list(wrapped.observation_space)

@@ -28,7 +28,8 @@ def test_a_report_is_headed_by_its_own_id():
     golf_agents.benchmark("greedy", size="small", deals=[1]).report("a.html")
     golf_agents.review("greedy", [1], size="tiny").report("b.html")
     headings = [
-        re.search("<h1>(.*)</h1>", Path(f"{name}.html").read_text(encoding="utf-8"))[1] for name in "ab"
+        re.search("<h1>(.*)</h1>", Path(f"{name}.html").read_text(encoding="utf-8"))[1]
+        for name in "ab"
     ]
     assert headings == ["GolfSmall-v0 benchmark", "GolfTiny-v0 review"]
 
@@ -37,11 +38,16 @@ def test_only_names_are_kept_from_tex():
     figure = golf_agents.plot_curves({"$a^$": curve(10_000)})
     assert figure.axes[0].get_xlim()[0] <= 0
     figure.axes[0].set_xscale("log")
-    assert (" $a^$" in texts(figure), any("mathdefault" in text for text in texts(figure))) == (True, False)
+    assert (" $a^$" in texts(figure), any("mathdefault" in text for text in texts(figure))) == (
+        True,
+        False,
+    )
     assert figure.axes[0].get_xlim()[0] > 1000
     with pytest.warns(UserWarning, match="is playing under"):
         shown = texts(
-            golf_agents.benchmark({"$a^$": golf_agents.load("ppo")}, forced_play=True, **TINY).ladder()
+            golf_agents.benchmark(
+                {"$a^$": golf_agents.load("ppo")}, forced_play=True, **TINY
+            ).ladder()
         )
     assert sum("$a^$" in text for text in shown) == 2
 
@@ -56,8 +62,13 @@ def test_lines_and_whiskers_show_on_a_dark_background():
 
 def test_a_short_run_gets_a_log_scale_and_a_track_gets_its_dashes():
     assert golf_agents.plot_curves([curve(100), curve(200)]).axes[0].get_xscale() == "linear"
-    (axes,) = golf_agents.plot_curves([curve(100, track="env"), curve(1000, "chain", track="rules")]).axes
-    assert (axes.get_xscale(), [line.is_dashed() for line in axes.lines[:2]]) == ("log", [False, True])
+    (axes,) = golf_agents.plot_curves(
+        [curve(100, track="env"), curve(1000, "chain", track="rules")]
+    ).axes
+    assert (axes.get_xscale(), [line.is_dashed() for line in axes.lines[:2]]) == (
+        "log",
+        [False, True],
+    )
     legend = [text.get_text().strip() for text in axes.get_legend().texts]
     assert legend == ["perfect play", "curve 2 (rules track)", "curve 1 (env track)", "greedy"]
 
@@ -65,17 +76,23 @@ def test_a_short_run_gets_a_log_scale_and_a_track_gets_its_dashes():
 def test_the_references_are_drawn_by_network_and_named_in_words():
     lines = golf_agents.plot_curves(references=True, size="small").axes[0].lines
     colours = {line.get_label().split("\n")[0].strip(): line.get_color() for line in lines}
-    assert colours["PPO, MLP"] == colours["Afterstate TD, MLP"] != colours["PPO, hand-made features"]
+    assert (
+        colours["PPO, MLP"] == colours["Afterstate TD, MLP"] != colours["PPO, hand-made features"]
+    )
 
 
 def test_the_ladder_explains_its_bars():
     lucky = next(n for n in range(1, 999) if golf_agents.benchmark("chain", deals=[n])[0].win_rate)
     shown = texts(golf_agents.benchmark("chain", deals=[lucky]).ladder())
     assert ("not known" in shown, any("pass it by luck" in text for text in shown)) == (True, True)
-    results = golf_agents.benchmark(["ppo", "expert@0", "optimal"], size="tiny", deals=range(1, 201))
+    results = golf_agents.benchmark(
+        ["ppo", "expert@0", "optimal"], size="tiny", deals=range(1, 201)
+    )
     labels = [text.get_text() for text in results.ladder().axes[1].texts]
     assert len(set(labels)) == len(labels) == 4
-    assert not any("by luck" in text for text in texts(golf_agents.benchmark("chain", **TINY).ladder()))
+    assert not any(
+        "by luck" in text for text in texts(golf_agents.benchmark("chain", **TINY).ladder())
+    )
 
 
 def test_the_percent_less_luck_follows_from_the_figures_beside_it():
@@ -103,4 +120,7 @@ def test_footnotes_make_a_figure_taller_so_that_its_plot_keeps_its_room():
 
 def test_a_log_scale_is_named_and_is_only_for_lines_of_very_unlike_lengths():
     figures = [golf_agents.plot_curves([curve(100), curve(last)]) for last in (240, 260)]
-    assert [figure.axes[0].get_xlabel() for figure in figures] == ["Env steps", "Env steps (log scale)"]
+    assert [figure.axes[0].get_xlabel() for figure in figures] == [
+        "Env steps",
+        "Env steps (log scale)",
+    ]

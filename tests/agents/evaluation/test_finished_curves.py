@@ -54,7 +54,9 @@ def test_a_group_of_finished_curves_has_the_figures_of_its_live_agents(deals):
     agents = [Prefers(column) for column in range(4)]
     curves = [finished(f"a-{number}", agent) for number, agent in enumerate(agents)]
     stored, live = (
-        golf_agents.benchmark({"A": own[:2], "one": own[2]}, size="tiny", deals=deals, baseline=own[2:])
+        golf_agents.benchmark(
+            {"A": own[:2], "one": own[2]}, size="tiny", deals=deals, baseline=own[2:]
+        )
         for own in (["a-0", curves[1], Path("a-2"), "a-3/curve.json"], agents)
     )
     assert list(map(figures, stored)) == list(map(figures, live))
@@ -66,7 +68,12 @@ def test_finish_plays_ten_thousand_deals_and_returns_the_benchmarks_result():
     (stored,) = golf_agents.benchmark(curve, size="tiny")
     assert figures(live) == figures(stored)
     assert (result.metrics(), result.baseline) == (live.metrics(), None)
-    assert (result.deals, result.track, result.env_steps, curve.is_finished) == (10_000, "rules", None, True)
+    assert (result.deals, result.track, result.env_steps, curve.is_finished) == (
+        10_000,
+        "rules",
+        None,
+        True,
+    )
     assert stored.seconds_per_game == pytest.approx(result.seconds_per_game)
 
 
@@ -82,11 +89,18 @@ def test_a_curve_that_trained_on_is_no_longer_finished():
 def test_a_final_agent_has_the_steps_that_are_given_or_else_those_of_a_point_at_which_it_played_alike():
     def steps(curve, agent, **keywords):
         result = curve.finish(agent, **{"deals": range(101, 131)} | keywords)
-        assert golf_agents.benchmark("a", size="tiny", deals=range(101, 131))[0].env_steps == result.env_steps
+        assert (
+            golf_agents.benchmark("a", size="tiny", deals=range(101, 131))[0].env_steps
+            == result.env_steps
+        )
         return result.env_steps
 
     curve = finished("a", "greedy")
-    assert [steps(curve, "greedy"), steps(curve, "chain"), steps(curve, "chain", env_steps=1e3)] == [
+    assert [
+        steps(curve, "greedy"),
+        steps(curve, "chain"),
+        steps(curve, "chain", env_steps=1e3),
+    ] == [
         100,
         None,
         1000,
@@ -108,10 +122,16 @@ def test_finishing_again_with_other_games_keeps_the_first():
 def test_seeds_that_collapse_to_the_same_games_are_still_a_group(monkeypatch, seeds):
     monkeypatch.setattr("time.process_time", lambda: 0)
     agents = [Prefers(0), Prefers(3), Prefers(3)]
-    curves = [finished(None, agent, about={"seed": seed}) for agent, seed in zip(agents, seeds, strict=True)]
+    curves = [
+        finished(None, agent, about={"seed": seed})
+        for agent, seed in zip(agents, seeds, strict=True)
+    ]
     with warnings.catch_warnings(action="ignore"):
         stored, live = golf_agents.benchmark({"A": curves, "B": agents}, **TINY)
-    assert (stored.win_rate_interval, len(stored.warnings)) == (live.win_rate_interval, None in seeds)
+    assert (stored.win_rate_interval, len(stored.warnings)) == (
+        live.win_rate_interval,
+        None in seeds,
+    )
 
 
 @pytest.mark.parametrize(
@@ -170,11 +190,16 @@ def test_a_curve_without_unseen_is_compared_with_others_and_says_so(golf):
 @pytest.mark.filterwarnings("ignore")
 def test_a_finished_curve_keeps_its_agents_warnings_for_any_subset():
     settings = {"n_envs": 16, "width": 8, "steps": 256, "eval_deals": 0}
-    golf_agents.train("ppo", out="run", size="tiny", forced_play=True, starts=range(11, 31), **settings)
+    golf_agents.train(
+        "ppo", out="run", size="tiny", forced_play=True, starts=range(11, 31), **settings
+    )
     curve = finished("a", "run", forced_play=False)
     stored, live = golf_agents.benchmark(["a", "run"], forced_play=False, deals=range(1, 16))
     assert (stored.warnings, stored.checksum) == (live.warnings, live.checksum)
-    assert ("on 5 of these 15" in stored.warnings[1], "on 20 of these 1,200" in curve.warnings[1]) == (
+    assert (
+        "on 5 of these 15" in stored.warnings[1],
+        "on 20 of these 1,200" in curve.warnings[1],
+    ) == (
         True,
         True,
     )
@@ -184,8 +209,12 @@ def test_a_finished_curve_keeps_its_agents_warnings_for_any_subset():
 
 @pytest.mark.filterwarnings("ignore")
 def test_a_group_of_finished_curves_must_be_seeds_of_one_learner():
-    for column, config in enumerate([{"seed": 1}, {"seed": 2}, {"seed": 1}, {"seed": 3, "rate": 2}]):
-        finished(f"a-{column}", Prefers(column), about={"config": {"rate": 1} | config, "job": column})
+    for column, config in enumerate(
+        [{"seed": 1}, {"seed": 2}, {"seed": 1}, {"seed": 3, "rate": 2}]
+    ):
+        finished(
+            f"a-{column}", Prefers(column), about={"config": {"rate": 1} | config, "job": column}
+        )
     results = golf_agents.benchmark({other: ["a-0", other] for other in ("a-1", "a-3")}, **TINY)
     assert [result.warnings for result in results] == [
         (),
@@ -214,9 +243,9 @@ def test_a_language_models_counts_are_given_only_for_all_its_games():
 def test_finished_curves_are_drawn_with_their_track(golf):
     finished("a", "chain", track="key")
     assert golf("benchmark a --size tiny --deals 1-9 --curves c.svg --ladder l.svg").status == 0
-    assert ["key track" in Path(name).read_text(encoding="utf-8") for name in ("c.svg", "l.svg")] == [
-        True
-    ] * 2
+    assert [
+        "key track" in Path(name).read_text(encoding="utf-8") for name in ("c.svg", "l.svg")
+    ] == [True] * 2
 
 
 @pytest.mark.parametrize(
@@ -236,7 +265,9 @@ def test_the_saved_samples_open_and_damaged_games_are_refused(change, sample, st
     assert (stored.outcomes.tolist(), stored.env_steps) == (live.outcomes.tolist(), steps)
     assert (curve.track, curve.to_frame()["loss"].tolist()) == ("rules", [0.5, 0.25])
     document = json.loads(Path("a/curve.json").read_text())
-    Path("a/curve.json").write_text(json.dumps(document | {"finished": document["finished"] | change}))
+    Path("a/curve.json").write_text(
+        json.dumps(document | {"finished": document["finished"] | change})
+    )
     with pytest.raises(ValueError, match="the finished games of a are damaged"):
         golf_agents.benchmark("a", **TINY)
 

@@ -42,7 +42,9 @@ def test_intervals_over_layouts_cover_though_few_layouts_hold_the_wins(agent, la
         coverage((intervals.ratio_interval(wins[i], optimum[i]), ratio) for i in samples),
         coverage((intervals.mean_interval(wins[i], 0, 1), wins.mean()) for i in samples),
         coverage((intervals.mean_interval(strokes[i], 0, 35), strokes.mean()) for i in samples),
-        coverage((intervals.difference_interval(wins[None, i], table[:1, i], 1), lead) for i in samples),
+        coverage(
+            (intervals.difference_interval(wins[None, i], table[:1, i], 1), lead) for i in samples
+        ),
     ]
     assert min(shares) >= 0.93
 
@@ -52,10 +54,15 @@ def test_intervals_over_layouts_cover_though_few_layouts_hold_the_wins(agent, la
 def test_a_groups_interval_covers_however_few_its_runs(runs, seed_spread):
     rng = np.random.default_rng(0)
     groups = (
-        5 + rng.normal(0, seed_spread, (runs, 1)) + rng.normal(0, 1, 400) + rng.normal(0, 0.5, (runs, 400))
+        5
+        + rng.normal(0, seed_spread, (runs, 1))
+        + rng.normal(0, 1, 400)
+        + rng.normal(0, 0.5, (runs, 400))
         for _ in range(1000)
     )
-    assert 0.935 <= coverage((intervals.group_interval(group, 0, 35), 5) for group in groups) < 0.995
+    assert (
+        0.935 <= coverage((intervals.group_interval(group, 0, 35), 5) for group in groups) < 0.995
+    )
 
 
 def test_the_interval_of_a_ratio_covers_the_truth_95_times_in_100():
@@ -73,7 +80,8 @@ def share_found(seed_spread, taste, lead):
     for _ in range(1000):
         ease = rng.normal(-1.5, 1, 400)
         logits = [
-            ease + rng.normal(0, taste, 400) + rng.normal(own, seed_spread, (4, 1)) for own in (lead, 0)
+            ease + rng.normal(0, taste, 400) + rng.normal(own, seed_spread, (4, 1))
+            for own in (lead, 0)
         ]
         _, low, high = intervals.difference_interval(
             *(1.0 * (rng.logistic(size=(4, 400)) < x) for x in logits), 1
@@ -96,7 +104,10 @@ def test_the_regression_estimator_is_unbiased_by_a_wrong_predictor_and_narrower_
     for _ in range(600):
         exact = rng.beta(0.8, 2.4, 5200)
         predicted = 0.5 * np.sqrt(exact) + rng.normal(0, 0.03, len(exact))
-        good, rough = np.vander(predicted, 3), np.vander(predicted + rng.normal(0, 0.03, len(exact)), 3)
+        good, rough = (
+            np.vander(predicted, 3),
+            np.vander(predicted + rng.normal(0, 0.03, len(exact)), 3),
+        )
         _, low, high = regression_estimate(
             exact[:200], (good[:200], good[200:1000]), (rough[200:1000], rough[1000:])
         )
@@ -109,7 +120,9 @@ def test_the_regression_estimator_is_unbiased_by_a_wrong_predictor_and_narrower_
 def test_a_rates_interval_is_scipys_wilson_interval(trials):
     for successes in (0, 1, trials // 3, trials):
         expected = tuple(stats.binomtest(successes, trials).proportion_ci(method="wilson"))
-        assert intervals.rate_interval(successes, trials)[1:] == pytest.approx(expected, rel=1e-12, abs=0)
+        assert intervals.rate_interval(successes, trials)[1:] == pytest.approx(
+            expected, rel=1e-12, abs=0
+        )
 
 
 def test_a_clustered_interval_of_equal_clusters_is_students_over_their_means():
@@ -181,8 +194,12 @@ def test_two_groups_seeds_are_pooled_as_in_welchs_test_from_four_runs_each(runs)
 def test_independent_errors_add_in_squares_on_each_side():
     top, bottom = intervals.Estimate(1, 0.7, 1.5), intervals.Estimate(2, -0.4, 2.8)
     assert intervals.share_interval(top, bottom) == pytest.approx((0.5, 0.25, 1))
-    assert intervals.share_interval(top, bottom._replace(low=1.4)).high == pytest.approx(0.5 + 0.34**0.5 / 2)
-    assert intervals.gap_interval(top, intervals.Estimate(3, 1.8, 3.4)) == pytest.approx((-2, -2.5, -0.7))
+    assert intervals.share_interval(top, bottom._replace(low=1.4)).high == pytest.approx(
+        0.5 + 0.34**0.5 / 2
+    )
+    assert intervals.gap_interval(top, intervals.Estimate(3, 1.8, 3.4)) == pytest.approx(
+        (-2, -2.5, -0.7)
+    )
 
 
 @pytest.mark.parametrize(

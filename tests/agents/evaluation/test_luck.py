@@ -25,7 +25,9 @@ class Clumsy:
 def test_luck_adds_up_to_nothing_over_every_order_of_the_stock(rules, forced_play, monkeypatch):
     monkeypatch.setattr("golf_agents.evaluation.benchmark.job._check_luck", lambda *_: None)
     columns = [["8S", "6S"], ["KS", "4D"], ["5C", "QH"], ["TD"]]
-    boards = [board_text(order, "5H", columns) for order in permutations(["9C", "7D", "KD", "JC", "3H"])]
+    boards = [
+        board_text(order, "5H", columns) for order in permutations(["9C", "7D", "KD", "JC", "3H"])
+    ]
     agents = ["greedy", "ppo", Clumsy()]
     results = golf_agents.benchmark(
         agents, rules=rules, forced_play=forced_play, deals=boards, adjust_luck=True
@@ -33,7 +35,9 @@ def test_luck_adds_up_to_nothing_over_every_order_of_the_stock(rules, forced_pla
     for result in results:
         assert result.adjusted_win_rate == pytest.approx(result.win_rate, abs=1e-5)
     assert 0.05 < results[1].win_rate < 0.95
-    assert np.ptp(results[1].adjusted_win_rate_interval) < 0.8 * np.ptp(results[1].win_rate_interval)
+    assert np.ptp(results[1].adjusted_win_rate_interval) < 0.8 * np.ptp(
+        results[1].win_rate_interval
+    )
 
 
 def test_taking_out_luck_narrows_the_interval_and_agrees_with_it():
@@ -55,5 +59,10 @@ def test_the_shipped_figures_are_what_their_command_gives(golf, rules, spread):
     with open("again.json") as file:
         again = json.load(file)
     value, low, high = all_deals.optimum_of(Variant(rules))
-    assert (high - low < 2 * spread, again["optimum"][1] < value < again["optimum"][2]) == (True, True)
-    assert all_deals.mean_opening(Variant(rules))[0] == pytest.approx(again["mean_opening"], abs=0.01)
+    assert (high - low < 2 * spread, again["optimum"][1] < value < again["optimum"][2]) == (
+        True,
+        True,
+    )
+    assert all_deals.mean_opening(Variant(rules))[0] == pytest.approx(
+        again["mean_opening"], abs=0.01
+    )

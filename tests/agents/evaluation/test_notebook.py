@@ -28,7 +28,11 @@ def test_results_are_a_list_and_a_tidy_frame(results):
     ends = frame[["percent_of_optimal_low", "percent_of_optimal_high"]].to_numpy().tolist()
     assert ends == [list(result.percent_of_optimal_interval) for result in results]
     assert not any(isinstance(cell, list | tuple | dict) for cell in frame.to_numpy().ravel())
-    assert ("adjusted_win_rate" in frame, "both" in frame.to_markdown(), "both" in frame.to_latex()) == (
+    assert (
+        "adjusted_win_rate" in frame,
+        "both" in frame.to_markdown(),
+        "both" in frame.to_latex(),
+    ) == (
         False,
         True,
         True,
@@ -39,7 +43,11 @@ def test_results_show_as_a_table_a_ladder_and_a_report(results):
     results = pickle.loads(pickle.dumps(results))
     results.reverse()
     page = results._repr_html_()
-    assert ("<b>" in page, page.index("both") < page.index("&lt;b&gt;"), len(repr(list(results))) < 250) == (
+    assert (
+        "<b>" in page,
+        page.index("both") < page.index("&lt;b&gt;"),
+        len(repr(list(results))) < 250,
+    ) == (
         False,
         True,
         True,
@@ -61,7 +69,8 @@ def test_reviews_have_a_frame_and_a_report_that_pictures_each_blunder_once():
     assert reviews[1].to_frame()["agent"].tolist() == ["chain"]
     reviews[0].report("review.html")
     blunders = re.findall(
-        r"On (deal \d) it chose to ([^,.]+).*Better: (.+)\.", Path("review.html").read_text(encoding="utf-8")
+        r"On (deal \d) it chose to ([^,.]+).*Better: (.+)\.",
+        Path("review.html").read_text(encoding="utf-8"),
     )
     assert 1 < len(set(blunders)) == len(blunders) < len(list(reviews[0].mistakes()))
 

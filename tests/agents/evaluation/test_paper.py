@@ -46,7 +46,11 @@ def test_printing_a_benchmark_shows_the_claim_first_as_the_command_does(golf):
     assert claim[2][:2] == ["td-mlp (5 runs)", "96.3 (95.2, 97.3)"]
     assert claim[3] == ["vs ppo-mlp", "+11.0 (+8.3, +13.8)", "+9.18 (+6.92, +11.44)"]
     assert claim[-1][:2] == ["ppo-mlp (5 runs)", "85.2 (82.4, 88.1)"]
-    assert (max(map(len, shown.splitlines())) <= 80, shown.isascii(), shown.count("\n---")) == (True, True, 2)
+    assert (max(map(len, shown.splitlines())) <= 80, shown.isascii(), shown.count("\n---")) == (
+        True,
+        True,
+        2,
+    )
     assert golf("benchmark td-mlp --size tiny --baseline ppo-mlp").out == f"{shown}\n"
     assert "96.3% of optimal (+11.0 vs 'ppo-mlp')" in repr(results[0])
     results.clear()
@@ -54,7 +58,9 @@ def test_printing_a_benchmark_shows_the_claim_first_as_the_command_does(golf):
 
 
 def test_a_long_name_leaves_the_claim_in_one_table_of_80_columns():
-    shown = str(golf_agents.benchmark({"x" * 70: "chain"}, size="tiny", deals=DEALS)).split("\n\n")[1]
+    shown = str(golf_agents.benchmark({"x" * 70: "chain"}, size="tiny", deals=DEALS)).split("\n\n")[
+        1
+    ]
     assert max(map(len, shown.splitlines())) <= 80
     assert shown.splitlines()[0].split() == ["agent", "%", "of", "optimal", "wins", "%"]
 
@@ -64,7 +70,9 @@ def test_illegal_moves_are_shown_only_if_there_were_some(recwarn):
         def act(self, obs, mask):
             return np.zeros(len(mask), int)
 
-    shown = [str(golf_agents.benchmark(agent, size="tiny", deals=[1])) for agent in ("chain", Stubborn())]
+    shown = [
+        str(golf_agents.benchmark(agent, size="tiny", deals=[1])) for agent in ("chain", Stubborn())
+    ]
     assert ["  illegal moves" in text for text in shown] == [False, True]
 
 
@@ -94,9 +102,16 @@ def test_every_output_has_the_difference_and_the_baselines_terms():
     row = results.to_frame().iloc[0]
     for each in (result.as_dict(), row):
         assert (each["baseline_track"], each["baseline_env_steps"]) == ("env", 1_007_616)
-    assert row["percent_of_optimal_vs_baseline_low"] == result.percent_of_optimal_vs_baseline_interval[0]
+    assert (
+        row["percent_of_optimal_vs_baseline_low"]
+        == result.percent_of_optimal_vs_baseline_interval[0]
+    )
     results.report("report.html")
-    for text in (str(results), results._repr_html_(), Path("report.html").read_text(encoding="utf-8")):
+    for text in (
+        str(results),
+        results._repr_html_(),
+        Path("report.html").read_text(encoding="utf-8"),
+    ):
         assert f"{result.percent_of_optimal_vs_baseline:+.1f} (" in text
         assert "mine trained for 10,000,000 env steps on the key track" in text
         assert "ppo-mlp trained for 1,007,616 env steps on the env track" in text
@@ -117,7 +132,8 @@ def test_a_group_of_unlike_budgets_is_refused_but_equal_minutes_may_differ():
 
 
 @pytest.mark.parametrize(
-    ("learner", "settings", "track"), [("ppo", RUN, "rules"), ("expert", {"games": 8, "size": "tiny"}, "key")]
+    ("learner", "settings", "track"),
+    [("ppo", RUN, "rules"), ("expert", {"games": 8, "size": "tiny"}, "key")],
 )
 def test_steps_are_env_steps_and_a_run_states_them(learner, settings, track):
     run = golf_agents.train(learner, steps=5000, out="run", **settings | {"eval_deals": 5})
@@ -171,11 +187,15 @@ def test_a_table_has_a_row_for_each_learner_and_a_column_for_each_size_that_the_
         for seed, agent in enumerate(["greedy", "chain"]):
             finished(f"{size}-{seed}", agent, 10**6, size, track="rules", count_cards=False)
     folders = sorted(Path().glob("*-?"))
-    frame = golf_agents.table({"Mine": folders, "One": "tiny-1", "PPO": "ppo-mlp"}, ["td-mlp"], deals=DEALS)
+    frame = golf_agents.table(
+        {"Mine": folders, "One": "tiny-1", "PPO": "ppo-mlp"}, ["td-mlp"], deals=DEALS
+    )
     assert list(frame.index) == ["Mine", "One", "PPO", "td-mlp"]
     assert list(frame.columns) == ["tiny", "small", "track", "unseen", "seeds"]
     (mine,) = golf_agents.benchmark({"Mine": ["small-0", "small-1"]}, deals=DEALS)
-    cell = "{:.1f} ({:.1f}, {:.1f})".format(mine.percent_of_optimal, *mine.percent_of_optimal_interval)
+    cell = "{:.1f} ({:.1f}, {:.1f})".format(
+        mine.percent_of_optimal, *mine.percent_of_optimal_interval
+    )
     assert list(frame.loc["Mine"])[1:] == [cell, "rules", "no", "2"]
     assert list(frame.loc["One"])[1:] == ["", "rules", "no", "1"]
     assert list(frame.loc["PPO"])[2:] == ["env", "yes", "5"]
@@ -199,8 +219,14 @@ def test_a_tables_cell_is_marked_if_it_has_a_warning(recwarn):
 def test_the_command_writes_a_table_in_which_names_stay_text(golf):
     finished("a")
     for kind in ("tex", "md", "csv"):
-        shown = golf(f"table --deals 1-1000 --references ppo-mlp --out t.{kind} --group", f"={ODD_NAME}", "a")
-        assert (shown.status, ODD_NAME in shown.out, "on 1,000 deals" in shown.out) == (0, True, True)
+        shown = golf(
+            f"table --deals 1-1000 --references ppo-mlp --out t.{kind} --group", f"={ODD_NAME}", "a"
+        )
+        assert (shown.status, ODD_NAME in shown.out, "on 1,000 deals" in shown.out) == (
+            0,
+            True,
+            True,
+        )
     tex = r"={[}50\%\_\$a\textasciicircum{}b\$ \& \{x\} \textless{}b\textgreater{}\textbar{}"
     assert tex + r"\textbackslash{}\textasciitilde{}\# & 5" in Path("t.tex").read_text()
     assert r"| =\[50%\_\$a^b\$ \& {x} \<b\>\|\\\~# " in Path("t.md").read_text()
@@ -223,7 +249,11 @@ def test_the_command_writes_a_table_in_which_names_stay_text(golf):
     ],
 )
 def test_a_bad_table_is_refused_with_its_cause(golf, words, cause):
-    finished("a"), finished("forced", forced_play=True), Curve("begun", size="tiny").add(1, "greedy")
+    (
+        finished("a"),
+        finished("forced", forced_play=True),
+        Curve("begun", size="tiny").add(1, "greedy"),
+    )
     shutil.copytree("a", "td-mlp")
     assert cause in golf(f"table {words}").complaint
 
@@ -232,7 +262,9 @@ def test_a_figure_has_a_panel_for_each_size_and_takes_a_references_name_for_a_cu
     runs = [finished("b", size="small"), finished("a")]
     figure = golf_agents.plot_curves({"Mine": runs, "PPO": "ppo-mlp"}, ["td-mlp"])
     assert [axes.get_title() for axes in figure.axes] == ["GolfTiny-v0", "GolfSmall-v0"]
-    assert [labels(axes) for axes in figure.axes] == [["Mine", "PPO", "td-mlp", "greedy", "perfect play"]] * 2
+    assert [labels(axes) for axes in figure.axes] == [
+        ["Mine", "PPO", "td-mlp", "greedy", "perfect play"]
+    ] * 2
     for axes, curve in zip(figure.axes, runs[::-1], strict=True):
         assert axes.lines[0].get_ydata() == pytest.approx(curve.percent_of_optimal)
     assert len(figure.axes[1].get_legend().texts) == 5
@@ -246,7 +278,9 @@ def test_the_usual_references_leave_out_the_memory_rungs():
     )
     assert (len(usual), named) == (7, ["ppo-graph-gru"])
     assert not {"ppo-graph-gru", "ppo-graph-blind"} & set(usual)
-    assert [axes.get_title() for axes in golf_agents.plot_curves("ppo-mlp").axes] == ["Golf-v0, deals 1-2000"]
+    assert [axes.get_title() for axes in golf_agents.plot_curves("ppo-mlp").axes] == [
+        "Golf-v0, deals 1-2000"
+    ]
     with pytest.raises(ValueError, match="td-graph-blind has no curve of the full size"):
         golf_agents.plot_curves("td-graph-blind", size="full")
 
@@ -255,7 +289,10 @@ def test_a_figure_draws_in_the_callers_axes():
     runs, figure = [finished("a"), finished("b", size="small")], Figure()
     left, right, other = figure.subplots(1, 3)
     assert golf_agents.plot_curves({"Mine": runs}, ax=[left, right]) is figure
-    assert ([len(axes.lines) for axes in figure.axes], len(right.get_legend().texts)) == ([3, 3, 0], 3)
+    assert ([len(axes.lines) for axes in figure.axes], len(right.get_legend().texts)) == (
+        [3, 3, 0],
+        3,
+    )
     with pytest.raises(ValueError, match=r"one Axes for each size \(tiny, small\)"):
         golf_agents.plot_curves({"Mine": runs}, ax=other)
 
@@ -278,7 +315,9 @@ class Settings:
 def test_about_takes_a_scripts_usual_settings_and_finds_them_unchanged_later():
     about = {
         "config": Settings(np.int64(3), Path("runs")),
-        "flags": argparse.Namespace(device=torch.device("cpu"), dtype=torch.float32, rate=np.float32(0.5)),
+        "flags": argparse.Namespace(
+            device=torch.device("cpu"), dtype=torch.float32, rate=np.float32(0.5)
+        ),
         "network": [torch.nn.Tanh, np.arange(2), {"b", "a"}],
     }
     for steps in (1, 2):

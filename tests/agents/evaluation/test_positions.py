@@ -76,14 +76,18 @@ def test_the_code_still_makes_the_positions_that_ship():
 def test_fresh_positions_follow_their_seed_with_any_jobs_and_are_exact():
     fresh, other = (golf_agents.positions("tiny", count=500, seed=seed) for seed in (1, 2))
     assert len(fresh) == 500
-    assert other.checksum != fresh.checksum == golf_agents.positions("tiny", 500, 1, jobs=2).checksum
+    assert (
+        other.checksum != fresh.checksum == golf_agents.positions("tiny", 500, 1, jobs=2).checksum
+    )
     values = golf_agents.action_values(fresh.observations, fresh.masks)
     np.testing.assert_allclose(fresh.action_values, values, atol=1e-4)
 
 
 def test_fresh_positions_leave_out_the_test_sets_even_on_its_own_layouts(monkeypatch):
     dealt = making._dealt
-    monkeypatch.setattr(making, "_dealt", lambda variant, _, layouts: dealt(variant, "test 1", layouts))
+    monkeypatch.setattr(
+        making, "_dealt", lambda variant, _, layouts: dealt(variant, "test 1", layouts)
+    )
     fresh = golf_agents.positions("tiny", count=300)
     assert not set(fresh._labelled.keys()) & set(read_test_set("tiny").keys())
 
@@ -119,7 +123,9 @@ def test_a_critics_error_is_its_root_mean_square():
     score = suite.score_values(shifted, "win")
     expected = np.sqrt(np.nanmean((shifted - suite.action_values) ** 2))
     assert score.error_interval[0] < score.error == pytest.approx(expected)
-    assert suite.score_values(np.nanmax(suite.action_values, 1) - 0.08, "win").error == pytest.approx(0.08)
+    assert suite.score_values(
+        np.nanmax(suite.action_values, 1) - 0.08, "win"
+    ).error == pytest.approx(0.08)
 
 
 @pytest.mark.parametrize("objective", ["blend", "strokes", "activity"])
@@ -128,10 +134,18 @@ def test_a_critic_is_scored_under_its_own_objective(objective, monkeypatch):
     best, by_action = zip(
         *(plain_game(suite, row).solve(objective, False) for row in range(120)), strict=True
     )
-    assert suite.score_values(np.array(by_action, float), objective).error == pytest.approx(0, abs=1e-3)
-    monkeypatch.setattr("golf_agents.evaluation.positions.critics.score_groups", None)  # now from the cache
+    assert suite.score_values(np.array(by_action, float), objective).error == pytest.approx(
+        0, abs=1e-3
+    )
+    monkeypatch.setattr(
+        "golf_agents.evaluation.positions.critics.score_groups", None
+    )  # now from the cache
     score = suite.score_values(np.array(best) + 0.125, objective)
-    assert (score.error, score.objective, score.warnings) == (pytest.approx(0.125, abs=1e-3), objective, ())
+    assert (score.error, score.objective, score.warnings) == (
+        pytest.approx(0.125, abs=1e-3),
+        objective,
+        (),
+    )
 
 
 @pytest.mark.parametrize(
@@ -139,7 +153,9 @@ def test_a_critic_is_scored_under_its_own_objective(objective, monkeypatch):
 )
 def test_values_that_look_like_another_objectives_are_warned_of(value, objective):
     with pytest.warns(UserWarning, match="the critic has 2 values far out of range"):
-        score = golf_agents.positions("tiny")[:4].score_values([value, value, 1.05, -0.05], objective)
+        score = golf_agents.positions("tiny")[:4].score_values(
+            [value, value, 1.05, -0.05], objective
+        )
     assert len(score.warnings) == 1
 
 

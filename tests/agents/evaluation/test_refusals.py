@@ -50,9 +50,14 @@ class Hasty:
         ("Hasty's games_per_task must be", lambda: benchmark(Hasty(), **TINY)),
         (
             "more than one agent",
-            lambda: benchmark([golf_agents.load("chain") for _ in "ab"], baseline="ChainAgent", **TINY),
+            lambda: benchmark(
+                [golf_agents.load("chain") for _ in "ab"], baseline="ChainAgent", **TINY
+            ),
         ),
-        ("none of chain, and names no other agent", lambda: benchmark("chain", baseline="nobody", **TINY)),
+        (
+            "none of chain, and names no other agent",
+            lambda: benchmark("chain", baseline="nobody", **TINY),
+        ),
         ("holds chain twice", lambda: benchmark("greedy", baseline=["chain", "chain"], **TINY)),
         ("the class Hasty, where an agent", lambda: benchmark(Hasty, **TINY)),
         ("given object, which has no act", lambda: benchmark(object(), **TINY)),
@@ -63,7 +68,10 @@ class Hasty:
         ("returned dict, which has no act", lambda: golf_agents.load("builtins:dict")),
         ("no curves to draw", lambda: plot_curves([])),
         ("has no curve of the small size", lambda: plot_curves(curve(), size="small")),
-        ("references are for standard rules", lambda: plot_curves(curve(forced_play=True), references=True)),
+        (
+            "references are for standard rules",
+            lambda: plot_curves(curve(forced_play=True), references=True),
+        ),
         ("a Curve or a folder, not int", lambda: plot_curves({"A": [3]})),
         ("the group A holds a curve twice", lambda: plot_curves({"A": [curve()] * 2})),
         ("the group A holds a curve twice", lambda: plot_curves({"A": [curve("a"), "a/../a"]})),
@@ -76,10 +84,22 @@ class Hasty:
         ("count must be", lambda: golf_agents.positions("tiny", 0)),
         ("seed must be", lambda: golf_agents.positions("tiny", 1, -1)),
         ("needs action_values", lambda: text_reward(completions=["draw"])),
-        ("completions must be a list", lambda: text_reward(completions="a", action_values=[VALUES])),
-        ("2 completions came with 1", lambda: text_reward(completions=["a", "b"], action_values=[VALUES])),
-        ("a list of messages, not int", lambda: text_reward(completions=[3], action_values=[VALUES])),
-        ("a list of messages, not list", lambda: text_reward(completions=[[{}, 3]], action_values=[VALUES])),
+        (
+            "completions must be a list",
+            lambda: text_reward(completions="a", action_values=[VALUES]),
+        ),
+        (
+            "2 completions came with 1",
+            lambda: text_reward(completions=["a", "b"], action_values=[VALUES]),
+        ),
+        (
+            "a list of messages, not int",
+            lambda: text_reward(completions=[3], action_values=[VALUES]),
+        ),
+        (
+            "a list of messages, not list",
+            lambda: text_reward(completions=[[{}, 3]], action_values=[VALUES]),
+        ),
     ],
 )
 def test_a_bad_request_is_refused_with_its_cause(cause, call):
@@ -98,11 +118,36 @@ def test_a_reward_needs_eight_win_chances(values):
 @pytest.mark.parametrize(
     ("module", "limit", "call", "cause"),
     [
-        (games, "MAX_DEALS", lambda n: games.checked_deals(range(1, n + 1), FULL), "more than 6 deals"),
-        (games, "MAX_LISTED", lambda n: games.checked_deals(list(range(1, n + 1)), FULL), "at most 6"),
-        (games, "MAX_LISTED", lambda n: games.checked_deals(["1-3", f"14-{n + 10}"], FULL), "at most 6"),
-        (request, "_MAX_GAMES", lambda n: benchmark("greedy", deals=[1], shuffles=n), "at least 7 games"),
-        (request, "_MAX_GAMES", lambda n: benchmark("chain", deals=range(3, n)), "at least 8 games"),
+        (
+            games,
+            "MAX_DEALS",
+            lambda n: games.checked_deals(range(1, n + 1), FULL),
+            "more than 6 deals",
+        ),
+        (
+            games,
+            "MAX_LISTED",
+            lambda n: games.checked_deals(list(range(1, n + 1)), FULL),
+            "at most 6",
+        ),
+        (
+            games,
+            "MAX_LISTED",
+            lambda n: games.checked_deals(["1-3", f"14-{n + 10}"], FULL),
+            "at most 6",
+        ),
+        (
+            request,
+            "_MAX_GAMES",
+            lambda n: benchmark("greedy", deals=[1], shuffles=n),
+            "at least 7 games",
+        ),
+        (
+            request,
+            "_MAX_GAMES",
+            lambda n: benchmark("chain", deals=range(3, n)),
+            "at least 8 games",
+        ),
         (
             review_job,
             "_MAX_GAMES",

@@ -38,7 +38,11 @@ def test_review_charges_each_move_what_it_gave_away(golf):
 def test_a_game_may_be_unfinished_or_unstarted_and_hold_illegal_moves():
     value, after = PlainGolf(TRAP).solve("strokes", sees_stock=False)
     illegal, draw = review_game(parse_board(TRAP, FULL), [2, 7], Variant(), "strokes")
-    assert (illegal.legal, illegal.given_away, illegal.best_action) == (False, 0, after.index(value))
+    assert (illegal.legal, illegal.given_away, illegal.best_action) == (
+        False,
+        0,
+        after.index(value),
+    )
     assert [draw.value, draw.given_away] == pytest.approx([value, after[7] - value], abs=1e-4)
     assert review_game(parse_board(TRAP, FULL), [], Variant()) == []
 
@@ -81,7 +85,13 @@ def sweeps(monkeypatch):
 @given(board=boards(tallest=2, most_stock=4), seed=st.integers(0, 9))
 def test_every_row_matches_plain_recursion(rules, forced_play, objective, board, seed):
     rows = golf_agents.review(
-        "random", [board], shuffles=2, objective=objective, rules=rules, forced_play=forced_play, seed=seed
+        "random",
+        [board],
+        shuffles=2,
+        objective=objective,
+        rules=rules,
+        forced_play=forced_play,
+        seed=seed,
     )
     assert rows.optimum == pytest.approx(
         PlainGolf(board, rules, forced_play).solve(objective, False)[0], abs=1e-4
@@ -90,10 +100,16 @@ def test_every_row_matches_plain_recursion(rules, forced_play, objective, board,
         twin = PlainGolf(Board.from_row(start).to_text(), rules, forced_play)
         for row in np.flatnonzero(rows.games == game):
             value, after = twin.solve(objective, sees_stock=False)
-            assert {key: part[row].tolist() for key, part in rows.observations.items()} == twin.observation()
+            assert {
+                key: part[row].tolist() for key, part in rows.observations.items()
+            } == twin.observation()
             assert rows.masks[row].tolist() == twin.mask()
-            assert rows.action_values[row] == pytest.approx(np.array(after, float), abs=1e-4, nan_ok=True)
-            assert rows.given_away[row] == pytest.approx(abs(value - after[rows.actions[row]]), abs=1e-4)
+            assert rows.action_values[row] == pytest.approx(
+                np.array(after, float), abs=1e-4, nan_ok=True
+            )
+            assert rows.given_away[row] == pytest.approx(
+                abs(value - after[rows.actions[row]]), abs=1e-4
+            )
             twin.step(rows.actions[row])
         assert not twin.legal()
 
@@ -102,7 +118,9 @@ def test_the_interval_covers_the_true_percent_and_counts_only_the_shuffles():
     layouts = golf_env.late_starts(12, cards=4, stock=5, seed=3)
     order = [0, 1, 2, 3, 4, 7, 5, 6]
     optimum = np.mean([PlainGolf(board).solve("win", sees_stock=False)[0] for board in layouts])
-    own = np.mean([plain_value(board, lambda legal: min(legal, key=order.index), "win") for board in layouts])
+    own = np.mean(
+        [plain_value(board, lambda legal: min(legal, key=order.index), "win") for board in layouts]
+    )
     rows = golf_agents.review(Scripted(*order), layouts, shuffles=300)
     low, high = rows.percent_of_optimal_interval
     assert rows.optimum == pytest.approx(optimum, abs=1e-4)
@@ -167,7 +185,10 @@ def files():
 
 
 def figures(outcome):
-    return [{key: value for key, value in row.items() if key != "seconds_per_game"} for row in outcome.rows]
+    return [
+        {key: value for key, value in row.items() if key != "seconds_per_game"}
+        for row in outcome.rows
+    ]
 
 
 def test_stored_values_serve_the_same_moves_and_no_others(golf, files, sweeps):
@@ -178,7 +199,9 @@ def test_stored_values_serve_the_same_moves_and_no_others(golf, files, sweeps):
     changed = figures(golf(f"review random --seed 1 {flags} --results kept.jsonl"))
     assert len(sweeps) == 8
     assert changed == figures(golf(f"review random --seed 1 {flags}"))
-    assert "another job" in golf(f"review random {flags} --rules wrap --results kept.jsonl").complaint
+    assert (
+        "another job" in golf(f"review random {flags} --rules wrap --results kept.jsonl").complaint
+    )
 
 
 def test_the_values_that_an_earlier_release_kept_still_serve(golf, sweeps):
@@ -190,7 +213,9 @@ def test_the_values_that_an_earlier_release_kept_still_serve(golf, sweeps):
 
 
 @pytest.mark.parametrize("games_per_task", [1, 7, 12])
-def test_how_an_agents_games_are_cut_into_tasks_and_blocks_changes_no_row(games_per_task, monkeypatch):
+def test_how_an_agents_games_are_cut_into_tasks_and_blocks_changes_no_row(
+    games_per_task, monkeypatch
+):
     agent = Scripted(*range(8))
     whole = golf_agents.review(agent, range(1, 8), shuffles=3, size="tiny")
     agent.games_per_task = games_per_task
@@ -206,7 +231,10 @@ def test_a_stopped_review_goes_on_where_it_was(golf, files, sweeps, monkeypatch)
             raise KeyboardInterrupt
         return counting(*args)
 
-    line, counting = f"review greedy --deals {files} --shuffles 3 --jobs 1 --json", blocks.score_groups
+    line, counting = (
+        f"review greedy --deals {files} --shuffles 3 --jobs 1 --json",
+        blocks.score_groups,
+    )
     monkeypatch.setattr(blocks, "SMALL_PER_TASK", 1)
     monkeypatch.setattr(blocks, "score_groups", stop_at_third)
     assert golf(line).status == 130
@@ -223,15 +251,18 @@ def test_workers_give_what_one_process_gives(golf, files):
 
 def test_the_dataset_is_what_format_1_was(golf):
     Path("board.txt").write_text(TRAP)
-    assert golf("review greedy chain --deals board.txt --shuffles 3 --jobs 1 --out rows.data").status == 0
+    assert (
+        golf("review greedy chain --deals board.txt --shuffles 3 --jobs 1 --out rows.data").status
+        == 0
+    )
     with np.load("rows.data") as new, np.load(DATA / "review-1.npz") as old:
         assert (sorted(new), new["format"]) == (sorted(old), 1)
         for name in set(old) - {"metadata"}:
             assert new[name].dtype == old[name].dtype
             assert new[name] == pytest.approx(old[name], abs=1e-6, nan_ok=True)
-        assert json.loads(new["metadata"].item()) | {"version": ""} == json.loads(old["metadata"].item()) | {
-            "version": ""
-        }
+        assert json.loads(new["metadata"].item()) | {"version": ""} == json.loads(
+            old["metadata"].item()
+        ) | {"version": ""}
         assert old["action_values"][0] == pytest.approx(
             np.array(PlainGolf(TRAP).solve("win", False)[1], float), nan_ok=True
         )
@@ -240,15 +271,31 @@ def test_the_dataset_is_what_format_1_was(golf):
 def test_the_report_pictures_the_costliest_move_without_the_stocks_order(golf, monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     Path("board.txt").write_text(board_text(["KD", "9C", "2S"], "5H", [["6S"]]))
-    Path("drawer.py").write_text("class Drawer:\n    def act(self, obs, mask): return 7 * mask[:, 7]\n")
-    printed = golf("review drawer:Drawer --deals board.txt --shuffles 4 --jobs 1 --report <b>.html").out
+    Path("drawer.py").write_text(
+        "class Drawer:\n    def act(self, obs, mask): return 7 * mask[:, 7]\n"
+    )
+    printed = golf(
+        "review drawer:Drawer --deals board.txt --shuffles 4 --jobs 1 --report <b>.html"
+    ).out
     assert "play 6S (column 0)" in printed
     assert "intervals count only the shuffles" in " ".join(printed.split())
     page = Path("<b>.html").read_text(encoding="utf-8")
     assert "<b>" not in page
-    figure = ElementTree.fromstring(page[page.index("<figure>") : page.index("</figure>")] + "</figure>")
+    figure = ElementTree.fromstring(
+        page[page.index("<figure>") : page.index("</figure>")] + "</figure>"
+    )
     texts = [text.text for text in figure.iter("text")]
-    assert texts == ["0", "6♠", *"123456", "3", "In the stock, in some order:", "2 9 K", "5♥", "100%", "0%"]
+    assert texts == [
+        "0",
+        "6♠",
+        *"123456",
+        "3",
+        "In the stock, in some order:",
+        "2 9 K",
+        "5♥",
+        "100%",
+        "0%",
+    ]
     assert "100.00% given away: stopped too soon" in "".join(figure.itertext())
 
 
@@ -271,12 +318,16 @@ def test_a_bad_review_is_refused_before_any_work(golf, line, cause):
 
 def test_deals_given_twice_are_all_reviewed(golf, files):
     first, second, *_ = files.split()
-    (row,) = golf(f"review chain --deals {first} --deals {second} --shuffles 1 --jobs 1 --json").rows
+    (row,) = golf(
+        f"review chain --deals {first} --deals {second} --shuffles 1 --jobs 1 --json"
+    ).rows
     assert row["deals"] == 2
 
 
 def test_one_games_review_charges_a_forfeit_too():
-    verdicts = review_game(parse_board(board_text(["KD"], "5H", [["6S"]]), FULL), [3] * 100, Variant())
+    verdicts = review_game(
+        parse_board(board_text(["KD"], "5H", [["6S"]]), FULL), [3] * 100, Variant()
+    )
     assert [verdict.given_away for verdict in verdicts] == [0] * 99 + [1]
 
 
@@ -289,7 +340,11 @@ def test_only_a_gap_in_the_last_digit_is_a_tie(behind, charged):
 def test_a_review_that_cannot_write_shows_its_figures_and_keeps_its_solves(golf, files, sweeps):
     line = f"review greedy --deals {files} --shuffles 3 --jobs 1 --out"
     failed = golf(line, "/dev/full")
-    assert (failed.status, "points lost a game" in failed.out, "cannot write /dev/full" in failed.err) == (
+    assert (
+        failed.status,
+        "points lost a game" in failed.out,
+        "cannot write /dev/full" in failed.err,
+    ) == (
         2,
         True,
         True,
@@ -330,4 +385,6 @@ def test_a_review_can_withhold_unseen(golf, games):
     assert golf(f"review blind.py:A --size tiny {games}").status == 2
     shown = golf(f"review blind.py:A --size tiny {games} --no-count-cards")
     assert (shown.status, "without unseen" in " ".join(shown.out.split())) == (0, "deals" in games)
-    assert not golf_agents.review("blind.py:A", [1], size="tiny", count_cards=False).as_dict()["count_cards"]
+    assert not golf_agents.review("blind.py:A", [1], size="tiny", count_cards=False).as_dict()[
+        "count_cards"
+    ]

@@ -30,7 +30,9 @@ def made_up_shipped_figures(monkeypatch):
     monkeypatch.setattr(
         scoring, "optimum_of", lambda _, objective="win": OPTIMUM if objective == "win" else None
     )
-    monkeypatch.setattr(scoring, "mean_opening", lambda _: (MEAN_OPENING, Variance(OPENING_ERROR**2, 10**6)))
+    monkeypatch.setattr(
+        scoring, "mean_opening", lambda _: (MEAN_OPENING, Variance(OPENING_ERROR**2, 10**6))
+    )
 
 
 def made_up(seed, chances, with_luck=False):
@@ -49,7 +51,9 @@ def made_up(seed, chances, with_luck=False):
 
 
 def student(name, samples, scale=1, more_error=0.0):
-    half = np.hypot(np.ptp(stats.ttest_1samp(samples, 0).confidence_interval()) / 2, 1.96 * more_error)
+    half = np.hypot(
+        np.ptp(stats.ttest_1samp(samples, 0).confidence_interval()) / 2, 1.96 * more_error
+    )
     mean = np.mean(samples)
     return {name: scale * mean, f"{name}_interval": [scale * (mean - half), scale * (mean + half)]}
 
@@ -68,7 +72,9 @@ def check(result, expected):
         if name.endswith("_interval") and wanted is not None:
             assert found == pytest.approx(wanted, abs=np.ptp(wanted) / 100), name
         else:
-            assert found == (pytest.approx(wanted, rel=1e-5) if isinstance(wanted, float) else wanted), name
+            assert found == (
+                pytest.approx(wanted, rel=1e-5) if isinstance(wanted, float) else wanted
+            ), name
     assert expected.keys() <= result.as_dict().keys()
 
 
@@ -102,16 +108,18 @@ def plain_figures(own, baseline):
 
 
 def test_every_field_on_consecutive_deals_with_luck():
-    own, baseline = (made_up(seed, np.full(DEALS, rate), True) for seed, rate in ((0, 0.4), (1, 0.3)))
+    own, baseline = (
+        made_up(seed, np.full(DEALS, rate), True) for seed, rate in ((0, 0.4), (1, 0.3))
+    )
     scorer = Scorer(Setup(SETTINGS, Games(range(1, DEALS + 1), 0, FULL)), None, baseline)
     own_less_luck, baseline_less_luck = (
         by_deal(each)[0] - each.luck["draws"][0] - (each.luck["opening"][0] - MEAN_OPENING)
         for each in (own, baseline)
     )
     expected = plain_figures(own, baseline)
-    expected["win_rate_interval"] = stats.binomtest(int(by_deal(own)[0].sum()), DEALS).proportion_ci(
-        method="wilson"
-    )
+    expected["win_rate_interval"] = stats.binomtest(
+        int(by_deal(own)[0].sum()), DEALS
+    ).proportion_ci(method="wilson")
     expected |= {"optimal_win_rate": 0.5, "optimal_win_rate_interval": [0.495, 0.505]}
     expected |= student("adjusted_win_rate", own_less_luck, more_error=OPENING_ERROR)
     expected |= student("adjusted_win_rate_vs_baseline", own_less_luck - baseline_less_luck)
@@ -119,24 +127,33 @@ def test_every_field_on_consecutive_deals_with_luck():
         rate = (expected[f"{prefix}win_rate"], expected[f"{prefix}win_rate_interval"])
         expected |= share_of_the_optimum(f"{prefix}percent_of_optimal", *rate)
     lead = (expected["win_rate_vs_baseline"], expected["win_rate_vs_baseline_interval"])
-    check(scorer.score(own), expected | share_of_the_optimum("percent_of_optimal_vs_baseline", *lead))
+    check(
+        scorer.score(own), expected | share_of_the_optimum("percent_of_optimal_vs_baseline", *lead)
+    )
 
 
 def test_every_field_against_the_layouts_own_optimum():
     rng = np.random.default_rng(9)
     optimum = Optimum(rng.random(DEALS), 3 * rng.random(DEALS))
     own, baseline = (
-        made_up(seed, share * np.repeat(optimum.win, 3), seed == 0) for seed, share in enumerate((0.8, 0.5))
+        made_up(seed, share * np.repeat(optimum.win, 3), seed == 0)
+        for seed, share in enumerate((0.8, 0.5))
     )
     picked = list(range(1, 2 * DEALS, 2))
     result = Scorer(Setup(SETTINGS, Games(picked, 3, FULL)), optimum, baseline).score(own)
     wins, strokes = by_deal(own)
-    less_luck = wins - own.luck["draws"].reshape(DEALS, 3).mean(axis=1)  # picked deals keep their own luck
+    less_luck = wins - own.luck["draws"].reshape(DEALS, 3).mean(
+        axis=1
+    )  # picked deals keep their own luck
     expected = plain_figures(own, baseline) | student("optimal_win_rate", optimum.win)
     expected |= student("strokes_above_optimal", strokes - optimum.strokes)
-    expected |= student("adjusted_win_rate", less_luck) | {"optimal_strokes": optimum.strokes.mean()}
+    expected |= student("adjusted_win_rate", less_luck) | {
+        "optimal_strokes": optimum.strokes.mean()
+    }
     shares = {"percent_of_optimal": wins, "adjusted_percent_of_optimal": less_luck}
-    for name, tops in (shares | {"percent_of_optimal_vs_baseline": wins - by_deal(baseline)[0]}).items():
+    for name, tops in (
+        shares | {"percent_of_optimal_vs_baseline": wins - by_deal(baseline)[0]}
+    ).items():
         ratio = tops.mean() / optimum.win.mean()
         expected |= student(name, ratio + (tops - ratio * optimum.win) / optimum.win.mean(), 100)
     check(result, expected)
@@ -156,7 +173,9 @@ def test_a_groups_intervals_are_those_of_its_runs_when_they_differ_far_more_than
     assert (result.games, result.seconds_per_game) == (4 * DEALS, 3 / DEALS)
 
 
-@pytest.mark.parametrize(("value", "low", "shown"), [(0.5, 0.25, 0.25), (0.5, -0.25, 0), (-0.5, -1, -1)])
+@pytest.mark.parametrize(
+    ("value", "low", "shown"), [(0.5, 0.25, 0.25), (0.5, -0.25, 0), (-0.5, -1, -1)]
+)
 def test_strokes_above_optimal_stop_at_zero_unless_the_agent_is_below_it(value, low, shown):
     figures = scoring._above_optimal(Estimate(value, low, 2), 3)
     assert figures["strokes_above_optimal_interval"] == (shown, 2)

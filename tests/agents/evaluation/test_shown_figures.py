@@ -20,7 +20,9 @@ def with_ends(result, name, form, scale=1):
 
 
 def cells(shown, row):
-    return {heading: cell for table in shown for heading, cell in zip(table[0], table[row], strict=True)}
+    return {
+        heading: cell for table in shown for heading, cell in zip(table[0], table[row], strict=True)
+    }
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +49,9 @@ def test_the_benchmarks_tables_show_its_results(results):
         "strokes": with_ends(chain, "strokes_vs_baseline", "+.2f"),
         "strokes above optimal": "",
     }
-    assert float(cells(shown, 1)["ms/game"]) == pytest.approx(1000 * chain.seconds_per_game, abs=0.006)
+    assert float(cells(shown, 1)["ms/game"]) == pytest.approx(
+        1000 * chain.seconds_per_game, abs=0.006
+    )
     assert [len(table) for table in shown] == [11, 6, 4]  # only the first table lists the five runs
     assert tables.caption(results.standings).startswith(
         "1,000 deals (1-1000), standard rules on the tiny size;"
@@ -67,14 +71,22 @@ def test_the_notes_give_each_learners_terms_and_the_optimum(results):
 
 def test_the_ladder_draws_each_rate_with_its_interval_and_its_runs(results):
     wins, strokes = results.ladder().axes
-    assert [label.get_text() for label in wins.get_yticklabels()][:2] == ["chain", "ppo-mlp (env track)"]
-    for axes, name, scale, best in [(wins, "win_rate", 100, 83.15), (strokes, "mean_strokes", 1, 0.22)]:
+    assert [label.get_text() for label in wins.get_yticklabels()][:2] == [
+        "chain",
+        "ppo-mlp (env track)",
+    ]
+    for axes, name, scale, best in [
+        (wins, "win_rate", 100, 83.15),
+        (strokes, "mean_strokes", 1, 0.22),
+    ]:
         values = [scale * getattr(result, name) for result in results]
         assert [bar.get_width() for bar in axes.patches] == pytest.approx([*values, best], abs=0.01)
         whisker, dots = axes.collections[2:4]
         ends = scale * np.array(getattr(results[1], f"{name}_interval"))
         assert whisker.get_segments()[0][:, 0] == pytest.approx(ends)
-        assert dots.get_offsets()[:, 0].tolist() == [scale * getattr(run, name) for run in results[1].runs]
+        assert dots.get_offsets()[:, 0].tolist() == [
+            scale * getattr(run, name) for run in results[1].runs
+        ]
         assert not len(axes.collections[1].get_offsets())
 
 
@@ -97,7 +109,10 @@ def test_a_curves_figure_names_its_game_and_draws_its_wins(game, title, perfect)
     figure = golf_agents.plot_curves(curve)
     own, *levels = figure.axes[0].lines
     assert figure.axes[0].get_title() == title
-    assert own.get_xydata().tolist() == [[10, 100 * points[0].win_rate], [20, 100 * points[1].win_rate]]
+    assert own.get_xydata().tolist() == [
+        [10, 100 * points[0].win_rate],
+        [20, 100 * points[1].win_rate],
+    ]
     assert [line.get_ydata()[0] for line in levels if "perfect" in line.get_label()] == perfect
 
 
@@ -105,7 +120,9 @@ def test_a_curves_figure_names_its_game_and_draws_its_wins(game, title, perfect)
     ("objective", "loss"), [("win", "points lost a game"), ("strokes", "strokes lost a game")]
 )
 def test_a_reviews_tables_show_its_moves(objective, loss):
-    rows = golf_agents.review("random", range(1, 9), size="tiny", shuffles=3, objective=objective, jobs=1)
+    rows = golf_agents.review(
+        "random", range(1, 9), size="tiny", shuffles=3, objective=objective, jobs=1
+    )
     shown, lost = cells([report.figures([rows]), report.shares([rows])], 1), rows.given_away
     assert shown[loss] == with_ends(
         rows, "mean_given_away", *((".2f", 100) if objective == "win" else (".3f",))
@@ -121,7 +138,9 @@ def test_a_reviews_tables_show_its_moves(objective, loss):
         4,
         pytest.approx(lost.max() * (100 if objective == "win" else 1), abs=0.01),
     )
-    assert report.caption(rows).startswith("8 deals (1-8) x 3 stock orders, standard rules on the tiny size;")
+    assert report.caption(rows).startswith(
+        "8 deals (1-8) x 3 stock orders, standard rules on the tiny size;"
+    )
     assert report.note(rows).endswith("the intervals count only the shuffles.")
 
 
@@ -131,7 +150,10 @@ def test_the_note_of_a_comparison_on_the_same_deals_gives_their_own_optimum():
     fewest = np.mean(
         [golf_agents.solve_hidden(n, objective="strokes", size="tiny").value for n in range(1, 11)]
     )
-    assert (note.startswith("On these deals"), f"or averages {fewest:.3f} (" in note) == (True, True)
+    assert (note.startswith("On these deals"), f"or averages {fewest:.3f} (" in note) == (
+        True,
+        True,
+    )
 
 
 @pytest.mark.parametrize(("deals", "best"), [(20, 1), (1000, 0.8315)])
@@ -160,13 +182,17 @@ def test_results_and_curves_say_what_they_are_in_one_line():
 
 
 def test_every_label_of_the_ladder_has_room_and_perfect_play_is_that_of_the_same_deals():
-    results = golf_agents.benchmark(["chain", "greedy"], size="tiny", deals=range(1, 11), vs_optimal=True)
+    results = golf_agents.benchmark(
+        ["chain", "greedy"], size="tiny", deals=range(1, 11), vs_optimal=True
+    )
     figure = results.ladder()
     for axes, best in zip(
         figure.axes, (100 * results[0].optimal_win_rate, results[0].optimal_strokes), strict=True
     ):
         furthest = max(text.xy[0] for text in axes.texts)
-        assert (axes.patches[-1].get_width(), *axes.get_xlim()) == pytest.approx((best, 0, 1.2 * furthest))
+        assert (axes.patches[-1].get_width(), *axes.get_xlim()) == pytest.approx(
+            (best, 0, 1.2 * furthest)
+        )
         assert [text.xy[1] for text in axes.texts] == [0, 1, 2]
     assert [label.get_text() for label in figure.axes[0].get_yticklabels()] == [
         "greedy",
@@ -245,7 +271,10 @@ def test_a_review_names_its_game_in_a_notebook_and_in_its_figures():
     game = {"rules": "standard", "forced_play": True, "size": "tiny"}
     rows = golf_agents.review("random", [1], shuffles=1, count_cards=False, **game)
     assert {name: getattr(rows, name) for name in game} == game
-    assert rows.as_dict().items() >= (game | {"deals": 1, "games": 1, "moves": len(rows.actions)}).items()
+    assert (
+        rows.as_dict().items()
+        >= (game | {"deals": 1, "games": 1, "moves": len(rows.actions)}).items()
+    )
     shown = rows._repr_html_()
     assert ("deal 1 x 1 stock order, standard" in shown, "without unseen" in shown) == (True, True)
     assert "too wide with one shuffle of each" in shown

@@ -33,18 +33,30 @@ def test_the_table_has_each_score_with_its_interval_and_says_what_the_scale_mean
     )
     assert ["0 means", "no wins", "any card", "always plays", "no memory"] in lines
     assert ["100 means", *["perfect"] * 4] in lines
-    assert str(rows).startswith("100 deals (1-100) x 10 stock orders, standard rules on the small size")
+    assert str(rows).startswith(
+        "100 deals (1-100) x 10 stock orders, standard rules on the small size"
+    )
     assert golf(f"skills random chain ppo {FLAGS}").out == f"{rows}\n"
 
 
 def test_a_long_name_and_wide_scores_stay_in_one_table_of_80_columns(rows):
-    wide = {"which_card": -100, "which_card_interval": (-200, -100), "remembering_interval": (-100, 100)}
+    wide = {
+        "which_card": -100,
+        "which_card_interval": (-200, -100),
+        "remembering_interval": (-100, 100),
+    }
     shown = str(SkillRows([replace(rows[0], agent="x" * 90, **wide), rows[1]]))
-    assert (max(map(len, shown.splitlines())), shown.count("\n-----"), shown.isascii()) == (80, 1, True)
+    assert (max(map(len, shown.splitlines())), shown.count("\n-----"), shown.isascii()) == (
+        80,
+        1,
+        True,
+    )
 
 
 def test_a_sentence_names_what_costs_most_and_what_cannot_be_told_from_zero(rows):
-    random, chain, ppo = (next(p for p in paragraphs(rows) if f"{row.agent} loses" in p) for row in rows)
+    random, chain, ppo = (
+        next(p for p in paragraphs(rows) if f"{row.agent} loses" in p) for row in rows
+    )
     card, stop = rows[1].which_card_cost, rows[1].when_to_stop_cost
     costs = f"{card:.1f} points of optimal, against {stop:.1f}"
     assert chain.startswith(f'chain loses most on "which card": {costs} on "when to stop".')
@@ -58,9 +70,13 @@ def test_a_sentence_names_what_costs_most_and_what_cannot_be_told_from_zero(rows
 
 def test_an_absent_score_names_the_agents_that_lack_it(rows):
     lacking = replace(rows[1], remembering=None, absent={"remembering": "of this"})
-    assert 'There is no score on "remembering" for chain, because of this.' in paragraphs([rows[0], lacking])
+    assert 'There is no score on "remembering" for chain, because of this.' in paragraphs(
+        [rows[0], lacking]
+    )
     assert 'There is no score on "remembering", because of this.' in paragraphs([lacking])
-    assert "nothing at stake" in [text.get_text() for text in SkillRows([lacking]).figure().findobj(Text)]
+    assert "nothing at stake" in [
+        text.get_text() for text in SkillRows([lacking]).figure().findobj(Text)
+    ]
 
 
 def test_forfeits_get_a_line_of_their_own_and_a_warning():
@@ -97,21 +113,33 @@ def test_a_list_that_mixes_games_makes_no_table(rows):
 
 def test_the_figure_has_a_bar_and_a_whisker_for_each_agent_and_skill(rows):
     figure = rows.figure()
-    assert [axes.get_title() for axes in figure.axes] == ["Which card", "When to stop", "Remembering"]
+    assert [axes.get_title() for axes in figure.axes] == [
+        "Which card",
+        "When to stop",
+        "Remembering",
+    ]
     for axes, skill in zip(figure.axes, ("which_card", "when_to_stop", "remembering"), strict=True):
         assert [bar.get_width() for bar in axes.patches] == [getattr(row, skill) for row in rows]
         whiskers = [tuple(lines.get_segments()[0][:, 0]) for lines in axes.collections]
         assert whiskers == [pytest.approx(getattr(row, f"{skill}_interval")) for row in rows]
     first = figure.axes[0]
-    assert [label.get_text().split()[0] for label in first.get_yticklabels()] == ["random", "chain", "ppo"]
+    assert [label.get_text().split()[0] for label in first.get_yticklabels()] == [
+        "random",
+        "chain",
+        "ppo",
+    ]
     assert first.yaxis_inverted()
     assert first.patches[0].get_facecolor() != first.patches[2].get_facecolor()
-    assert f"{rows[0].when_to_stop:.0f} (off the scale)" in [text.get_text() for text in figure.findobj(Text)]
+    assert f"{rows[0].when_to_stop:.0f} (off the scale)" in [
+        text.get_text() for text in figure.findobj(Text)
+    ]
 
 
 def test_names_stay_text(golf, rows):
     name = "<b>$x$\x1b"
-    assert golf(f"skills {FLAGS} --out s.svg --group", name, "greedy", "chain").out.count("\x1b") == 0
+    assert (
+        golf(f"skills {FLAGS} --out s.svg --group", name, "greedy", "chain").out.count("\x1b") == 0
+    )
     assert "&lt;b&gt;$x$" in Path("s.svg").read_text(encoding="utf-8")
     assert "<b>" not in SkillRows([replace(rows[0], agent=name)])._repr_html_()
 
@@ -119,11 +147,13 @@ def test_names_stay_text(golf, rows):
 def test_references_join_by_name_or_all_together_with_their_terms(golf):
     shown = golf("skills ppo-graph --size small --references ppo-graph td-graph --json").rows
     assert [row["agent"] for row in shown] == ["ppo-graph", "ppo-graph (reference)", "td-graph"]
-    assert [row["agent"] for row in golf("skills ppo-graph --size tiny --references --json").rows] == [
-        "ppo-graph"
-    ]
+    assert [
+        row["agent"] for row in golf("skills ppo-graph --size tiny --references --json").rows
+    ] == ["ppo-graph"]
     text = " ".join(golf("skills --references td-graph --size small").out.split())
-    assert re.search(r"td-graph trained for 1,0\d\d,\d+ env steps on the rules track, with unseen", text)
+    assert re.search(
+        r"td-graph trained for 1,0\d\d,\d+ env steps on the rules track, with unseen", text
+    )
     assert "A group's intervals count its runs" in text
 
 

@@ -116,7 +116,9 @@ class Hashes:
     def act(self, obs, mask):
         number = obs["tableau"] @ np.arange(35) ** 2 + obs["waste"] + 3 * obs["stock"]
         drawing_is_rare = np.append(np.ones(DRAW), 0.3)
-        return (mask * (2 + np.sin(number[:, None] * np.arange(1, 9))) * drawing_is_rare).argmax(axis=1)
+        return (mask * (2 + np.sin(number[:, None] * np.arange(1, 9))) * drawing_is_rare).argmax(
+            axis=1
+        )
 
 
 def test_no_memory_scores_exactly_zero_and_perfect_play_scores_100():
@@ -147,9 +149,13 @@ class Waits:
 
 
 def test_a_memory_that_is_used_backwards_scores_minus_100():
-    right, wrong = golf_agents.skills({"right": Waits(1), "wrong": Waits(0)}, deals=[TWINS], shuffles=30)
+    right, wrong = golf_agents.skills(
+        {"right": Waits(1), "wrong": Waits(0)}, deals=[TWINS], shuffles=30
+    )
     assert (right.remembering, wrong.remembering) == (100, -100)
-    assert right.remembering_interval == wrong.remembering_interval == (-100, 100)  # from one layout
+    assert (
+        right.remembering_interval == wrong.remembering_interval == (-100, 100)
+    )  # from one layout
 
 
 @pytest.mark.parametrize(
@@ -157,9 +163,17 @@ def test_a_memory_that_is_used_backwards_scores_minus_100():
     [
         (SMALL | {"forced_play": True}, ["when_to_stop"], "forced play"),
         (SMALL | {"shuffles": 1}, ["remembering"], "one order of each stock"),
-        ({"deals": [board_text(["KD"], "5H", [["9S"]])]}, SKILLS, "none of these layouts can be won"),
+        (
+            {"deals": [board_text(["KD"], "5H", [["9S"]])]},
+            SKILLS,
+            "none of these layouts can be won",
+        ),
         ({"deals": [board_text([], "5H", [["9S"]])]}, SKILLS, "none of these layouts can be won"),
-        ({"deals": [board_text(["KD"], "5H", [["6S"]])]}, SKILLS, "no twins that needed different moves"),
+        (
+            {"deals": [board_text(["KD"], "5H", [["6S"]])]},
+            SKILLS,
+            "no twins that needed different moves",
+        ),
     ],
 )
 def test_a_score_with_nothing_at_stake_is_absent_and_says_why(game, absent, reason):
@@ -171,11 +185,15 @@ def test_a_score_with_nothing_at_stake_is_absent_and_says_why(game, absent, reas
     assert reason in rows.to_frame()["absent"][0]
 
 
-@pytest.mark.parametrize(("rules", "score"), [("standard", None), ("microsoft", -100), ("wrap", None)])
+@pytest.mark.parametrize(
+    ("rules", "score"), [("standard", None), ("microsoft", -100), ("wrap", None)]
+)
 def test_a_score_follows_the_rules(rules, score):
     """Playing the Jack first always wins. The King wins too, if a card may be played on a King."""
     board = board_text([], "QH", [["KS"], ["QS"], ["JS"]])
-    assert golf_agents.skills("greedy", deals=[board], shuffles=1, rules=rules)[0].which_card == score
+    assert (
+        golf_agents.skills("greedy", deals=[board], shuffles=1, rules=rules)[0].which_card == score
+    )
 
 
 def test_a_review_of_the_strokes_has_scores_but_no_costs():
@@ -190,8 +208,13 @@ def test_an_agent_that_never_wins_is_not_below_zero_percent_and_its_costs_add_up
 
     percents = []
     for first in range(1, 41, 5):
-        (row,) = golf_agents.skills(Draws(), size="small", deals=range(first, first + 5), shuffles=2)
-        assert row.percent_of_optimal + row.which_card_cost + row.when_to_stop_cost == pytest.approx(100)
+        (row,) = golf_agents.skills(
+            Draws(), size="small", deals=range(first, first + 5), shuffles=2
+        )
+        assert (
+            row.percent_of_optimal + row.which_card_cost + row.when_to_stop_cost
+            == pytest.approx(100)
+        )
         percents.append(row.percent_of_optimal)
     assert min(percents) == pytest.approx(0, abs=1e-9)
 
@@ -218,7 +241,9 @@ def simulated(rng, runs, layouts, share_with_stakes, truth, seed_spread):
 )
 def test_a_scores_interval_covers_the_truth(runs, layouts, share_with_stakes, truth, seed_spread):
     rng = np.random.default_rng(0)
-    samples = (simulated(rng, runs, layouts, share_with_stakes, truth, seed_spread) for _ in range(1000))
+    samples = (
+        simulated(rng, runs, layouts, share_with_stakes, truth, seed_spread) for _ in range(1000)
+    )
     found = [score_interval(gains, stakes, floor=-1) for gains, stakes in samples]
     assert 0.93 <= np.mean([each.low <= truth <= each.high for each in found]) <= 0.98
 

@@ -45,7 +45,11 @@ def test_the_standard_games_are_20000_on_every_size():
 
 @pytest.mark.parametrize("deals", [None, range(11, 31), [40, 3, 17]])
 def test_finished_curves_have_the_skills_of_their_live_agents(deals, fewer_games):
-    agents = ["ppo" if deals else "random", "greedy", "chain"]  # `random` plays a subset differently
+    agents = [
+        "ppo" if deals else "random",
+        "greedy",
+        "chain",
+    ]  # `random` plays a subset differently
     for agent in agents:
         finished(f"a-{agent}", agent)
     stored, live = (
@@ -93,7 +97,9 @@ def test_an_agent_with_its_own_memory_keeps_its_score_on_remembering(fewer_games
                 in_view = np.bincount([*obs["tableau"][row], obs["waste"][row]], minlength=14)[1:]
                 unseen = self.games.setdefault(game, np.where(np.arange(13) < 5, 4 - in_view, 0))
                 unseen[obs["waste"][row] - 1] -= unseen.sum() - obs["stock"][row]
-            return self.perfect.act(obs | {"unseen": np.array([self.games[g] for g in games])}, mask)
+            return self.perfect.act(
+                obs | {"unseen": np.array([self.games[g] for g in games])}, mask
+            )
 
     curve = Curve(size="tiny", count_cards=False)
     curve.finish(Remembers(), deals=FEW)
@@ -102,7 +108,9 @@ def test_an_agent_with_its_own_memory_keeps_its_score_on_remembering(fewer_games
 
 
 def test_the_callback_stores_skills_unless_it_is_told_not_to(fewer_games):
-    model = MaskablePPO("MultiInputPolicy", golf_agents.GolfVecEnv(4, size="tiny"), n_steps=16, n_epochs=1)
+    model = MaskablePPO(
+        "MultiInputPolicy", golf_agents.GolfVecEnv(4, size="tiny"), n_steps=16, n_epochs=1
+    )
     model.learn(64, golf_agents.BenchmarkCallback(deals=FEW, out="a", skills=False))
     model.learn(64, golf_agents.BenchmarkCallback(deals=FEW, out="b")).save("model")
     stored, zipped = golf_agents.skills(["b", "model.zip"])
@@ -146,7 +154,9 @@ def test_the_saved_sample_has_the_skills_of_its_agent_in_the_standard_games():
     assert (stored.games, stored.env_steps, stored.track) == (20_000, 250, "rules")
 
 
-@pytest.mark.parametrize("change", [{"sums": "AAAA"}, {"shuffles": 19}, {"deals": ["1-999"]}, {"deals": 3}])
+@pytest.mark.parametrize(
+    "change", [{"sums": "AAAA"}, {"shuffles": 19}, {"deals": ["1-999"]}, {"deals": 3}]
+)
 def test_damaged_skills_are_refused(change):
     document = json.loads((DATA / "curve-4/curve.json").read_text())
     document["finished"]["skills"] |= change
@@ -185,7 +195,9 @@ def test_a_groups_interval_counts_its_seeds():
     shipped = golf_agents.references("small")
     unlike = [*shipped["ppo-mlp"][:4], shipped["ppo-graph"][4]]
     alike, mixed = golf_agents.skills({"alike": "ppo-mlp", "mixed": unlike})
-    assert alike.which_card == pytest.approx(np.mean([run.which_card for run in alike.runs]), abs=0.1)
+    assert alike.which_card == pytest.approx(
+        np.mean([run.which_card for run in alike.runs]), abs=0.1
+    )
     assert np.ptp(mixed.when_to_stop_interval) > 4 * np.ptp(alike.when_to_stop_interval)
 
 
@@ -193,7 +205,9 @@ def test_a_groups_interval_counts_its_seeds():
 def test_the_references_show_what_each_change_of_learner_does(size):
     rows = {row.agent: row for row in golf_agents.skills(references=True, size=size)}
     assert len(rows) == {"small": 9, "medium": 5}[size]
-    plain, blind, graph, planner = (rows[n] for n in ("ppo-mlp", "ppo-graph-blind", "ppo-graph", "td-graph"))
+    plain, blind, graph, planner = (
+        rows[n] for n in ("ppo-mlp", "ppo-graph-blind", "ppo-graph", "td-graph")
+    )
     assert plain.when_to_stop < 25
     assert plain.remembering_interval[0] < 0 < plain.remembering_interval[1]
     assert blind.remembering == 0

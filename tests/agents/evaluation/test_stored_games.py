@@ -31,7 +31,9 @@ def test_the_games_of_ones_own_code_are_never_stored_or_reused(golf):
     assert [key.split()[0] for key in keys()] == ["greedy"]
 
 
-def test_a_stopped_benchmark_goes_on_with_its_built_in_agents_and_leaves_nothing_behind(monkeypatch, capsys):
+def test_a_stopped_benchmark_goes_on_with_its_built_in_agents_and_leaves_nothing_behind(
+    monkeypatch, capsys
+):
     class Own:
         stops = True
 
@@ -52,8 +54,12 @@ def test_a_stopped_benchmark_goes_on_with_its_built_in_agents_and_leaves_nothing
     ) == (True, [])
 
 
-def test_games_serve_only_the_release_the_weights_and_the_settings_that_played_them(golf, monkeypatch):
-    line = "benchmark w.safetensors --baseline w.safetensors --size tiny --deals 1-9 --results r.jsonl"
+def test_games_serve_only_the_release_the_weights_and_the_settings_that_played_them(
+    golf, monkeypatch
+):
+    line = (
+        "benchmark w.safetensors --baseline w.safetensors --size tiny --deals 1-9 --results r.jsonl"
+    )
 
     def plays_again():
         before = keys() if Path("r.jsonl").exists() else []
@@ -95,11 +101,16 @@ def test_a_damaged_line_is_named_and_played_again(golf, damage, marker):
 
 
 def test_of_two_jobs_that_begin_one_file_together_only_the_first_gets_in():
-    wrap, standard = (ResultsFile(Path("r.jsonl"), {"rules": rules}) for rules in ("wrap", "standard"))
+    wrap, standard = (
+        ResultsFile(Path("r.jsonl"), {"rules": rules}) for rules in ("wrap", "standard")
+    )
     wrap.add({"a": 1})
     with pytest.raises(ValueError, match="another job"):
         standard.add({"b": 2})
-    assert [json.loads(line).get("key") for line in Path("r.jsonl").read_text().splitlines()] == [None, "a"]
+    assert [json.loads(line).get("key") for line in Path("r.jsonl").read_text().splitlines()] == [
+        None,
+        "a",
+    ]
 
 
 def test_results_need_no_cache_folder(golf, monkeypatch):
@@ -109,7 +120,12 @@ def test_results_need_no_cache_folder(golf, monkeypatch):
         golf("benchmark greedy --deals 1-3 --results r.jsonl"),
         golf("benchmark greedy --deals 1-3"),
     )
-    assert (kept.status, kept.err, passing.status, "cannot resume" in passing.err) == (0, "", 0, True)
+    assert (kept.status, kept.err, passing.status, "cannot resume" in passing.err) == (
+        0,
+        "",
+        0,
+        True,
+    )
 
 
 @pytest.mark.parametrize("flags", ["--no-count-cards", "--forced-play", "--rules wrap", "--seed 1"])
@@ -122,7 +138,9 @@ def test_stored_games_serve_no_other_setting(golf, flags):
 def test_games_that_were_stored_without_luck_are_played_again_for_it(golf):
     line = "benchmark chain --deals 1-5 --json"
     golf(line, "--results", "r.jsonl")
-    stored, fresh = (golf(line, "--adjust-luck", *more).rows[0] for more in (["--results", "r.jsonl"], []))
+    stored, fresh = (
+        golf(line, "--adjust-luck", *more).rows[0] for more in (["--results", "r.jsonl"], [])
+    )
     assert stored["adjusted_win_rate_interval"] == fresh["adjusted_win_rate_interval"]
 
 

@@ -31,22 +31,34 @@ def test_a_tables_deals_and_budget_reach_every_kind_of_file(golf):
         printed = golf(f"table mine --deals 1000001-1001000 --out t.{kind}").out
     with open("t.csv", newline="") as file:
         (row,) = csv.DictReader(file)
-    for text in (printed, compiled_text(Path("t.tex").read_text()), Path("t.md").read_text(), row["notes"]):
+    for text in (
+        printed,
+        compiled_text(Path("t.tex").read_text()),
+        Path("t.md").read_text(),
+        row["notes"],
+    ):
         text = " ".join(text.split())
         assert "the tuning deals 1000001-1001000, and not on the protocol's deals 1-10000" in text
-        assert "mine had 200,000 env steps on the tiny size, where the protocol's budget is 1,000,000" in text
+        assert (
+            "mine had 200,000 env steps on the tiny size, where the protocol's budget is 1,000,000"
+            in text
+        )
     assert row["env steps"] == "0.2M"
 
 
 @pytest.mark.parametrize(
-    ("steps", "is_protocols"), [(880_000, False), (1_007_616, True), (1_200_000, False), (None, False)]
+    ("steps", "is_protocols"),
+    [(880_000, False), (1_007_616, True), (1_200_000, False), (None, False)],
 )
 def test_only_the_protocols_budget_goes_without_a_note(steps, is_protocols):
     curve = Curve(size="tiny")
     curve.finish("greedy", env_steps=steps, skills=False)
     frame = golf_agents.table({"Mine": curve})
     about, *others = frame.attrs["notes"]
-    assert about == "Percent of optimal on 10,000 deals (1-10000) under standard rules, with 95% intervals."
+    assert (
+        about
+        == "Percent of optimal on 10,000 deals (1-10000) under standard rules, with 95% intervals."
+    )
     assert (not others, "env steps" not in frame) == (is_protocols, is_protocols)
 
 
@@ -55,7 +67,11 @@ def test_a_figure_names_the_curves_that_left_the_protocol():
     notes = " ".join(golf_agents.plot_curves(curves, ["dqn-mlp"]).get_suptitle().split())
     assert "Tuned was judged on the tuning deals 1000001-1001000" in notes
     assert "Short was judged on deals 1-1000, and not on the protocol's deals 1-2000" in notes
-    assert ("Short had 200,000" in notes, "Tuned had" in notes, "dqn-mlp" in notes) == (True, False, False)
+    assert ("Short had 200,000" in notes, "Tuned had" in notes, "dqn-mlp" in notes) == (
+        True,
+        False,
+        False,
+    )
 
 
 def test_a_benchmark_and_its_ladder_name_their_deals_and_a_short_budget():
@@ -66,8 +82,13 @@ def test_a_benchmark_and_its_ladder_name_their_deals_and_a_short_budget():
 
 
 def test_the_references_with_an_mlp_can_be_told_apart():
-    ppo, dqn = golf_agents.plot_curves(references=["ppo-mlp", "dqn-mlp"], size="small").axes[0].lines[:2]
-    assert (ppo.get_color() != dqn.get_color(), ppo.get_markevery() != dqn.get_markevery()) == (True, True)
+    ppo, dqn = (
+        golf_agents.plot_curves(references=["ppo-mlp", "dqn-mlp"], size="small").axes[0].lines[:2]
+    )
+    assert (ppo.get_color() != dqn.get_color(), ppo.get_markevery() != dqn.get_markevery()) == (
+        True,
+        True,
+    )
 
 
 def test_a_baseline_adds_the_paired_differences_of_the_benchmark(golf):
@@ -87,7 +108,9 @@ def test_a_baseline_adds_the_paired_differences_of_the_benchmark(golf):
         ("td-mlp", ["a", "a vs td-mlp", "b", "b vs td-mlp", "td-mlp"]),
     ],
 )
-def test_a_baseline_is_a_learner_an_agent_or_a_reference_that_joins_the_table(golf, baseline, names):
+def test_a_baseline_is_a_learner_an_agent_or_a_reference_that_joins_the_table(
+    golf, baseline, names
+):
     finished("a", range(1, 1001)), finished("b", range(1, 1001), agent="greedy")
     assert golf(f"table a b --deals 1-1000 --baseline {baseline} --out t.csv").status == 0
     with open("t.csv", newline="") as file:
@@ -103,7 +126,8 @@ def test_a_baseline_that_lacks_a_size_leaves_that_difference_out(golf):
 
 
 @pytest.mark.parametrize(
-    ("own", "shared"), [(range(9001, 11_001), "9001-10000"), ([7, 20_000, 101, 102], "7-7, 101-102")]
+    ("own", "shared"),
+    [(range(9001, 11_001), "9001-10000"), ([7, 20_000, 101, 102], "7-7, 101-102")],
 )
 def test_the_deals_that_a_refusal_advises_serve_all_the_curves(golf, own, shared):
     finished("mine", own)

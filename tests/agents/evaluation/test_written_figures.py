@@ -68,7 +68,11 @@ def test_histograms_fill_rows_of_three():
     ("board", "objective", "note"),
     [
         (TRAP, "win", "On these layouts, perfect play with the stock hidden wins 50.00% of games."),
-        (TRAP, "strokes", "On these layouts, perfect play with the stock hidden averages 0.500 strokes."),
+        (
+            TRAP,
+            "strokes",
+            "On these layouts, perfect play with the stock hidden averages 0.500 strokes.",
+        ),
         (LOST, "win", "No order of the stock lets any of these layouts be won;"),
     ],
 )
@@ -80,7 +84,9 @@ def test_a_reviews_note_gives_its_optimum(board, objective, note):
 
 def test_a_mistake_is_listed_with_its_place_its_moves_and_its_cost():
     rows = golf_agents.review("greedy", [LOST, TRAP], shuffles=4)
-    assert report.costliest(rows)[1:] == [["board 2", "3H", "play 2S (column 0)", "draw", "2", "4", "50.00%"]]
+    assert report.costliest(rows)[1:] == [
+        ["board 2", "3H", "play 2S (column 0)", "draw", "2", "4", "50.00%"]
+    ]
     assert repr(rows) == f"<Review of 'greedy': {len(rows.actions)} moves, 0.25 given away a game>"
     assert (rows.percent_of_optimal, rows.given_away_by_kind["played too far"]) == (0, 0.25)
     assert rows.to_frame()["played_too_far_given_away"].tolist() == [0.25]
@@ -91,7 +97,10 @@ def test_a_mistake_is_listed_with_its_place_its_moves_and_its_cost():
 
 def test_scores_say_what_they_are_in_one_line():
     suite = golf_agents.positions("tiny")[:100]
-    score, critic = suite.score("greedy"), suite.score_values(np.nanmax(suite.action_values, 1) - 0.05, "win")
+    score, critic = (
+        suite.score("greedy"),
+        suite.score_values(np.nanmax(suite.action_values, 1) - 0.05, "win"),
+    )
     assert repr(score).startswith(f"<Score of 'greedy': a best move in {score.accuracy:.1%} (")
     assert (score.greedy_accuracy, score.greedy_given_away) == pytest.approx(
         (score.accuracy, score.given_away)

@@ -33,7 +33,9 @@ def without_times(rows):
     return [row | {"seconds_per_game": 0} for row in rows]
 
 
-@pytest.mark.parametrize("line", ["solve 1-600 --json", "benchmark random chain --deals 1-4500 --json"])
+@pytest.mark.parametrize(
+    "line", ["solve 1-600 --json", "benchmark random chain --deals 1-4500 --json"]
+)
 def test_two_jobs_give_what_one_gives(golf, line):
     assert without_times(golf(line, "--jobs", 2).rows) == without_times(golf(line).rows)
 
@@ -42,7 +44,9 @@ def test_a_dead_workers_task_runs_again_and_big_tasks_take_turns(tmp_path):
     with open_workers(2) as workers:
         items = [Item("a", partial(die_once, tmp_path / "died"), 0), Item("b", partial(str, 2), 0)]
         assert list(do_job(items, workers)) == ["survived", "2"]
-        first, second = do_job([Item(key, span, int(0.6 * workers.memory)) for key in "ab"], workers)
+        first, second = do_job(
+            [Item(key, span, int(0.6 * workers.memory)) for key in "ab"], workers
+        )
         assert first[1] <= second[0]
 
 
@@ -51,7 +55,9 @@ def test_a_job_cut_off_in_mid_line_goes_on_from_its_results(golf):
     lines = Path("kept.jsonl").read_text().splitlines(keepends=True)
     Path("kept.jsonl").write_text("".join([*lines[:3], lines[3][:20]]))
     assert golf("solve 1-6 --json --results kept.jsonl").rows == expected
-    assert Path("kept.jsonl").read_text().splitlines(keepends=True) == lines  # so none was solved twice
+    assert (
+        Path("kept.jsonl").read_text().splitlines(keepends=True) == lines
+    )  # so none was solved twice
 
 
 def test_another_jobs_file_is_left_alone(golf):
@@ -65,7 +71,10 @@ def test_another_jobs_file_is_left_alone(golf):
 @pytest.mark.parametrize(
     ("membership", "files"),
     [
-        ("0::/a/b", {"a/b/memory.max": "max", "a/memory.max": "5000", "a/memory.stat": "anon 1000"}),
+        (
+            "0::/a/b",
+            {"a/b/memory.max": "max", "a/memory.max": "5000", "a/memory.stat": "anon 1000"},
+        ),
         (
             "4:cpu,memory:/host/a",
             {"memory/memory.limit_in_bytes": "7000", "memory/memory.stat": "total_rss 3000"},

@@ -26,7 +26,11 @@ BENCHMARK = "benchmark chain --size tiny --deals 1-20 --json"
 
 def python(program, *arguments, **keywords):
     return subprocess.run(
-        [sys.executable, "-c", program, *arguments], capture_output=True, text=True, timeout=300, **keywords
+        [sys.executable, "-c", program, *arguments],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        **keywords,
     )
 
 
@@ -88,7 +92,9 @@ sys.stdin.read()"""
 
 def test_threads_reserve_little_more_than_one_and_begin_again_if_that_is_short(monkeypatch):
     sizes, make_pool = [], run.make_pool
-    monkeypatch.setattr(run, "make_pool", lambda *given: sizes.append(len(given[0])) or make_pool(*given))
+    monkeypatch.setattr(
+        run, "make_pool", lambda *given: sizes.append(len(given[0])) or make_pool(*given)
+    )
     alone = golf_agents.solve_hidden(1)
     assert golf_agents.solve_hidden(1, jobs=6) == alone
     assert sizes[1] < 2 * sizes[0]

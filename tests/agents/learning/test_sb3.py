@@ -29,9 +29,9 @@ def test_sb3s_checker_passes(count_cards):
 @pytest.mark.parametrize("count_cards", [False, True])
 @pytest.mark.parametrize("algorithm", [PPO, MaskablePPO])
 def test_a_stock_model_trains_and_its_zip_plays_as_it_does(algorithm, count_cards):
-    model = algorithm("MultiInputPolicy", gymnasium.make("Golf-v0", count_cards=count_cards), **SHORT).learn(
-        64
-    )
+    model = algorithm(
+        "MultiInputPolicy", gymnasium.make("Golf-v0", count_cards=count_cards), **SHORT
+    ).learn(64)
     model.save("model")
     obs, info = gymnasium.make_vec("Golf-v0", 50, count_cards=True).reset(seed=0)
     masking = {"action_masks": info["action_mask"]} if algorithm is MaskablePPO else {}
@@ -42,17 +42,25 @@ def test_a_stock_model_trains_and_its_zip_plays_as_it_does(algorithm, count_card
 
 
 def test_masked_training_in_subprocesses_with_evaluation_makes_no_illegal_move():
-    envs = make_vec_env("golf_env:Golf-v0", 2, env_kwargs={"illegal": "raise"}, vec_env_cls=SubprocVecEnv)
+    envs = make_vec_env(
+        "golf_env:Golf-v0", 2, env_kwargs={"illegal": "raise"}, vec_env_cls=SubprocVecEnv
+    )
     env, strokes = gymnasium.make("Golf-v0", illegal="raise"), []
     env.reset(seed=7)
-    judge = MaskableEvalCallback(Monitor(copy.deepcopy(env)), eval_freq=64, n_eval_episodes=3, verbose=0)
-    model = MaskablePPO("MultiInputPolicy", envs, learning_rate=0, **SHORT).learn(128, callback=judge)
+    judge = MaskableEvalCallback(
+        Monitor(copy.deepcopy(env)), eval_freq=64, n_eval_episodes=3, verbose=0
+    )
+    model = MaskablePPO("MultiInputPolicy", envs, learning_rate=0, **SHORT).learn(
+        128, callback=judge
+    )
     envs.close()
     for _ in range(3):
         obs, _ = env.reset()
         twin = PlainGolf(env.unwrapped.board_text())
         while twin.legal():
-            twin.step(action := int(model.predict(obs, action_masks=twin.mask(), deterministic=True)[0]))
+            twin.step(
+                action := int(model.predict(obs, action_masks=twin.mask(), deterministic=True)[0])
+            )
             obs = env.step(action)[0]
         strokes.append(twin.strokes())
     assert judge.last_mean_reward == pytest.approx(-np.mean(strokes))

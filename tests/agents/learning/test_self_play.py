@@ -14,7 +14,10 @@ from golf_env.variant import Variant
 
 def exact_win_chance(tableau, unseen, rules):
     """The value of drawing from a sample's position."""
-    deck = {rank: [card for card in CARDS if card[0] == letter] for rank, letter in enumerate(LETTERS, 1)}
+    deck = {
+        rank: [card for card in CARDS if card[0] == letter]
+        for rank, letter in enumerate(LETTERS, 1)
+    }
     columns = [[deck[rank].pop() for rank in column[::-1] if rank] for column in tableau.tolist()]
     stock = [deck[rank].pop() for rank, count in enumerate(unseen, 1) for _ in range(count)]
     text = board_text(stock, next(cards[0] for cards in deck.values() if cards), columns)
@@ -30,10 +33,14 @@ def test_returns_follow_td_lambda_and_stop_at_an_exploring_move():
 
 @pytest.mark.parametrize("rules", ["standard", "microsoft"])
 def test_exact_labels_are_the_solvers_under_every_symmetry(rules):
-    learner = ExpertLearner(ExpertConfig(rules=rules, games=150, width=8, exact_size=10**6, batch_size=1500))
+    learner = ExpertLearner(
+        ExpertConfig(rules=rules, games=150, width=8, exact_size=10**6, batch_size=1500)
+    )
     learner.advance(0, 1.0)
     samples = learner._recall(np.random.default_rng(0))
-    open_ended = (samples.target[:, 0] > 0.01) & (samples.target[:, 0] < 0.99) & (samples.unseen.sum(1) <= 9)
+    open_ended = (
+        (samples.target[:, 0] > 0.01) & (samples.target[:, 0] < 0.99) & (samples.unseen.sum(1) <= 9)
+    )
     errors = [
         abs(exact_win_chance(tableau, unseen, rules) - target[0])
         for tableau, unseen, target in zip(*(part[open_ended] for part in samples), strict=True)
@@ -44,7 +51,11 @@ def test_exact_labels_are_the_solvers_under_every_symmetry(rules):
 @pytest.mark.parametrize(("rules", "count"), list(zip(RULES, (2, 1, 26), strict=True)))
 def test_the_symmetries_are_those_of_the_rules(rules, count):
     maps = symmetries(Variant(rules)).tolist()
-    assert (len(maps), list(range(14)) in maps, [0, *range(13, 0, -1)] in maps) == (count, True, count > 1)
+    assert (len(maps), list(range(14)) in maps, [0, *range(13, 0, -1)] in maps) == (
+        count,
+        True,
+        count > 1,
+    )
 
 
 @pytest.mark.parametrize("network", ["matching", "summary"])
@@ -52,7 +63,9 @@ def test_the_playing_network_gives_what_torch_gives(network):
     config = ExpertConfig(games=16, width=24, learning_rate=0.02, network=network)
     learner = ExpertLearner(config)
     learner.advance(0, 1.0)
-    seen = Observations.checked(gymnasium.make_vec("Golf-v0", 40, count_cards=True).reset(seed=0)[0])
+    seen = Observations.checked(
+        gymnasium.make_vec("Golf-v0", 40, count_cards=True).reset(seed=0)[0]
+    )
     in_torch = learner.logits(Samples(seen.tableau, seen.unseen, None)).sigmoid().detach().numpy()
     outputs = ValueNet(learner.weights(), config, Variant()).of_ends(seen.tableau, seen.unseen)
     winnable = outputs[:, 0] > 0  # or slack rules the win out

@@ -35,7 +35,9 @@ def weights(folder):
     return Path(folder, "weights.safetensors").read_bytes()
 
 
-@pytest.mark.parametrize(("learner", "steps", "budget"), [("ppo", 20_000, ""), ("expert", 20_000, "@0")])
+@pytest.mark.parametrize(
+    ("learner", "steps", "budget"), [("ppo", 20_000, ""), ("expert", 20_000, "@0")]
+)
 def test_a_short_run_improves_on_its_start(golf, learner, steps, budget):
     golf(f"train {learner} --steps 1 --learning-rate 0 --size small --out start --eval-deals 0")
     golf(f"train {learner} --steps {steps} --size small --out end --eval-deals 0")
@@ -45,7 +47,9 @@ def test_a_short_run_improves_on_its_start(golf, learner, steps, budget):
 
 @each_learner
 @pytest.mark.parametrize("ending", ["Ctrl-C", "kill"])
-def test_a_stopped_run_resumes_to_the_weights_of_an_unbroken_one(golf, monkeypatch, learner, ending):
+def test_a_stopped_run_resumes_to_the_weights_of_an_unbroken_one(
+    golf, monkeypatch, learner, ending
+):
     golf(TINY[learner], "--out", "whole")
     save = Run.save
 
@@ -136,14 +140,19 @@ def test_compiling_is_not_charged_to_the_minutes(golf, monkeypatch):
     monkeypatch.setattr(MaskablePPO, "train", lambda model: delays.append(3600) or update(model))
     monkeypatch.setattr(loop.time, "perf_counter", lambda: clock() + sum(delays[:1]))
     golf("train ppo --n-envs 16 --width 8 --minutes 0.005 --eval-deals 0 --out run")
-    assert (bool(delays), json.loads(Path("run/weights.json").read_text())["seconds"] < 1000) == (True, True)
+    assert (bool(delays), json.loads(Path("run/weights.json").read_text())["seconds"] < 1000) == (
+        True,
+        True,
+    )
 
 
 @pytest.mark.parametrize(
     "content",
     [
         b'n-envs = 32\nwidth = 4\nsteps = 512\nreward = "win"\neval_deals = 0',
-        '{"n_envs": 32, "width": 4, "steps": 512, "reward": "win", "eval_deals": 0}'.encode("utf-16"),
+        '{"n_envs": 32, "width": 4, "steps": 512, "reward": "win", "eval_deals": 0}'.encode(
+            "utf-16"
+        ),
     ],
 )
 def test_a_config_file_gives_the_run_that_its_flags_give(golf, content):
@@ -159,23 +168,29 @@ def test_a_config_file_gives_the_run_that_its_flags_give(golf, content):
 def test_a_run_that_diverges_stops_and_keeps_its_last_good_checkpoint(golf, line):
     golf(line, "--out", "run")
     before, config = weights("run"), Path("run/config.json")
-    config.write_text(re.sub(r'"learning_rate": [\d.]+', '"learning_rate": 1e30', config.read_text()))
+    config.write_text(
+        re.sub(r'"learning_rate": [\d.]+', '"learning_rate": 1e30', config.read_text())
+    )
     assert "diverged" in golf(f"train {line.split()[1]} --resume run --steps 9000").complaint
     assert weights("run") == before
     tensors, _ = read_tensors(Path("run/weights.safetensors"))
-    write_tensors(Path("run/weights.safetensors"), {name: part * np.nan for name, part in tensors.items()})
+    write_tensors(
+        Path("run/weights.safetensors"), {name: part * np.nan for name, part in tensors.items()}
+    )
     assert "not finite" in golf("benchmark run").complaint
 
 
 def test_a_run_trains_on_its_starts_and_is_not_judged_on_them_in_silence(golf):
     Path("seven.txt").write_text(reference("stock_known.jsonl")[6]["board"])
     assert (
-        "run --deals 2000001-2000020" in golf(TINY["ppo"], "--starts", "3-4", "seven.txt", "--out", "run").out
+        "run --deals 2000001-2000020"
+        in golf(TINY["ppo"], "--starts", "3-4", "seven.txt", "--out", "run").out
     )
     Path("seven.txt").unlink()
     assert golf("train ppo --resume run --steps 3400").status == 0
     buried = {
-        tuple(row[34:35]) for row in read_tensors(Path("run/checkpoint.safetensors"))[0]["games"].tolist()
+        tuple(row[34:35])
+        for row in read_tensors(Path("run/checkpoint.safetensors"))[0]["games"].tolist()
     }
     assert len(buried - {(0,)}) == 3  # the last column's last card
     for agent in ("run", "run/model.zip"):
@@ -194,7 +209,9 @@ def test_training_on_few_deals_overfits(monkeypatch, capsys):
 
 @pytest.mark.parametrize("reward", ["win", "strokes"])
 def test_the_default_policy_learns_from_the_other_rewards_too(reward):
-    folder = golf_agents.train("ppo", reward=reward, size="small", steps=30_000, n_envs=64, eval_deals=0)
+    folder = golf_agents.train(
+        "ppo", reward=reward, size="small", steps=30_000, n_envs=64, eval_deals=0
+    )
     (result,) = golf_agents.benchmark(folder, baseline="chain", deals=range(1, 1001))
     assert result.strokes_vs_baseline_interval[1] < 0
     assert reward == "strokes" or result.win_rate_vs_baseline_interval[0] > 0
@@ -202,12 +219,20 @@ def test_the_default_policy_learns_from_the_other_rewards_too(reward):
 
 def test_a_config_can_hold_every_flag_and_lean_on_those_that_are_given(golf):
     Path("c.toml").write_text('reshuffle = true\nseeds = "1-2"\nout = "a"\njobs = 1')
-    assert golf(TINY["ppo"], "--config", "c.toml", "--steps", 512, "--starts", "101", "103-104").status == 0
+    assert (
+        golf(TINY["ppo"], "--config", "c.toml", "--steps", 512, "--starts", "101", "103-104").status
+        == 0
+    )
     configs = [json.loads(Path(f"a-{seed}/config.json").read_text())["config"] for seed in (1, 2)]
     assert [(each["seed"], each["reshuffle"], each["starts"]) for each in configs] == [
         (seed, True, ["101-101", "103-104"]) for seed in (1, 2)
     ]
-    assert golf(TINY["ppo"], "--config", "c.toml", "--steps", 512, "--no-reshuffle", "--seed", 7).status == 0
+    assert (
+        golf(
+            TINY["ppo"], "--config", "c.toml", "--steps", 512, "--no-reshuffle", "--seed", 7
+        ).status
+        == 0
+    )
     assert json.loads(Path("a/config.json").read_text())["config"]["seed"] == 7
 
 
@@ -272,7 +297,10 @@ def test_a_log_that_cannot_be_written_is_named(golf):
     golf(TINY["ppo"], "--out", "run")
     shutil.rmtree("run/tensorboard")
     Path("run/tensorboard").touch()
-    assert f"cannot write {Path('run/tensorboard')}" in golf("train ppo --resume run --steps 2560").complaint
+    assert (
+        f"cannot write {Path('run/tensorboard')}"
+        in golf("train ppo --resume run --steps 2560").complaint
+    )
 
 
 def test_a_save_that_is_refused_for_a_while_does_not_end_the_run(golf, monkeypatch):
@@ -295,4 +323,6 @@ def test_the_printed_command_suits_cmd(golf, monkeypatch):
     for module in ("cli", "train"):
         monkeypatch.setattr(f"golf_scripts.{module}.as_typed", subprocess.list2cmdline)
     assert 'greedy chain "my run"\n' in golf(TINY["ppo"], "--out", "my run").out
-    assert json.loads(Path("my run/config.json").read_text())["commands"][0].endswith('--out "my run"')
+    assert json.loads(Path("my run/config.json").read_text())["commands"][0].endswith(
+        '--out "my run"'
+    )

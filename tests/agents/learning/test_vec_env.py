@@ -12,7 +12,10 @@ LATE = late_starts(5, cards=4, stock=3)
 
 
 def both(**keywords):
-    pair = GolfVecEnv(3, **keywords), DummyVecEnv([lambda: gymnasium.make("Golf-v0", **keywords)] * 3)
+    pair = (
+        GolfVecEnv(3, **keywords),
+        DummyVecEnv([lambda: gymnasium.make("Golf-v0", **keywords)] * 3),
+    )
     pair[0].seed(pair[1].seed(1))
     return pair
 
@@ -21,7 +24,11 @@ def play(envs):
     history = [envs.reset()]
     for _ in range(25):
         actions = np.array([masks().argmax() for masks in envs.get_attr("action_masks")])
-        history += [envs.step(actions), plain(envs.reset_infos), envs.env_method("board_text", indices=1)]
+        history += [
+            envs.step(actions),
+            plain(envs.reset_infos),
+            envs.env_method("board_text", indices=1),
+        ]
     return plain(history)
 
 
@@ -64,7 +71,10 @@ def test_it_renders_as_dummy_vec_env_does():
     ours, theirs = both(render_mode="rgb_array")
     ours.reset(), theirs.reset()
     assert np.array_equal(ours.render(), theirs.render())
-    assert (ours.metadata, ours.get_attr("metadata")) == (theirs.metadata, theirs.get_attr("metadata"))
+    assert (ours.metadata, ours.get_attr("metadata")) == (
+        theirs.metadata,
+        theirs.get_attr("metadata"),
+    )
     ours, theirs = both(render_mode="ansi")
     ours.reset(), theirs.reset()
     assert ours.env_method("render", indices=[2, 0]) == theirs.env_method("render", indices=[2, 0])

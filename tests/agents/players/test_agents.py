@@ -46,7 +46,9 @@ def test_greedy_takes_the_leftmost_card_and_chain_the_longest_chain(board, rules
 
 @pytest.mark.parametrize("rules", RULES)
 def test_the_baselines_score_as_a_separate_program_measured(rules):
-    results = golf_agents.benchmark(["random", "greedy", "chain"], rules=rules, deals=range(1, 4001))
+    results = golf_agents.benchmark(
+        ["random", "greedy", "chain"], rules=rules, deals=range(1, 4001)
+    )
     for result, (win_rate, strokes) in zip(results, BASELINES[rules], strict=True):
         assert abs(result.win_rate - win_rate) <= 3 * np.sqrt(win_rate / 4000)
         assert abs(result.mean_strokes - strokes) < 0.25
@@ -77,7 +79,9 @@ def test_a_budget_makes_the_expert_stronger():
 
 def test_a_budget_changes_openings_that_are_too_big_to_solve():
     obs, info = gymnasium.make_vec("Golf-v0", 150, count_cards=True).reset(seed=list(range(150)))
-    moves = [golf_agents.load(f"expert@{budget}").act(obs, info["action_mask"]) for budget in (0, 10, 25)]
+    moves = [
+        golf_agents.load(f"expert@{budget}").act(obs, info["action_mask"]) for budget in (0, 10, 25)
+    ]
     assert all(0 < np.mean(less != more) < 0.2 for less, more in pairwise(moves))
 
 
@@ -91,7 +95,9 @@ def test_the_expert_opens_far_better_than_its_network(rules):
         for deal in range(1, 151):
             obs, info = env.reset(options={"deal": deal})
             exact = solved[f"deal {deal}"]
-            given_away[name] += exact["value"] - exact["action_values"][agent.act(obs, info["action_mask"])]
+            given_away[name] += (
+                exact["value"] - exact["action_values"][agent.act(obs, info["action_mask"])]
+            )
     assert given_away["expert"] < given_away["expert@0"] / 2
 
 
@@ -114,7 +120,9 @@ def test_no_move_depends_on_the_order_of_cards_not_yet_drawn(name):
     for row, shared in zip(reference("stock_known.jsonl"), (0, 3, 6, 9, 12), strict=False):
         twin, games = PlainGolf(row["board"]), []
         for rest in (twin.stock[shared:], twin.stock[shared:][::-1]):
-            board = parse_board(board_text(twin.stock[:shared] + rest, twin.waste, twin.columns), FULL)
+            board = parse_board(
+                board_text(twin.stock[:shared] + rest, twin.waste, twin.columns), FULL
+            )
             actions = play_board(golf_agents.load(name), name, board, Variant())
             games.append(actions[: np.flatnonzero(np.equal(actions, 7))[shared] + 1])
         assert games[0] == games[1]
@@ -128,7 +136,9 @@ def test_an_agent_is_given_the_same_input_whatever_the_stocks_order():
 
     twin, spies = PlainGolf(reference("stock_known.jsonl")[1]["board"]), (Spy(), Spy())
     for spy, stock in zip(spies, (twin.stock, twin.stock[:8] + twin.stock[:7:-1]), strict=True):
-        play_board(spy, "spy", parse_board(board_text(stock, twin.waste, twin.columns), FULL), Variant())
+        play_board(
+            spy, "spy", parse_board(board_text(stock, twin.waste, twin.columns), FULL), Variant()
+        )
     early = [[seen for seen in spy if seen[0]["stock"][0] >= 8] for spy in spies]
     assert (early[0] == early[1], spies[0] == spies[1]) == (True, False)
 
@@ -137,12 +147,16 @@ def test_an_agent_is_given_the_same_input_whatever_the_stocks_order():
 @pytest.mark.parametrize("forced_play", [False, True])
 @pytest.mark.parametrize("name", FAST[1:])
 def test_a_batch_gets_the_actions_that_each_game_would(name, forced_play):
-    envs = gymnasium.make_vec("Golf-v0", 4, count_cards=True, illegal="raise", forced_play=forced_play)
+    envs = gymnasium.make_vec(
+        "Golf-v0", 4, count_cards=True, illegal="raise", forced_play=forced_play
+    )
     batched, single = (golf_agents.load(name, forced_play=forced_play) for _ in range(2))
     obs, info = envs.reset(seed=0)
     for _ in range(55):
         actions = batched.act(obs, info["action_mask"])
-        each = [single.act({key: obs[key][i] for key in obs}, info["action_mask"][i]) for i in range(4)]
+        each = [
+            single.act({key: obs[key][i] for key in obs}, info["action_mask"][i]) for i in range(4)
+        ]
         assert actions.tolist() == each
         obs, _, _, _, info = envs.step(actions)
 
@@ -225,7 +239,9 @@ for deal in (2, 3):
 
 
 def test_a_factory_is_told_of_forced_play():
-    Path("mine.py").write_text("class A:\n def __init__(self, **told): self.told = told\n def act(self): ...")
+    Path("mine.py").write_text(
+        "class A:\n def __init__(self, **told): self.told = told\n def act(self): ..."
+    )
     assert golf_agents.load("mine.py:A", forced_play=True).told["forced_play"] is True
 
 

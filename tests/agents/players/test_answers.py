@@ -129,7 +129,20 @@ def test_the_lenient_rule_needs_an_answer_and_agrees_with_the_strict_one():
 
 
 MOVES = {"draw": 7} | {f"column {action + 1}": action for action in range(7)}
-PIECES = [*MOVES, "Answer:", "**Answer:**", "\n", ".", "or", "(", "5", "no", "**", "<think>", "</think>"]
+PIECES = [
+    *MOVES,
+    "Answer:",
+    "**Answer:**",
+    "\n",
+    ".",
+    "or",
+    "(",
+    "5",
+    "no",
+    "**",
+    "<think>",
+    "</think>",
+]
 
 
 @settings(max_examples=600)
@@ -203,7 +216,9 @@ THOUGHTS = [
 def test_no_end_token_or_padding_changes_a_move(token):
     for reply in (*COLUMN_3, *NO_MOVE):
         for read in (read_move, read_move_leniently):
-            assert {read(reply + token), read(reply + token * 9), read(token + reply)} == {read(reply)}, reply
+            assert {read(reply + token), read(reply + token * 9), read(token + reply)} == {
+                read(reply)
+            }, reply
 
 
 @pytest.mark.parametrize(("begins", "ends"), THOUGHTS)
@@ -235,6 +250,9 @@ def test_ordinary_words_are_not_taken_for_thinking_or_tokens(reply):
 
 
 def test_a_messages_reasoning_part_is_not_paid():
-    parts = [{"type": "reasoning", "text": "Answer: draw"}, {"type": "text", "text": "I cannot decide."}]
+    parts = [
+        {"type": "reasoning", "text": "Answer: draw"},
+        {"type": "text", "text": "I cannot decide."},
+    ]
     chat = [{"role": "assistant", "content": parts}]
     assert golf_agents.text_reward(completions=[chat], action_values=[[0.5] * 8]) == [-1.1]

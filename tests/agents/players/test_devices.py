@@ -59,7 +59,8 @@ class LikeTorch(Elsewhere):
         WithList,
         LikeTorch,
         pytest.param(
-            WithDLPack, marks=pytest.mark.skipif(np.__version__ < "2.1", reason="it needs numpy 2.1")
+            WithDLPack,
+            marks=pytest.mark.skipif(np.__version__ < "2.1", reason="it needs numpy 2.1"),
         ),
         pytest.param(partial(torch.as_tensor, device=DEVICE), marks=needs_device, id="device"),
     ]
@@ -92,12 +93,18 @@ class Answering:
 
 def test_an_agent_may_answer_with_one_array_or_a_list_of_them(moved):
     expected = strokes("greedy")
-    assert strokes(Answering(moved)) == strokes(Answering(lambda each: list(map(moved, each)))) == expected
+    assert (
+        strokes(Answering(moved))
+        == strokes(Answering(lambda each: list(map(moved, each))))
+        == expected
+    )
 
 
 def test_an_answer_that_is_no_array_is_refused_as_such():
     for convert in (Elsewhere, lambda actions: [[0], [0, 1]]):
-        with pytest.raises(ValueError, match=r"^the actions of Answering must be numbers in rows of one"):
+        with pytest.raises(
+            ValueError, match=r"^the actions of Answering must be numbers in rows of one"
+        ):
             strokes(Answering(convert))
 
 
@@ -106,21 +113,26 @@ def test_the_envs_take_actions_and_observations_from_a_device(moved):
         env, envs = gymnasium.make("GolfTiny-v0"), gymnasium.make_vec("GolfTiny-v0", 4)
         env.reset(seed=0)
         envs.reset(
-            seed=0, options={"observation": {key: convert(part) for key, part in opening()[0].items()}}
+            seed=0,
+            options={"observation": {key: convert(part) for key, part in opening()[0].items()}},
         )
         for_sb3 = golf_agents.GolfVecEnv(4, size="tiny")
         for_sb3.seed(0)
         for_sb3.reset()
         with pytest.raises(ValueError, match="is not valid"):
             env.step(convert(np.float32(7)))
-        return plain([env.step(convert(7)), envs.step(convert([7] * 4)), for_sb3.step(convert([7] * 4))])
+        return plain(
+            [env.step(convert(7)), envs.step(convert([7] * 4)), for_sb3.step(convert([7] * 4))]
+        )
 
     assert stepped(moved) == stepped(np.asarray)
 
 
 CALLS = {
     "greedy": lambda obs, mask, convert: golf_agents.load("greedy", size="tiny").act(obs, mask),
-    "text": lambda obs, mask, convert: golf_agents.TextAgent(partial(map, as_greedy)).act(obs, mask),
+    "text": lambda obs, mask, convert: golf_agents.TextAgent(partial(map, as_greedy)).act(
+        obs, mask
+    ),
     "describe": lambda obs, mask, convert: golf_env.describe(obs, mask),
     "afterstates": lambda obs, mask, convert: golf_env.afterstates(obs),
     "successors": lambda obs, mask, convert: golf_env.successors(obs, convert([7] * 4)),
@@ -134,7 +146,9 @@ CALLS = {
 def test_whatever_takes_positions_takes_them_from_a_device_or_a_trainers_buffer(moved, name):
     obs, mask = opening()
     stored = {key: moved(part.reshape(4, -1).astype(np.float32)) for key, part in obs.items()}
-    assert plain(CALLS[name](stored, moved(mask), moved)) == plain(CALLS[name](obs, mask, np.asarray))
+    assert plain(CALLS[name](stored, moved(mask), moved)) == plain(
+        CALLS[name](obs, mask, np.asarray)
+    )
 
 
 def test_a_recurrent_model_takes_its_ids_from_a_device(moved):
@@ -142,7 +156,9 @@ def test_a_recurrent_model_takes_its_ids_from_a_device(moved):
     RecurrentPPO("MlpLstmPolicy", env, policy_kwargs={"lstm_hidden_size": 4}, seed=0).save("lstm")
     obs, mask = opening()
     expected = golf_agents.load("lstm.zip").act(obs, mask, np.arange(4)).tolist()
-    assert golf_agents.load("lstm.zip").act(obs, moved(mask), moved(np.arange(4))).tolist() == expected
+    assert (
+        golf_agents.load("lstm.zip").act(obs, moved(mask), moved(np.arange(4))).tolist() == expected
+    )
 
 
 def test_values_may_be_on_a_device_have_gradients_or_be_bfloat16(moved):
@@ -197,7 +213,9 @@ def test_a_worker_that_has_loaded_torch_takes_no_more_than_is_declared():
         return psutil.Process().memory_info().rss
 
     if torch.version.cuda or torch.version.hip:
-        pytest.skip("the workers share the large libraries of this torch, but each one's RSS counts them")
+        pytest.skip(
+            "the workers share the large libraries of this torch, but each one's RSS counts them"
+        )
     small_model().save("model")
     with open_workers(2) as workers:
         assert workers.submit(bytes_used, 0).result() < PROCESS_BYTES
@@ -212,17 +230,29 @@ def test_training_off_the_cpu_asks_for_deterministic_algorithms_and_then_stops_a
 
     monkeypatch.setattr(os, "environ", os.environ.copy())
     monkeypatch.setattr(loop, "_advance", noting)
-    for number, device in enumerate(("cpu", "cpu:0")):  # Only the name "cpu" is known to need no asking.
+    for number, device in enumerate(
+        ("cpu", "cpu:0")
+    ):  # Only the name "cpu" is known to need no asking.
         golf_agents.train(
             "ppo", size="tiny", steps=64, n_envs=4, eval_deals=0, device=device, out=f"{number}"
         )
-    assert (modes[0], modes[-1], torch.are_deterministic_algorithms_enabled()) == (False, True, False)
+    assert (modes[0], modes[-1], torch.are_deterministic_algorithms_enabled()) == (
+        False,
+        True,
+        False,
+    )
 
 
 @needs_device
 @pytest.mark.parametrize("policy", ["ends", "columns"])
 def test_one_seed_gives_the_same_weights_on_a_real_device(policy):
-    settings = {"size": "tiny", "steps": 20_000, "eval_deals": 0, "device": DEVICE.type, "policy": policy}
+    settings = {
+        "size": "tiny",
+        "steps": 20_000,
+        "eval_deals": 0,
+        "device": DEVICE.type,
+        "policy": policy,
+    }
     runs = [golf_agents.train("ppo", out=name, **settings) for name in "ab"]
     one, other = (load_file(run / "weights.safetensors") for run in runs)
     assert plain(one) == plain(other)

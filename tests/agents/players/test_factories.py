@@ -42,10 +42,14 @@ def test_each_factory_plays_its_own_code_and_the_programs_modules_are_left_alone
     write("old", DRAWS), write("new", PLAYS)
     loaded = golf_agents.load("old/agent.py:Agent")
     path, model = sys.path.copy(), sys.modules["model"]
-    new, old = golf_agents.benchmark(["new/agent.py:Agent", "old/agent.py:Agent"], jobs=jobs, **GAMES)
+    new, old = golf_agents.benchmark(
+        ["new/agent.py:Agent", "old/agent.py:Agent"], jobs=jobs, **GAMES
+    )
     assert new.strokes_vs_baseline == 0 < old.strokes_vs_baseline
     assert (sys.path, sys.modules["model"], "parts" in sys.modules) == (path, model, False)
-    players = set(Path("pids").read_text().split())  # a process that was killed would not have flushed them
+    players = set(
+        Path("pids").read_text().split()
+    )  # a process that was killed would not have flushed them
     assert (len(players), str(os.getpid()) in players, loaded.act({}, MASK)) == (2, False, [7])
 
 
@@ -62,7 +66,9 @@ def test_a_module_plays_as_it_is_saved_though_the_program_has_imported_it(monkey
     )
     (before,), was = golf_agents.benchmark("agent:Agent", **GAMES), Path("mine/src/model.py").stat()
     write("mine", PLAYS)
-    os.utime("mine/src/model.py", ns=(was.st_atime_ns, was.st_mtime_ns))  # as an edit within the second does
+    os.utime(
+        "mine/src/model.py", ns=(was.st_atime_ns, was.st_mtime_ns)
+    )  # as an edit within the second does
     (after,) = golf_agents.benchmark("agent:Agent", **GAMES)
     assert (after.strokes_vs_baseline, after.checksum != before.checksum) == (0, True)
     assert program.Agent().act({}, MASK) == [7]
@@ -71,13 +77,14 @@ def test_a_module_plays_as_it_is_saved_though_the_program_has_imported_it(monkey
 def test_a_loaded_agent_can_be_copied_and_pickled():
     write("mine", PLAYS)
     agent = golf_agents.load("mine/agent.py:Agent")
-    assert [each.act({}, MASK) for each in (copy.deepcopy(agent), pickle.loads(pickle.dumps(agent)))] == [
-        [1]
-    ] * 2
+    assert [
+        each.act({}, MASK) for each in (copy.deepcopy(agent), pickle.loads(pickle.dumps(agent)))
+    ] == [[1]] * 2
 
 
 @pytest.mark.parametrize(
-    ("second", "clash"), [("agent", "agent"), ("other", "model"), ("other", "parts.deep"), ("other", "brain")]
+    ("second", "clash"),
+    [("agent", "agent"), ("other", "model"), ("other", "parts.deep"), ("other", "brain")],
 )
 def test_load_refuses_to_mix_the_modules_of_two_folders(second, clash):
     write("a", PLAYS), write("b", DRAWS, second)
@@ -87,7 +94,9 @@ def test_load_refuses_to_mix_the_modules_of_two_folders(second, clash):
     if clash == "brain":  # which neither has imported yet
         Path("a/brain.py").touch(), Path("b/brain.py").touch()
     for _ in range(2):
-        with pytest.raises(ValueError, match=rf"its module {clash} would be mixed up with .*a.*own process"):
+        with pytest.raises(
+            ValueError, match=rf"its module {clash} would be mixed up with .*a.*own process"
+        ):
             golf_agents.load(f"b/{second}.py:Agent")
     assert (first.act({}, MASK), second in sys.modules) == ([1], second == "agent")
 
@@ -127,7 +136,9 @@ def test_a_dataclass_carries_its_origin(options):
         " def act(self, obs, mask): return mask.argmax(1)"
     )
     agent = golf_agents.load("mine.py:A")
-    with pytest.warns(UserWarning, match="was made for standard rules, and is playing under wrap rules"):
+    with pytest.warns(
+        UserWarning, match="was made for standard rules, and is playing under wrap rules"
+    ):
         golf_agents.benchmark(agent, rules="wrap", deals=[1])
     assert golf_agents.benchmark(agent, deals=[1])[0].warnings == ()
 

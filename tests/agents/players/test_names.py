@@ -33,7 +33,14 @@ def touch(*names):
 
 
 def test_only_an_agents_file_counts_as_one():
-    touch("a.py", "b.zip", "c.safetensors", "run/weights.safetensors", "ppo/weights.safetensors", "d.txt")
+    touch(
+        "a.py",
+        "b.zip",
+        "c.safetensors",
+        "run/weights.safetensors",
+        "ppo/weights.safetensors",
+        "d.txt",
+    )
     files = ["a.py:A", "b.zip", "c.safetensors@20", "run", "run@0"]
     others = ["ppo", "d.txt", "e.py:A", "e.zip", "1-5"]
     assert [name for name in files + others if names_a_file(name)] == files
@@ -50,7 +57,9 @@ def test_a_name_has_each_meaning_that_the_files_give_it():
         "chain": [Kind.BUILT_IN, Kind.CURVE],
         "none.json": [],
     }
-    assert {name: [each.kind for each in meanings_of(name).values()] for name in expected} == expected
+    assert {
+        name: [each.kind for each in meanings_of(name).values()] for name in expected
+    } == expected
 
 
 def test_a_shipped_agent_is_no_run_but_a_copy_of_it_is():
@@ -80,7 +89,9 @@ def test_an_experts_budget_is_in_its_checksum_unless_it_is_the_default():
 def test_an_agent_beside_a_curve_has_that_curve():
     golf_agents.Curve("mine", **TINY).add(5, "greedy")
     Path("mine/a.py").write_text(AGENT), Path("b.py").write_text(AGENT)
-    curves = [resolve(name, Variant(), is_loaded=True).origin.curve for name in ("mine/a.py:A", "b.py:A")]
+    curves = [
+        resolve(name, Variant(), is_loaded=True).origin.curve for name in ("mine/a.py:A", "b.py:A")
+    ]
     assert curves == [Path("mine").absolute(), None]
 
 
@@ -107,7 +118,11 @@ def test_a_worker_makes_an_agent_once_for_all_its_tasks_and_keeps_only_the_last(
         return pickle.loads(cloudpickle.dumps(maker)).agent(0)
 
     agent = arrive(first)
-    assert (arrive(first) is agent, arrive(second) is agent, arrive(first) is agent) == (True, False, False)
+    assert (arrive(first) is agent, arrive(second) is agent, arrive(first) is agent) == (
+        True,
+        False,
+        False,
+    )
 
 
 def test_an_agent_plays_on_one_thread_but_a_language_model_keeps_them_all():
@@ -115,7 +130,11 @@ def test_an_agent_plays_on_one_thread_but_a_language_model_keeps_them_all():
 
     def note():
         seen.append(
-            {pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"}
+            {
+                pool["num_threads"]
+                for pool in threadpoolctl.threadpool_info()
+                if pool["user_api"] == "blas"
+            }
         )
 
     class Network:
@@ -133,7 +152,9 @@ def test_an_agent_plays_on_one_thread_but_a_language_model_keeps_them_all():
             assert seen[-1] == {threads}
 
 
-@pytest.mark.parametrize(("own", "sizes"), [("", [500, 100]), (" games_per_task = 250\n", [250, 250, 100])])
+@pytest.mark.parametrize(
+    ("own", "sizes"), [("", [500, 100]), (" games_per_task = 250\n", [250, 250, 100])]
+)
 def test_a_factorys_games_come_in_batches_of_a_stated_size(own, sizes):
     Path("a.py").write_text(
         f"class A:\n{own} def act(self, obs, mask):\n"
@@ -181,8 +202,22 @@ def test_a_model_whose_bits_are_declared_as_multi_binary_plays_alike(count_cards
     [
         ({}, 1),
         ({"num_timesteps": 30, "_total_timesteps": 120}, 0.25),
-        ({"num_timesteps": 30, "_total_timesteps": 30, "golf_run": {"steps": 30, "share_done": 0.1}}, 0.1),
-        ({"num_timesteps": 60, "_total_timesteps": 60, "golf_run": {"steps": 30, "share_done": 0.1}}, 1),
+        (
+            {
+                "num_timesteps": 30,
+                "_total_timesteps": 30,
+                "golf_run": {"steps": 30, "share_done": 0.1},
+            },
+            0.1,
+        ),
+        (
+            {
+                "num_timesteps": 60,
+                "_total_timesteps": 60,
+                "golf_run": {"steps": 30, "share_done": 0.1},
+            },
+            1,
+        ),
     ],
 )
 def test_a_model_knows_how_much_of_its_training_is_done(facts, share):

@@ -25,10 +25,20 @@ from golf_agents.storage import run_folder
 pytestmark = pytest.mark.filterwarnings("ignore")
 DEALS = range(1, 31)
 TINY = {"n_envs": 16, "batch_size": 128, "width": 8, "steps": 1024, "eval_deals": 0}
-SHORT = {"n_steps": 16, "batch_size": 16, "n_epochs": 1, "seed": 0, "policy_kwargs": {"net_arch": [8]}}
+SHORT = {
+    "n_steps": 16,
+    "batch_size": 16,
+    "n_epochs": 1,
+    "seed": 0,
+    "policy_kwargs": {"net_arch": [8]},
+}
 MISMATCHES = {
     "none": ({}, {}, None),
-    "rules": ({}, {"rules": "wrap"}, "was trained under standard rules, and is playing under wrap rules"),
+    "rules": (
+        {},
+        {"rules": "wrap"},
+        "was trained under standard rules, and is playing under wrap rules",
+    ),
     "forced play": (
         {"forced_play": True},
         {"forced_play": False},
@@ -60,14 +70,19 @@ def test_every_route_gives_the_same_figures_and_warnings(golf, monkeypatch, mism
     with monkeypatch.context() as patch, contextlib.suppress(KeyboardInterrupt):
         if mismatch == "unfinished":
             patch.setattr(
-                "golf_agents.learning.loop._chart", lambda *_: signal.raise_signal(signal.SIGINT) or {}
+                "golf_agents.learning.loop._chart",
+                lambda *_: signal.raise_signal(signal.SIGINT) or {},
             )
         golf_agents.train("ppo", out="run", policy=policy, **TINY, **training)
     live = MaskablePPO.load(
         "run/model.zip", golf_agents.GolfVecEnv(16, reward="blend", count_cards=True, **training)
     )
     Path("mine.py").write_text("import golf_agents\ndef make(): return golf_agents.load('run')")
-    factory = "mine.py:make" if policy == "mlp" and mismatch != "none" else golf_agents.load("mine.py:make")
+    factory = (
+        "mine.py:make"
+        if policy == "mlp" and mismatch != "none"
+        else golf_agents.load("mine.py:make")
+    )
     routes = ["run", "run/weights.safetensors", "run/model.zip", factory, live]
     routes += [
         golf_agents.load("run"),
@@ -89,17 +104,28 @@ def test_every_route_gives_the_same_figures_and_warnings(golf, monkeypatch, mism
     assert results[-1].env_steps == terms[1]
     assert [(each.outcomes.tolist(), each.warnings) for each in results] == [expected] * 9
     flags = {"rules": "--rules wrap", "forced play": "--no-forced-play"}.get(mismatch, "")
-    assert tuple(golf(f"benchmark run --deals 1-30 --json {flags}").rows[0]["warnings"]) == expected[1]
+    assert (
+        tuple(golf(f"benchmark run --deals 1-30 --json {flags}").rows[0]["warnings"]) == expected[1]
+    )
 
 
 @pytest.mark.parametrize("game", [{"rules": "wrap"}, {"forced_play": True}])
 @pytest.mark.parametrize("name", ["chain", "ppo", "expert@1", "optimal"])
 def test_a_loaded_agent_plays_other_rules_as_its_path_would(name, game):
     learner, at, budget = name.partition("@")
-    path = f"{DATA}/{learner}-standard.safetensors{at}{budget}" if learner in ("ppo", "expert") else name
+    path = (
+        f"{DATA}/{learner}-standard.safetensors{at}{budget}"
+        if learner in ("ppo", "expert")
+        else name
+    )
     layouts = golf_env.late_starts(40, cards=14, stock=5)
-    loaded, by_path = golf_agents.review([golf_agents.load(name), path], layouts, shuffles=1, **game)
-    assert (loaded.actions.tolist(), loaded.warnings) == (by_path.actions.tolist(), by_path.warnings)
+    loaded, by_path = golf_agents.review(
+        [golf_agents.load(name), path], layouts, shuffles=1, **game
+    )
+    assert (loaded.actions.tolist(), loaded.warnings) == (
+        by_path.actions.tolist(),
+        by_path.warnings,
+    )
     assert len(loaded.warnings) == (path != name)
 
 
@@ -131,7 +157,9 @@ def test_ones_own_model_and_its_zip_know_the_env_that_it_trained_on():
         "trained on 6 of these 30 deals, which flatters it",
     )
     assert (
-        judged(model, rules="standard").warnings == judged("model.zip", rules="standard").warnings == expected
+        judged(model, rules="standard").warnings
+        == judged("model.zip", rules="standard").warnings
+        == expected
     )
     callback = golf_agents.BenchmarkCallback(every=8, deals=DEALS)
     model.learn(16, callback)
@@ -168,12 +196,16 @@ def test_a_model_is_played_under_its_own_mask_or_refused():
 @pytest.mark.posix
 def test_wrappers_in_other_processes_are_noticed():
     def masked():
-        return ActionMasker(gymnasium.make("golf_env:Golf-v0", rules="wrap").unwrapped, "action_masks")
+        return ActionMasker(
+            gymnasium.make("golf_env:Golf-v0", rules="wrap").unwrapped, "action_masks"
+        )
 
     envs = SubprocVecEnv([masked], "fork")
     assert judged(MaskablePPO("MultiInputPolicy", envs, **SHORT)).rules == "wrap"
     envs.close()
-    envs = SubprocVecEnv([masked, lambda: TransformAction(masked(), lambda action: 7 - action, None)], "fork")
+    envs = SubprocVecEnv(
+        [masked, lambda: TransformAction(masked(), lambda action: 7 - action, None)], "fork"
+    )
     with pytest.raises(ValueError, match="an ActionWrapper"):
         judged(MaskablePPO("MultiInputPolicy", envs, **SHORT))
     envs.close()

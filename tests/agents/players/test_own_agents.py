@@ -48,7 +48,9 @@ def test_an_id_lasts_one_game_is_never_given_again_and_tells_nothing_of_the_deal
 @pytest.mark.parametrize("line", ["review {} --board end.txt", "watch {} --gif g.gif"])
 def test_ids_are_passed_wherever_an_agent_plays(golf, line):
     Path("end.txt").write_text(board_text(["9C"], "5H", [["6S"]]))
-    Path("ids.py").write_text("class A:\n def act(self, obs, mask, games): return mask.argmax(1) + 0 * games")
+    Path("ids.py").write_text(
+        "class A:\n def act(self, obs, mask, games): return mask.argmax(1) + 0 * games"
+    )
     assert golf(line.format("ids.py:A")).status == 0
 
 
@@ -85,7 +87,9 @@ def test_nothing_that_an_agent_prints_reaches_the_json(jobs):
         "  print('hm'), os.write(1, b'raw')\n  return mask.argmax(1)"
     )
     line = f"-m golf_scripts benchmark loud.py:A --deals 1-3 --json --jobs {jobs}"
-    done = subprocess.run([sys.executable, *line.split()], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, *line.split()], capture_output=True, text=True, check=True
+    )
     assert (json.loads(done.stdout)["games"], "raw" in done.stderr) == (3, True)
 
 
@@ -112,4 +116,7 @@ def test_an_agent_with_a_fixed_batch_sees_every_game_in_its_own_row_to_the_end()
         np.count_nonzero(calls[-1][0], axis=1),
         12 - result.outcomes["strokes"] + result.outcomes["draws"] < len(calls),
     )
-    assert (left[is_short].tolist(), is_short.any()) == (result.outcomes["strokes"][is_short].tolist(), True)
+    assert (left[is_short].tolist(), is_short.any()) == (
+        result.outcomes["strokes"][is_short].tolist(),
+        True,
+    )

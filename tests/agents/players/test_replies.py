@@ -50,7 +50,10 @@ def test_a_flaky_api_is_paid_once_for_each_prompt_that_it_answers(monkeypatch):
     monkeypatch.setattr(sys, "argv", ["", "13", "99"])
     with pytest.raises(ValueError, match="rate limit"):
         runpy.run_path("flaky.py")
-    assert subprocess.run([sys.executable, "flaky.py", "99", "30"], capture_output=True).returncode == 9
+    assert (
+        subprocess.run([sys.executable, "flaky.py", "99", "30"], capture_output=True).returncode
+        == 9
+    )
     sys.argv[1] = "99"
     runpy.run_path("flaky.py")
     prompts = [record["prompt"] for record in SUITE[:60].to_records()]
@@ -71,7 +74,10 @@ def test_a_file_of_replies_needs_a_name():
 
 
 def test_ones_own_loop_reads_the_file_once_and_gets_a_fresh_sample_each_time(monkeypatch):
-    asked, position = Asked(), ({name: part[0] for name, part in SUITE.observations.items()}, SUITE.masks[0])
+    asked, position = (
+        Asked(),
+        ({name: part[0] for name, part in SUITE.observations.items()}, SUITE.masks[0]),
+    )
     first = TextAgent(asked, name="model", replies="r.jsonl", size="tiny")
     first.act(*position), first.act(*position)
     second = TextAgent(asked, name="model", replies="r.jsonl", size="tiny")
@@ -86,7 +92,9 @@ def test_a_transcript_keeps_everything_and_serves_later_work(capsys):
         assert f"model will be asked for about {count} replies" in capsys.readouterr().err
     prompts = [record["prompt"] for record in SUITE.to_records()]
     assert (asked, score.replies) == (prompts, list(map(as_greedy, prompts)))
-    lines = [json.loads(line)["result"] for line in Path("replies.jsonl").read_text().splitlines()[1:]]
+    lines = [
+        json.loads(line)["result"] for line in Path("replies.jsonl").read_text().splitlines()[1:]
+    ]
     assert lines == [{"prompt": prompt, "reply": as_greedy(prompt)} for prompt in prompts]
     with pytest.raises(ValueError, match=r"another job.*model"):
         SUITE.score(TextAgent(asked, name="other", replies="replies.jsonl"))
@@ -111,23 +119,39 @@ def test_saved_replies_still_open(sample):
 
 def test_the_lenient_figure_shows_what_a_model_loses_by_its_form():
     def ask(prompts):
-        return [from_the_key(prompt) + " (surely)" * (place % 2) for place, prompt in enumerate(prompts)]
+        return [
+            from_the_key(prompt) + " (surely)" * (place % 2) for place, prompt in enumerate(prompts)
+        ]
 
     score, greedy = SUITE.score(TextAgent(ask)), SUITE.score("greedy")
-    assert (score.accuracy, score.lenient_accuracy, score.lenient_accuracy_interval[1]) == (0.5, 1, 1)
+    assert (score.accuracy, score.lenient_accuracy, score.lenient_accuracy_interval[1]) == (
+        0.5,
+        1,
+        1,
+    )
     assert (score.greedy_accuracy, score.greedy_given_away) == (greedy.accuracy, greedy.given_away)
     assert f"(greedy: {greedy.accuracy:.1%})" in repr(score)
-    assert (greedy.lenient_accuracy, greedy.replies, "replies" in score.as_dict()) == (None, None, False)
+    assert (greedy.lenient_accuracy, greedy.replies, "replies" in score.as_dict()) == (
+        None,
+        None,
+        False,
+    )
 
 
 def test_copying_the_first_legal_move_scores_nothing_where_only_a_draw_is_best():
     kinds = Counter()
     for values in SUITE.action_values.tolist():
         are_best = {value == np.nanmax(values) for value in values[:7] if not np.isnan(value)}
-        kinds["which card" if len(are_best) == 2 else "any card" if True in are_best else "draw"] += 1
+        kinds[
+            "which card" if len(are_best) == 2 else "any card" if True in are_best else "draw"
+        ] += 1
     found = SUITE.score("greedy").by_decision
     assert {kind: own["positions"] for kind, own in found.items()} == kinds
-    assert (found["any card"]["accuracy"], found["draw"]["accuracy"], found["any card"]["given_away"]) == (
+    assert (
+        found["any card"]["accuracy"],
+        found["draw"]["accuracy"],
+        found["any card"]["given_away"],
+    ) == (
         1,
         0,
         0,
@@ -141,11 +165,19 @@ def test_a_paired_comparison_is_narrower_than_either_score():
     assert gain.accuracy == pytest.approx(chain.accuracy - greedy.accuracy)
     assert gain.given_away == pytest.approx(chain.given_away - greedy.given_away)
     best = np.nanmax(suite.action_values, 1)
-    own, other = (suite.action_values[range(2000), score.actions] == best for score in (chain, greedy))
-    sums = np.bincount(np.unique(suite.layouts, return_inverse=True)[1], 1.0 * own - other - gain.accuracy)
+    own, other = (
+        suite.action_values[range(2000), score.actions] == best for score in (chain, greedy)
+    )
+    sums = np.bincount(
+        np.unique(suite.layouts, return_inverse=True)[1], 1.0 * own - other - gain.accuracy
+    )
     margin = 1.96 * sums.std(ddof=1) * len(sums) ** 0.5 / 2000
-    assert gain.accuracy_interval == pytest.approx((gain.accuracy - margin, gain.accuracy + margin), abs=1e-4)
-    assert back.given_away_interval == pytest.approx([-end for end in gain.given_away_interval[::-1]])
+    assert gain.accuracy_interval == pytest.approx(
+        (gain.accuracy - margin, gain.accuracy + margin), abs=1e-4
+    )
+    assert back.given_away_interval == pytest.approx(
+        [-end for end in gain.given_away_interval[::-1]]
+    )
     with pytest.raises(ValueError, match="same positions"):
         chain.versus(SUITE.score("greedy"))
 
@@ -157,9 +189,14 @@ def test_the_command_compares_with_a_baseline_and_puts_greedy_beside_a_model(gol
     line = "positions model.py:make --baseline chain --size tiny --first 120"
     (row,), shown = golf(line, "--json").rows, golf(line).out
     gain = row["accuracy"] - SUITE.score("chain").accuracy
-    assert (row["vs_baseline"]["baseline"], row["vs_baseline"]["accuracy"]) == ("chain", pytest.approx(gain))
+    assert (row["vs_baseline"]["baseline"], row["vs_baseline"]["accuracy"]) == (
+        "chain",
+        pytest.approx(gain),
+    )
     assert re.search(rf"minus chain.*\n.*\nmodel.py:make +{100 * gain:+.1f} \(", shown)
-    assert all(words in shown for words in ("\ngreedy  ", "reads no card", "which card", "read leniently"))
+    assert all(
+        words in shown for words in ("\ngreedy  ", "reads no card", "which card", "read leniently")
+    )
     assert "greedy" not in golf("positions chain --size tiny --first 9").out
 
 

@@ -22,7 +22,10 @@ from golf_env import MaskInObservation
 pytestmark = pytest.mark.filterwarnings("ignore:.*(Monitor|mini-batch|illegal moves)")
 DEALS = range(1, 7)
 SMALL = {"net_arch": [16]}
-ON_POLICY, OFF_POLICY = {"n_steps": 16, "policy_kwargs": SMALL}, {"buffer_size": 50, "policy_kwargs": SMALL}
+ON_POLICY, OFF_POLICY = (
+    {"n_steps": 16, "policy_kwargs": SMALL},
+    {"buffer_size": 50, "policy_kwargs": SMALL},
+)
 LSTM = {"n_steps": 16, "policy_kwargs": SMALL | {"lstm_hidden_size": 8}}
 CASES = {
     "A2C": (A2C, "MultiInputPolicy", None, ON_POLICY, False),
@@ -32,7 +35,13 @@ CASES = {
     "PPO": (PPO, "MultiInputPolicy", MaskInObservation, ON_POLICY, False),
     "QRDQN": (QRDQN, "MultiInputPolicy", None, OFF_POLICY, False),
     "RecurrentPPO": (RecurrentPPO, "MlpLstmPolicy", FlattenObservation, LSTM, False),
-    "RecurrentPPO, normalised": (RecurrentPPO, "MultiInputLstmPolicy", MaskInObservation, LSTM, True),
+    "RecurrentPPO, normalised": (
+        RecurrentPPO,
+        "MultiInputLstmPolicy",
+        MaskInObservation,
+        LSTM,
+        True,
+    ),
     "TRPO": (TRPO, "MlpPolicy", FlattenObservation, ON_POLICY, False),
 }
 
@@ -42,7 +51,9 @@ def trained(case):
     envs = DummyVecEnv([lambda: (wrapper or gymnasium.Wrapper)(gymnasium.make("Golf-v0"))])
     envs = VecNormalize(envs) if normalised else envs
     model = algorithm(policy, envs, seed=0, **copy.deepcopy(keywords)).learn(32)
-    with torch.no_grad():  # large random weights, which draw often, make the games depend on every input
+    with (
+        torch.no_grad()
+    ):  # large random weights, which draw often, make the games depend on every input
         for name, weight in model.policy.named_parameters():
             weight.normal_(0, 2 if "weight_hh" in name else 0.5)
             if name.endswith("bias") and len(weight) == 8:
@@ -57,9 +68,14 @@ def by_predict(model, envs, remembers=True):
         while "is_success" not in info:
             masks = {"action_masks": info["action_mask"]} if isinstance(model, MaskablePPO) else {}
             seen = envs.normalize_obs(obs) if isinstance(envs, VecNormalize) else obs
-            action, state = model.predict(seen, state if remembers else None, deterministic=True, **masks)
+            action, state = model.predict(
+                seen, state if remembers else None, deterministic=True, **masks
+            )
             obs, _, _, _, info = env.step(int(action))
-            draws, illegal = draws + (action == 7 and not info["illegal"]), illegal + info["illegal"]
+            draws, illegal = (
+                draws + (action == 7 and not info["illegal"]),
+                illegal + info["illegal"],
+            )
         games.append((info["strokes"], draws, illegal))
     return games
 
@@ -95,7 +111,9 @@ def test_a_normalised_zip_is_refused_until_its_statistics_are_beside_it(golf, ar
     assert "vecnormalize.pkl" in golf(f"benchmark {archive}").complaint
     Path("Golf-v0").mkdir()
     envs.save(statistics)
-    assert golf_agents.benchmark(archive, deals=DEALS)[0].outcomes.tolist() == by_predict(model, envs)
+    assert golf_agents.benchmark(archive, deals=DEALS)[0].outcomes.tolist() == by_predict(
+        model, envs
+    )
 
 
 def test_statistics_for_other_observations_are_refused(golf):
@@ -110,7 +128,9 @@ def test_a_zip_plays_without_the_module_of_its_schedules(monkeypatch):
         patch.syspath_prepend(Path.cwd())
         falling = importlib.import_module("schedules").falling
         env = gymnasium.make("Golf-v0")
-        model = MaskablePPO("MultiInputPolicy", env, learning_rate=falling, clip_range=falling, **ON_POLICY)
+        model = MaskablePPO(
+            "MultiInputPolicy", env, learning_rate=falling, clip_range=falling, **ON_POLICY
+        )
         model.save("model")
     del sys.modules["schedules"]
     Path("schedules.py").unlink()
@@ -122,7 +142,9 @@ def test_another_models_statistics_are_not_applied_to_a_plain_one():
     trained("MaskablePPO, normalised")[1].save("vecnormalize.pkl")
     model, envs = trained("TRPO")
     model.save("plain")
-    assert golf_agents.benchmark("plain.zip", deals=DEALS)[0].outcomes.tolist() == by_predict(model, envs)
+    assert golf_agents.benchmark("plain.zip", deals=DEALS)[0].outcomes.tolist() == by_predict(
+        model, envs
+    )
 
 
 @pytest.mark.parametrize(
@@ -134,7 +156,9 @@ def test_another_models_statistics_are_not_applied_to_a_plain_one():
     ],
 )
 def test_a_model_that_saw_something_else_is_refused(wrap):
-    model = PPO("MlpPolicy", wrap(FlattenObservation(gymnasium.make("Golf-v0"))), **ON_POLICY).learn(16)
+    model = PPO(
+        "MlpPolicy", wrap(FlattenObservation(gymnasium.make("Golf-v0"))), **ON_POLICY
+    ).learn(16)
     model.save("model")
     for agent in (model, "model.zip"):
         with pytest.raises(ValueError, match=r"wrapper|trains under"):
@@ -152,7 +176,9 @@ def test_the_callback_logs_the_benchmarks_figures_and_leaves_training_as_it_was(
     def learn(callback):
         envs = golf_agents.GolfVecEnv(4, rules="wrap", reward="blend", count_cards=True)
         policy = {"policy_kwargs": {"rules": "wrap", "width": 8}}
-        model = MaskablePPO(golf_agents.ChainEndsPolicy, envs, n_steps=16, n_epochs=1, seed=0, **policy)
+        model = MaskablePPO(
+            golf_agents.ChainEndsPolicy, envs, n_steps=16, n_epochs=1, seed=0, **policy
+        )
         model.set_logger(configure("log", ["csv"]))
         return model.learn(128, callback=callback)
 

@@ -50,9 +50,20 @@ def draws_last(env):
 def model_on(env, steps=384, avoids=None, **keywords):
     """It learns nothing. It plays at random, except that it `avoids` one action."""
     keywords = {"policy_kwargs": {"net_arch": []}} | keywords
-    policy = "MultiInputPolicy" if isinstance(env.observation_space, gymnasium.spaces.Dict) else "MlpPolicy"
+    policy = (
+        "MultiInputPolicy"
+        if isinstance(env.observation_space, gymnasium.spaces.Dict)
+        else "MlpPolicy"
+    )
     model = MaskablePPO(
-        policy, env, learning_rate=0, n_steps=steps, batch_size=steps, n_epochs=1, seed=0, **keywords
+        policy,
+        env,
+        learning_rate=0,
+        n_steps=steps,
+        batch_size=steps,
+        n_epochs=1,
+        seed=0,
+        **keywords,
     )
     if avoids is not None:
         model.policy.action_net.bias.data[avoids] = -9
@@ -76,14 +87,18 @@ def test_a_zip_that_plays_far_worse_than_it_trained_is_refused(make):
     state = torch.get_rng_state()
     for agent in ("model.zip", MaskablePPO.load("model")):
         torch.set_rng_state(state)
-        with pytest.raises(ValueError, match=r"at the end of its training, so a wrapper.*act\(obs, mask\)"):
+        with pytest.raises(
+            ValueError, match=r"at the end of its training, so a wrapper.*act\(obs, mask\)"
+        ):
             benchmark(agent, **FEW)
         assert torch.equal(state, torch.get_rng_state())
 
 
 def test_a_live_model_under_an_unknown_wrapper_is_checked_by_its_effect_too():
     with pytest.raises(ValueError, match="at the end of its training"):
-        benchmark(model_on(DrawsLastInBatches(golf_agents.GolfVecEnv(8, size="tiny")), steps=64), **FEW)
+        benchmark(
+            model_on(DrawsLastInBatches(golf_agents.GolfVecEnv(8, size="tiny")), steps=64), **FEW
+        )
 
 
 def test_an_ordinary_zip_is_not_refused():
@@ -125,7 +140,9 @@ def test_a_zip_takes_only_its_own_statistics_unless_others_are_given_to_the_mode
     model = model_on(envs, steps=16)
     model.save("model")
     model.learn(16), envs.save("vecnormalize.pkl")
-    with pytest.raises(ValueError, match=r"vecnormalize\.pkl is not the VecNormalize that model\.zip had"):
+    with pytest.raises(
+        ValueError, match=r"vecnormalize\.pkl is not the VecNormalize that model\.zip had"
+    ):
         benchmark("model.zip", **FEW)
     loaded = MaskablePPO.load("model", envs)
     assert benchmark(loaded, **FEW)[0].games == 20
@@ -145,7 +162,9 @@ def test_a_zip_and_its_statistics_run_no_code_unless_they_are_trusted(monkeypatc
     model = model_on(envs, steps=8)
     (model.action_space if place == "zip" else envs).note = MakesAFolder()
     model.save("model"), envs.save("vecnormalize.pkl")
-    with pytest.raises(ValueError, match=r"through \w+\.mkdir; if you trust the file, set GOLF_TRUST_ZIPS=1"):
+    with pytest.raises(
+        ValueError, match=r"through \w+\.mkdir; if you trust the file, set GOLF_TRUST_ZIPS=1"
+    ):
         benchmark("model.zip", **FEW)
     assert not Path("made").exists()
     monkeypatch.setenv("GOLF_TRUST_ZIPS", "1")
@@ -158,10 +177,14 @@ class Features(CombinedExtractor):
     pass
 
 
-@pytest.mark.parametrize("value", [Features, torch.nn.modules.module._addindent, torch.nn.modules.Linear])
+@pytest.mark.parametrize(
+    "value", [Features, torch.nn.modules.module._addindent, torch.nn.modules.Linear]
+)
 def test_the_games_of_a_zip_that_needs_trust_are_not_stored(monkeypatch, value):
     model = model_on(
-        tiny(), steps=8, policy_kwargs={"activation_fn": torch.nn.ReLU, "optimizer_class": torch.optim.SGD}
+        tiny(),
+        steps=8,
+        policy_kwargs={"activation_fn": torch.nn.ReLU, "optimizer_class": torch.optim.SGD},
     )
     model.save("plain")
     model.action_space.note = value
@@ -180,7 +203,9 @@ def test_the_chain_ends_policy_takes_the_steps_that_golf_train_takes_on_any_rewa
     for label, unit in ((reward, 1), (f"scaled {reward}", scale)):
         envs = golf_agents.GolfVecEnv(8, size="tiny", reward=reward, count_cards=True)
         envs.golf_label["reward"] = label
-        policy = MaskablePPO(golf_agents.ChainEndsPolicy, envs, seed=0, policy_kwargs={"width": 4}).policy
+        policy = MaskablePPO(
+            golf_agents.ChainEndsPolicy, envs, seed=0, policy_kwargs={"width": 4}
+        ).policy
         values = policy.predict_values(policy.obs_to_tensor(envs.reset())[0])
         ((values - 3 * unit) ** 2).mean().backward()
         gradients.append((values.detach() / unit, policy.value_net.weight.grad))
@@ -205,7 +230,11 @@ def test_a_model_is_refused_only_if_it_is_far_worse_beyond_doubt(games, lead, is
     chain.device = torch.device("cpu")
     (usual,) = golf_agents.benchmark(chain, deals=range(1, 2001))
     label = {"variant": {"size": "tiny"}, "endings": [usual.mean_strokes - lead] * games}
-    with pytest.raises(ValueError, match="at the end of its training") if is_refused else nullcontext():
+    with (
+        pytest.raises(ValueError, match="at the end of its training")
+        if is_refused
+        else nullcontext()
+    ):
         check_effect(chain, "it", label, {"ep_success_buffer": [1]})
 
 

@@ -37,7 +37,12 @@ def envs(size):
 
 
 def test_copies_of_one_agent_do_not_pass_for_seeds():
-    group = [Prefers(np.arange(8)), Prefers(np.arange(8)[::-1]), Prefers(np.arange(8)), Prefers(np.arange(8))]
+    group = [
+        Prefers(np.arange(8)),
+        Prefers(np.arange(8)[::-1]),
+        Prefers(np.arange(8)),
+        Prefers(np.arange(8)),
+    ]
     with pytest.warns(UserWarning, match="A has 3 runs that played every game alike"):
         golf_agents.benchmark({"A": group}, **GAMES)
     assert golf_agents.benchmark({"A": group[:2]}, **GAMES)[0].warnings == ()
@@ -52,8 +57,13 @@ def test_the_checksum_of_ones_own_agent_follows_its_moves():
 
 
 def test_models_whose_weights_lie_outside_torch_are_not_twins():
-    models = [MaskablePPO(OutsideTorch, envs("tiny"), **SHORT | {"seed": seed}) for seed in range(2)]
-    models[0].policy.player, models[1].policy.player = Prefers(np.arange(8)), Prefers(np.arange(8)[::-1])
+    models = [
+        MaskablePPO(OutsideTorch, envs("tiny"), **SHORT | {"seed": seed}) for seed in range(2)
+    ]
+    models[0].policy.player, models[1].policy.player = (
+        Prefers(np.arange(8)),
+        Prefers(np.arange(8)[::-1]),
+    )
     (group,) = golf_agents.benchmark({"A": models}, **GAMES)
     assert group.runs[0].checksum != group.runs[1].checksum
 
@@ -106,7 +116,10 @@ def test_a_models_warning_names_the_envs_that_it_trained_on():
     def warnings_on(size):
         return golf_agents.benchmark(model, size=size, deals=[1])[0].warnings
 
-    assert (warnings_on("tiny"), "trained under standard rules on the tiny" in warnings_on("small")[0]) == (
+    assert (
+        warnings_on("tiny"),
+        "trained under standard rules on the tiny" in warnings_on("small")[0],
+    ) == (
         (),
         True,
     )
@@ -116,7 +129,9 @@ def test_a_models_warning_names_the_envs_that_it_trained_on():
 
 def action_chances(model, obs, masks):
     with torch.no_grad():
-        return model.policy.get_distribution(model.policy.obs_to_tensor(obs)[0], masks).distribution.probs
+        return model.policy.get_distribution(
+            model.policy.obs_to_tensor(obs)[0], masks
+        ).distribution.probs
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -127,11 +142,13 @@ def test_a_chain_ends_policy_follows_a_curriculum_over_the_sizes():
     assert model.policy.variant.size == "tiny"
     model.set_env(envs("small"))
     assert (
-        model.predict(suite.observations, action_masks=suite.masks, deterministic=True)[0].tolist() == judged
+        model.predict(suite.observations, action_masks=suite.masks, deterministic=True)[0].tolist()
+        == judged
     )
     model.learn(128).save("model")
     chances = [
-        action_chances(each, tiny.observations, tiny.masks) for each in (model, MaskablePPO.load("model"))
+        action_chances(each, tiny.observations, tiny.masks)
+        for each in (model, MaskablePPO.load("model"))
     ]
     torch.testing.assert_close(*chances)
     assert tiny.score("model.zip").actions.tolist() == chances[0].argmax(1).tolist()
@@ -141,20 +158,32 @@ def test_a_chain_ends_policy_follows_a_curriculum_over_the_sizes():
 def test_shipped_weights_play_a_smaller_size_with_the_features_that_they_trained_on(name):
     obs, info = gymnasium.make_vec("GolfSmall-v0", 500, count_cards=True).reset(seed=0)
     told, untold = (
-        golf_agents.load(name, size=size).act(obs, info["action_mask"]) for size in ("small", "full")
+        golf_agents.load(name, size=size).act(obs, info["action_mask"])
+        for size in ("small", "full")
     )
     assert told.tolist() == untold.tolist()
 
 
 def test_minus_one_forfeits_where_all_eight_actions_are_legal(golf):
-    board = board_text(["9C"], "5H", [[card] for card in ("4C", "4D", "4H", "4S", "6C", "6D", "6H")])
+    board = board_text(
+        ["9C"], "5H", [[card] for card in ("4C", "4D", "4H", "4S", "6C", "6D", "6H")]
+    )
     Path("board.txt").write_text(board)
     Path("quits.py").write_text("class A:\n def act(self, obs, mask): return [-1] * len(mask)")
     with pytest.warns(UserWarning, match="forfeited 1 of its games"):
         (result,) = golf_agents.benchmark(agent := golf_agents.load("quits.py:A"), deals=[board])
         review = golf_agents.review(agent, [board], shuffles=1, objective="strokes")
-    assert (result.forfeits, result.outcomes.tolist(), review.actions.tolist()) == (1, [(7, 0, 0)], [-1])
-    assert review.given_away_by_kind["illegal moves"] == 7 - PlainGolf(board).solve("strokes", False)[0]
+    assert (result.forfeits, result.outcomes.tolist(), review.actions.tolist()) == (
+        1,
+        [(7, 0, 0)],
+        [-1],
+    )
+    assert (
+        review.given_away_by_kind["illegal moves"]
+        == 7 - PlainGolf(board).solve("strokes", False)[0]
+    )
     review.report("page.html")
     assert "it chose to forfeit" in Path("page.html").read_text()
-    assert re.search("5H +forfeit +play", golf("review quits.py:A --board board.txt --objective strokes").out)
+    assert re.search(
+        "5H +forfeit +play", golf("review quits.py:A --board board.txt --objective strokes").out
+    )

@@ -44,7 +44,12 @@ class Model:
     """It holds a lock, as an API's client does, and so cannot be sent to a worker."""
 
     def __init__(self, reply=as_greedy, fails_after=None):
-        self.reply, self.fails_after, self.asked, self.lock = reply, fails_after, [], threading.Lock()
+        self.reply, self.fails_after, self.asked, self.lock = (
+            reply,
+            fails_after,
+            [],
+            threading.Lock(),
+        )
 
     def __call__(self, prompts):
         if self.fails_after is not None and len(self.asked) >= self.fails_after:
@@ -68,7 +73,9 @@ def factory():
 @pytest.mark.parametrize("variant", [{"size": "small"}, {"rules": "wrap", "forced_play": True}])
 def test_a_model_that_answers_as_greedy_plays_greedys_games_and_no_forced_move_is_asked(variant):
     model = Model()
-    text, greedy = golf_agents.benchmark([TextAgent(model), "greedy"], deals=range(1, 41), jobs=2, **variant)
+    text, greedy = golf_agents.benchmark(
+        [TextAgent(model), "greedy"], deals=range(1, 41), jobs=2, **variant
+    )
     assert text.outcomes.tolist() == greedy.outcomes.tolist()
     assert (text.replies, text.prompt_version, text.warnings) == (len(model.asked), 3, ())
     assert greedy.prompt_version is None
@@ -78,15 +85,24 @@ def test_a_model_that_answers_as_greedy_plays_greedys_games_and_no_forced_move_i
 def test_scripted_models_get_their_exact_figures_as_agents_and_by_the_reward():
     suite = golf_agents.positions("tiny")[:300]
     records = json.loads(json.dumps(suite.to_records(), allow_nan=False))
-    columns = {"action_values": [record["action_values"] for record in records], "trainer_state": None}
-    for reply, expected in ((from_the_key, suite.score("optimal")), (as_greedy, suite.score("greedy"))):
+    columns = {
+        "action_values": [record["action_values"] for record in records],
+        "trainer_state": None,
+    }
+    for reply, expected in (
+        (from_the_key, suite.score("optimal")),
+        (as_greedy, suite.score("greedy")),
+    ):
         score = suite.score(TextAgent(Model(reply), name="scripted"))
         figures = ("accuracy", "accuracy_interval", "given_away", "given_away_interval", "by_stage")
         assert all(getattr(score, name) == getattr(expected, name) for name in figures)
         assert (score.agent, score.prompt_version) == ("scripted", 3)
         said = [reply(record["prompt"]) for record in records]
         rewards = golf_agents.text_reward(prompts=[], completions=said, **columns)
-        assert (-np.mean(rewards), np.mean(np.equal(rewards, 0))) == (expected.given_away, expected.accuracy)
+        assert (-np.mean(rewards), np.mean(np.equal(rewards, 0))) == (
+            expected.given_away,
+            expected.accuracy,
+        )
 
 
 def test_a_test_set_asks_once_and_counts_the_faults_apart():
@@ -97,11 +113,16 @@ def test_a_test_set_asks_once_and_counts_the_faults_apart():
         score = suite.score(TextAgent(model))
     assert (score.unreadable, score.illegal, score.accuracy) == (0.25, 0.25, 0.25)
     values = np.nanmax(suite.action_values, 1)
-    assert 4 * score.given_away == pytest.approx(values[[0, 1, 3]].sum() - suite.action_values[3, worst])
+    assert 4 * score.given_away == pytest.approx(
+        values[[0, 1, 3]].sum() - suite.action_values[3, worst]
+    )
 
 
 def test_a_bad_reply_is_asked_again_once_with_the_reason():
-    game, model = PlainGolf(BOARD), in_turn("Hm.", "Answer: column 2", "Answer: column 3", "Answer: draw")
+    game, model = (
+        PlainGolf(BOARD),
+        in_turn("Hm.", "Answer: column 2", "Answer: column 3", "Answer: draw"),
+    )
     agent = TextAgent(model)
     assert [agent.act(game.observation(), game.mask()) for _ in range(2)] == [1, 7]
     assert model.asked[1].startswith(model.asked[0])
@@ -114,8 +135,12 @@ def test_a_bad_reply_is_asked_again_once_with_the_reason():
 def test_a_second_bad_reply_forfeits_at_no_further_cost():
     said = ("Answer: column 1", "Answer: column 5", "Hm.")
     (result,) = golf_agents.benchmark(TextAgent(in_turn(*said)), deals=[BOARD])
-    review = golf_agents.review(TextAgent(in_turn(*said[1:])), [BOARD], shuffles=1, objective="strokes")
-    assert review.given_away.tolist() == [pytest.approx(4 - PlainGolf(BOARD).solve("strokes", False)[0])]
+    review = golf_agents.review(
+        TextAgent(in_turn(*said[1:])), [BOARD], shuffles=1, objective="strokes"
+    )
+    assert review.given_away.tolist() == [
+        pytest.approx(4 - PlainGolf(BOARD).solve("strokes", False)[0])
+    ]
     for judged, asked in ((result, 3), (review, 2)):
         counts = (judged.replies, judged.unreadable_replies, judged.illegal_moves, judged.forfeits)
         assert counts == (asked, 1, 1, 1)
@@ -135,13 +160,21 @@ class Passes:
 @pytest.mark.parametrize("game", [{"size": "tiny"}, {"rules": "wrap", "forced_play": True}])
 def test_an_object_that_passes_act_on_is_judged_as_its_model_is(game):
     def reply(prompt):
-        return ("Hm.", "Answer: column 7", as_greedy(prompt), as_greedy(prompt))[sum(prompt.encode()) % 4]
+        return ("Hm.", "Answer: column 7", as_greedy(prompt), as_greedy(prompt))[
+            sum(prompt.encode()) % 4
+        ]
 
     def judged(make):
         (result,) = golf_agents.benchmark({"it": make()}, deals=range(1, 21), jobs=2, **game)
         score = golf_agents.positions("tiny")[:40].score(make())
         figures = result.as_dict() | {"seconds_per_game": 0, "checksum": 0}
-        return figures, result.outcomes.tolist(), score.actions.tolist(), score.warnings, score.prompt_version
+        return (
+            figures,
+            result.outcomes.tolist(),
+            score.actions.tolist(),
+            score.warnings,
+            score.prompt_version,
+        )
 
     direct = judged(lambda: TextAgent(Model(reply)))
     assert judged(lambda: Passes(TextAgent(Model(reply)))) == direct
@@ -179,9 +212,13 @@ def test_an_ask_that_fails_stops_the_work(ask, cause):
         lambda agent: golf_agents.positions("tiny")[:250].score(agent).positions,
     ],
 )
-def test_the_file_that_an_error_names_pays_for_no_reply_twice_and_nothing_reads_it_unasked(work, name):
+def test_the_file_that_an_error_names_pays_for_no_reply_twice_and_nothing_reads_it_unasked(
+    work, name
+):
     rng = random.Random(0)
-    model = Model(lambda prompt: move(rng.choice(np.flatnonzero(read_prompt(prompt)[1]))), fails_after=200)
+    model = Model(
+        lambda prompt: move(rng.choice(np.flatnonzero(read_prompt(prompt)[1]))), fails_after=200
+    )
     with pytest.raises(ValueError, match="rate limit") as caught:
         work(unasked := TextAgent(model, name=name, batch_size=100))
     file = re.search("replies='(.*)'", str(caught.value))[1]
@@ -242,7 +279,13 @@ def test_no_move_is_rewarded_below_the_worst_move_in_any_form_of_completion():
     chats = [[{"role": "assistant", "content": text}] for text in said]
     parts = [[{"role": "assistant", "content": [{"type": "text", "text": text}]}] for text in said]
     for completions in (said, chats, parts):
-        assert golf_agents.text_reward(None, completions, [values] * 5) == [0, -0.25, -1, -1.1, -1.1]
+        assert golf_agents.text_reward(None, completions, [values] * 5) == [
+            0,
+            -0.25,
+            -1,
+            -1.1,
+            -1.1,
+        ]
     two_parts = [{"type": "text", "text": text} for text in ("So I", "Answer: column 2", "Bye")]
     assert golf_agents.text_reward(None, [[{"content": two_parts}]], [values]) == [-0.25]
     (record,) = golf_agents.positions("tiny")[:1].to_records(chat=True)
@@ -251,7 +294,12 @@ def test_no_move_is_rewarded_below_the_worst_move_in_any_form_of_completion():
 
 @pytest.mark.parametrize(
     ("values", "cause"),
-    [(None, "needs action_values"), ([], "1 completions"), ([[0.5] * 7], "8 win"), ([[3.0] * 8], "8 win")],
+    [
+        (None, "needs action_values"),
+        ([], "1 completions"),
+        ([[0.5] * 7], "8 win"),
+        ([[3.0] * 8], "8 win"),
+    ],
 )
 def test_bad_values_get_no_reward(values, cause):
     with pytest.raises(ValueError, match=cause):

@@ -40,8 +40,12 @@ def label(rows, *arguments, **keywords):
 @pytest.mark.parametrize("objective", OBJECTIVES)
 @pytest.mark.parametrize("rules", RULES)
 @settings(max_examples=8)
-@given(st.lists(boards(3, 5), min_size=1, max_size=3), st.booleans(), st.randoms(use_true_random=True))
-def test_values_equal_the_plain_recursions_with_and_without_games(objective, rules, texts, forced_play, rng):
+@given(
+    st.lists(boards(3, 5), min_size=1, max_size=3), st.booleans(), st.randoms(use_true_random=True)
+)
+def test_values_equal_the_plain_recursions_with_and_without_games(
+    objective, rules, texts, forced_play, rng
+):
     games = [logged(PlainGolf(text, rules, forced_play), rng, objective) for text in texts]
     mixed = [(f"game {n}", row) for n, game in enumerate(games) for row in game]
     rng.shuffle(mixed)
@@ -91,7 +95,9 @@ def test_a_game_costs_one_sweep_and_workers_change_nothing(monkeypatch):
 
 
 @pytest.mark.parametrize(("small_bytes", "sizes"), [(0, [1] * 5), (10**12, [2, 2, 1])])
-def test_the_largest_game_goes_first_and_only_small_games_share_a_task(monkeypatch, small_bytes, sizes):
+def test_the_largest_game_goes_first_and_only_small_games_share_a_task(
+    monkeypatch, small_bytes, sizes
+):
     games = [PlainGolf(board_text(["9C"], "5H", [CARDS[:height]])) for height in (2, 5, 1, 4, 3)]
     tasks, score_groups = [], answer_key.score_groups
 
@@ -115,16 +121,24 @@ def test_an_empty_batch_has_no_values():
 
 def test_other_rules_are_refused_with_those_that_fit():
     game = PlainGolf(board_text(["9C"], "KH", [["AS"]]), "wrap")
-    with pytest.raises(ValueError, match=r"row 0: the mask allows the actions \[0, 7\].*rules='wrap'"):
+    with pytest.raises(
+        ValueError, match=r"row 0: the mask allows the actions \[0, 7\].*rules='wrap'"
+    ):
         label([(game.observation(), game.mask(), None)])
 
 
 @pytest.mark.parametrize(
     ("other", "cause"),
     [
-        (board_text(["9C", "7D", "KD"], "6S", [[], ["5C", "4D"], ["9S"]]), "columns hold different cards"),
+        (
+            board_text(["9C", "7D", "KD"], "6S", [[], ["5C", "4D"], ["9S"]]),
+            "columns hold different cards",
+        ),
         (board_text(["9C", "7D", "QD"], "6S", [[], ["5C", "4D"], ["8S"]]), "stock holds a card"),
-        (board_text(["9C", "7D", "KD"], "2S", [[], ["5C", "4D"], ["8S"]]), "neither played nor drawn"),
+        (
+            board_text(["9C", "7D", "KD"], "2S", [[], ["5C", "4D"], ["8S"]]),
+            "neither played nor drawn",
+        ),
     ],
 )
 def test_rows_that_cannot_be_from_one_game_are_refused(other, cause):

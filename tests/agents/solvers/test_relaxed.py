@@ -19,12 +19,16 @@ def check_against_recursion(board, rules, forced):
 
     @functools.cache
     def play(left, waste):
-        open_columns = [n for n, column in enumerate(left) if column and plays(column[-1], waste, rules)]
+        open_columns = [
+            n for n, column in enumerate(left) if column and plays(column[-1], waste, rules)
+        ]
         return [value((*left[:n], left[n][:-1], *left[n + 1 :]), left[n][-1]) for n in open_columns]
 
     def value(left, waste):
         return (
-            max(play(left, waste)) if forced and play(left, waste) else max([draw(left), *play(left, waste)])
+            max(play(left, waste))
+            if forced and play(left, waste)
+            else max([draw(left), *play(left, waste)])
         )
 
     @functools.cache
@@ -35,7 +39,8 @@ def check_against_recursion(board, rules, forced):
     taken = np.random.default_rng(0).integers([len(column) + 1 for column in columns], size=(30, 7))
     taken[0] = 0
     expected = [
-        draw(tuple(c[: len(c) - gone] for c, gone in zip(columns, row, strict=True))) for row in taken
+        draw(tuple(c[: len(c) - gone] for c, gone in zip(columns, row, strict=True)))
+        for row in taken
     ]
     ends = (taken << TAKEN_BITS * np.arange(7)).sum(axis=1)
     found = relaxed_chances(parse_board(board, FULL).observe(), Variant(rules, forced), ends)
@@ -52,6 +57,7 @@ def test_relaxed_chances_are_those_of_a_plain_recursion(board, rules, forced):
 def test_tall_and_uneven_columns_get_them_too(forced):
     talon, waste, *columns = reference("stock_known.jsonl")[1]["board"].splitlines()
     columns = [
-        " ".join(c.split()[-height:]) for c, height in zip(columns, (5, 1, 4, 2, 1, 3, 5), strict=True)
+        " ".join(c.split()[-height:])
+        for c, height in zip(columns, (5, 1, 4, 2, 1, 3, 5), strict=True)
     ]
     assert check_against_recursion("\n".join([talon, waste, *columns]), "wrap", forced)[0] > 0

@@ -47,9 +47,13 @@ def test_known_verdicts_are_black_hole_solvers_and_their_lines_replay(rules):
 @given(board=boards(tallest=4, most_stock=9))
 def test_the_known_solver_agrees_with_plain_recursion(rules, forced_play, board):
     solution = golf_agents.solve(board, rules=rules, forced_play=forced_play)
-    assert solution.min_strokes == PlainGolf(board, rules, forced_play).solve("strokes", sees_stock=True)[0]
     assert (
-        strokes_after(board, solution.actions, rules=rules, forced_play=forced_play) == solution.min_strokes
+        solution.min_strokes
+        == PlainGolf(board, rules, forced_play).solve("strokes", sees_stock=True)[0]
+    )
+    assert (
+        strokes_after(board, solution.actions, rules=rules, forced_play=forced_play)
+        == solution.min_strokes
     )
 
 
@@ -62,14 +66,17 @@ def test_the_hidden_solver_agrees_with_plain_recursion(rules, forced_play, board
         solution = golf_agents.solve_hidden(
             board, rules=rules, forced_play=forced_play, objective=objective, **way
         )
-        assert [solution.value, *solution.action_values] == pytest.approx([value, *action_values], abs=1e-4)
+        assert [solution.value, *solution.action_values] == pytest.approx(
+            [value, *action_values], abs=1e-4
+        )
 
 
 @each_rule_set
 @pytest.mark.parametrize("objective", ["win", "strokes"])
 def test_hidden_values_of_mid_game_positions_match_the_reference(rules, objective):
     values = [
-        golf_agents.solve_hidden(row["board"], rules=rules, objective=objective).value for row in MID_GAME
+        golf_agents.solve_hidden(row["board"], rules=rules, objective=objective).value
+        for row in MID_GAME
     ]
     assert values == pytest.approx([row[objective][rules] for row in MID_GAME], abs=1e-4)
 
@@ -84,9 +91,15 @@ def test_a_full_deal_matches_the_reference_and_reports_progress():
 
 def test_the_shipped_optimum_matches_the_reference_and_the_known_bound():
     optimum = find_optimum(range(1, 201), Variant(), False, None, None)
-    assert optimum.win[:4] == pytest.approx([row["win"]["standard"] for row in HIDDEN[:4]], abs=1e-4)
-    assert optimum.strokes[:4] == pytest.approx([row["strokes"]["standard"] for row in HIDDEN[:4]], abs=1e-4)
-    assert all(chance > 0 for chance, row in zip(optimum.win, KNOWN, strict=False) if row["standard"])
+    assert optimum.win[:4] == pytest.approx(
+        [row["win"]["standard"] for row in HIDDEN[:4]], abs=1e-4
+    )
+    assert optimum.strokes[:4] == pytest.approx(
+        [row["strokes"]["standard"] for row in HIDDEN[:4]], abs=1e-4
+    )
+    assert all(
+        chance > 0 for chance, row in zip(optimum.win, KNOWN, strict=False) if row["standard"]
+    )
     assert len(optimum.win) == 200
     assert (optimum.strokes >= 1 - optimum.win - 1e-4).all()
 
@@ -101,7 +114,9 @@ def test_a_win_chance_needs_room_only_for_the_values_that_are_not_zero():
     assert value == pytest.approx(HIDDEN[2]["win"]["standard"], abs=1e-4)
     shares = []
     with pytest.raises(MemoryError, match=r"needs about .* MB of memory, and only 400 MB"):
-        golf_agents.solve_hidden(3, objective="strokes", max_memory=400_000_000, progress=shares.append)
+        golf_agents.solve_hidden(
+            3, objective="strokes", max_memory=400_000_000, progress=shares.append
+        )
     assert not shares
 
 
@@ -112,7 +127,9 @@ def test_a_sweep_that_outgrows_its_memory_stops_with_a_message():
 
 def test_optimal_wins_exactly_its_value_over_every_order_of_the_stock():
     twins = [(PlainGolf(row["board"]), row["win"]["standard"]) for row in MID_GAME]
-    chosen = [(twin, value) for twin, value in twins if len(twin.stock) <= 6 and 0.1 < value < 0.9][:2]
+    chosen = [(twin, value) for twin, value in twins if len(twin.stock) <= 6 and 0.1 < value < 0.9][
+        :2
+    ]
     assert chosen
     for twin, value in chosen:
         orders = [board_text(order, twin.waste, twin.columns) for order in permutations(twin.stock)]
@@ -130,9 +147,13 @@ def test_winnable_deals_are_listed_in_order():
 
 def test_solve_prints_json_in_input_order(golf, monkeypatch):
     Path("board.txt").write_text(KNOWN[3]["board"])
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(KNOWN[4]["board"].encode("utf-16"))))
+    monkeypatch.setattr(
+        "sys.stdin", io.TextIOWrapper(io.BytesIO(KNOWN[4]["board"].encode("utf-16")))
+    )
     rows = golf("solve 3 1-2 board.txt - --json").rows
-    assert [row["winnable"] for row in rows] == [KNOWN[index]["standard"] for index in (2, 0, 1, 3, 4)]
+    assert [row["winnable"] for row in rows] == [
+        KNOWN[index]["standard"] for index in (2, 0, 1, 3, 4)
+    ]
     assert all(row["sees_stock"] for row in rows)
 
 
@@ -156,16 +177,24 @@ def test_solve_hidden_prints_each_actions_value(golf):
 
 @each_rule_set
 @pytest.mark.parametrize("forced_play", [False, True])
-@given(board=boards(tallest=2, most_stock=7), objective=st.sampled_from(["win", "strokes"]), rng=st.randoms())
+@given(
+    board=boards(tallest=2, most_stock=7),
+    objective=st.sampled_from(["win", "strokes"]),
+    rng=st.randoms(),
+)
 def test_one_sweep_scores_later_positions_even_if_no_line_leads_to_them(
     rules, forced_play, board, objective, rng
 ):
     whole, later, expected = PlainGolf(board), [], []
     for _ in range(3):
         columns = [column[: rng.randint(0, len(column))] for column in whole.columns]
-        text = board_text([card for card in whole.stock if rng.random() < 0.7], whole.waste, columns)
+        text = board_text(
+            [card for card in whole.stock if rng.random() < 0.7], whole.waste, columns
+        )
         later.append(parse_board(text, FULL).observe().at(None))
-        expected.append(np.array(PlainGolf(text, rules, forced_play).solve(objective, False)[1], float))
+        expected.append(
+            np.array(PlainGolf(text, rules, forced_play).solve(objective, False)[1], float)
+        )
     start, variant = parse_board(board, FULL).observe(), Variant(rules, forced_play)
     seen, groups = Observations.concatenate(later), np.zeros(3, int)
     scores = score_groups(start.at(None), seen, groups, variant, SCORES[objective], jobs=2)
@@ -200,7 +229,10 @@ def test_observations_are_solved_singly_and_in_batches():
     assert [s.value for s in solutions] == pytest.approx(
         [r["strokes"]["standard"] for r in MID_GAME[:3]], abs=1e-4
     )
-    assert golf_agents.solve_hidden(observations[1], rules="standard", objective="strokes") == solutions[1]
+    assert (
+        golf_agents.solve_hidden(observations[1], rules="standard", objective="strokes")
+        == solutions[1]
+    )
     with pytest.raises(ValueError, match="must add up"):
         golf_agents.solve_hidden(observations[0] | {"stock": observations[0]["stock"] - 1})
     del batch["unseen"]

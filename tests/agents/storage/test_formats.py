@@ -35,7 +35,10 @@ def test_a_saved_run_resumes(golf, learner):
 
 
 def test_saved_solutions_are_used_and_not_redone(golf):
-    before, outcome = Path("solve.jsonl").read_bytes(), golf("solve 1-3 --json --results solve.jsonl")
+    before, outcome = (
+        Path("solve.jsonl").read_bytes(),
+        golf("solve 1-3 --json --results solve.jsonl"),
+    )
     assert outcome.rows == golf("solve 1-3 --json").rows
     assert ("Going on from" in outcome.err, Path("solve.jsonl").read_bytes()) == (True, before)
 
@@ -46,14 +49,23 @@ def test_the_games_of_an_older_release_are_kept_and_are_played_again(golf, sampl
         Path(shutil.copy(DATA / sample / "benchmark.jsonl", "r")),
         "benchmark greedy --deals 1-20 --json",
     )
-    before, first, second = path.read_bytes(), golf(line, "--results", path), golf(line, "--results", path)
-    assert (first.err, first.rows, "Going on from the 1 results" in second.err) == ("", second.rows, True)
+    before, first, second = (
+        path.read_bytes(),
+        golf(line, "--results", path),
+        golf(line, "--results", path),
+    )
+    assert (first.err, first.rows, "Going on from the 1 results" in second.err) == (
+        "",
+        second.rows,
+        True,
+    )
     assert path.read_bytes().startswith(before)
 
 
 @each_learner
 @pytest.mark.parametrize(
-    "damage", [lambda data: data[:-9], lambda data: data[:-1] + bytes([data[-1] ^ 1]), lambda _: b""]
+    "damage",
+    [lambda data: data[:-9], lambda data: data[:-1] + bytes([data[-1] ^ 1]), lambda _: b""],
 )
 def test_a_damaged_file_gets_a_clear_error_and_is_left_alone(golf, learner, damage):
     for name, line in (

@@ -75,7 +75,9 @@ class Player:
             panel=lambda panel: lines.extend(lines_of(panel)),
             noted_buttons=lambda notes: lines.extend(map(": ".join, notes.items())),
         )
-        with patch("golf_scripts.window.dialogs.dialog.UITextBox", lambda html, *_: lines.append(html)):
+        with patch(
+            "golf_scripts.window.dialogs.dialog.UITextBox", lambda html, *_: lines.append(html)
+        ):
             for part in self.dialog._parts:
                 part(sheet)
         return lines
@@ -87,7 +89,10 @@ class Player:
     def press(self, *keys):
         for *held, name in (key.split("+") for key in keys):
             self.send(
-                pygame.KEYDOWN, key=pygame.key.key_code(name), mod=sum(map(_HELD.get, held)), unicode=""
+                pygame.KEYDOWN,
+                key=pygame.key.key_code(name),
+                mod=sum(map(_HELD.get, held)),
+                unicode="",
             )
 
     def type(self, text):
@@ -104,7 +109,9 @@ class Player:
     def menu(self, title, label):
         bar = self.app.menu_bar
         self.click(bar.title_rect(title).center)
-        self.click(bar.item_rect(title, [item.label for item in bar.menus[title]].index(label)).center)
+        self.click(
+            bar.item_rect(title, [item.label for item in bar.menus[title]].index(label)).center
+        )
 
     def place_of(self, control):
         return self.dialog.sheet.controls[control].move(self.dialog.sheet.rect.topleft)
@@ -155,13 +162,17 @@ class Player:
     def play(self, actions):
         """By keyboard, with no frames between the moves, to save time."""
         for action in actions:
-            self.app.handle(pygame.Event(pygame.KEYDOWN, key=pygame.key.key_code(_KEYS[action]), mod=0))
+            self.app.handle(
+                pygame.Event(pygame.KEYDOWN, key=pygame.key.key_code(_KEYS[action]), mod=0)
+            )
         self.app.frame()
 
     def finish(self, how=lambda mask: mask.index(True)):
         """Play the game out, by a list of actions or by a rule, and wait for its result."""
         game = self.game
-        self.play(iter(lambda: None if game.over else how(game.mask), None) if callable(how) else how)
+        self.play(
+            iter(lambda: None if game.over else how(game.mask), None) if callable(how) else how
+        )
         self.wait(lambda: self.dialog)
         return game
 

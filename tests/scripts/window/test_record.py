@@ -26,7 +26,9 @@ def test_two_windows_at_once_lose_no_game(tmp_path):
     games = [finished(10**19 + number) for number in range(20)]
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda game: Record(tmp_path, pytest.fail).add(game), games))
-    assert sorted(int(s.deal) - 10**19 for s in Record(tmp_path, pytest.fail).scores()) == list(range(20))
+    assert sorted(int(s.deal) - 10**19 for s in Record(tmp_path, pytest.fail).scores()) == list(
+        range(20)
+    )
 
 
 @pytest.mark.parametrize("sample", [None, "format-1", "window-2"])
@@ -171,7 +173,10 @@ def test_a_first_format_record_that_cannot_migrate_is_set_aside_unchanged(tmp_pa
 def test_a_record_of_the_second_format_opens_whole(tmp_path):
     shutil.copy(DATA / "window-2/record.sqlite3", tmp_path)
     record = Record(tmp_path, pytest.fail)
-    assert [(s.deal, s.strokes, s.aids) for s in record.scores()] == [("2", 1, "Backup"), ("2", 0, "")]
+    assert [(s.deal, s.strokes, s.aids) for s in record.scores()] == [
+        ("2", 1, "Backup"),
+        ("2", 0, ""),
+    ]
     assert record.aids(record.scores()[0].replayed().deal.board) == {"Backup", "repeat"}
     assert record.preferences() == Preferences(unseen=True)
 
@@ -185,7 +190,10 @@ def test_a_record_of_the_third_format_opens_whole(tmp_path):
         ("2", False, False),
     ]
     race, golf_round = sorted(record.standings(), key=lambda standing: standing.opponent is None)
-    assert ([finish.player for finish in race.finishes()], golf_round.strokes()) == (["You", "greedy"], [0])
+    assert ([finish.player for finish in race.finishes()], golf_round.strokes()) == (
+        ["You", "greedy"],
+        [0],
+    )
     assert remembered_size(tmp_path) == (800, 600)
 
 
@@ -217,7 +225,9 @@ def test_help_on_one_deal_marks_no_other(tmp_path, is_saved):
 
 def test_the_rows_are_checked_again_only_after_another_writer(tmp_path, monkeypatch):
     checks, made_ready = [], database_module._made_ready
-    monkeypatch.setattr(database_module, "_made_ready", lambda *given: checks.append(1) or made_ready(*given))
+    monkeypatch.setattr(
+        database_module, "_made_ready", lambda *given: checks.append(1) or made_ready(*given)
+    )
     record = Record(tmp_path, pytest.fail)
     record.add(finished()), record.remember("deck", "x"), record.scores()
     assert len(checks) == 1

@@ -16,7 +16,10 @@ def test_a_hint_gives_its_run_and_the_exact_chances_of_the_two_best_moves(start)
         "Exact win chance 50.0%. Next best, at 16.7%: turn the stock.",
     ]
     player = start(board=board_text(["KC"], "5H", [["9S", "6D"], ["TS", "7D"], ["8C"], ["JC"]]))
-    assert "It begins the run 6 7 8 9 10 J.\nExact win chance 100.0%. Next best, at 0.0%" in player.ask("h")
+    assert (
+        "It begins the run 6 7 8 9 10 J.\nExact win chance 100.0%. Next best, at 0.0%"
+        in player.ask("h")
+    )
     assert player.app.scene.marked == (0, 1, 2, 0, 1, 3)
 
 

@@ -22,7 +22,9 @@ def type_path(player, text):
 
 def click_file(player, name, times=1):
     items = player.app.files.picker.file_selection_list.item_list
-    button = next(item["button_element"] for item in items if item["text"] == name.replace("/", os.sep))
+    button = next(
+        item["button_element"] for item in items if item["text"] == name.replace("/", os.sep)
+    )
     for _ in range(times):
         click_on(player, button)
 
@@ -34,7 +36,8 @@ def click_on(player, button):
 
 def listed(player):
     return [
-        item["text"].replace(os.sep, "/") for item in player.app.files.picker.file_selection_list.item_list
+        item["text"].replace(os.sep, "/")
+        for item in player.app.files.picker.file_selection_list.item_list
     ]
 
 
@@ -173,7 +176,9 @@ def test_the_dialog_opens_after_its_folder_has_gone(browsing):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only names in Unicode")
-def test_a_missing_locale_and_names_that_are_not_utf_8_do_not_stop_the_dialog(browsing, monkeypatch, request):
+def test_a_missing_locale_and_names_that_are_not_utf_8_do_not_stop_the_dialog(
+    browsing, monkeypatch, request
+):
     request.addfinalizer(partial(locale.setlocale, locale.LC_ALL, locale.setlocale(locale.LC_ALL)))
     monkeypatch.setenv("LC_ALL", "xx_YY.UTF-8")
     Path("boards/.hidden").touch()

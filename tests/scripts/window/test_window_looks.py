@@ -31,7 +31,9 @@ def test_an_open_dialog_grows_with_the_window_and_keeps_what_was_typed_and_chose
     small = player.dialog.sheet.rect
     player.app.window.size = (2560, 1440)
     player.app.frame()
-    assert player.dialog.sheet.rect.size == pytest.approx((2.4 * small.width, 2.4 * small.height), rel=0.03)
+    assert player.dialog.sheet.rect.size == pytest.approx(
+        (2.4 * small.width, 2.4 * small.height), rel=0.03
+    )
     player.button("OK")
     player.menu("Options", "Deck…")
     player.button("Slate")
@@ -44,7 +46,16 @@ def test_an_open_dialog_grows_with_the_window_and_keeps_what_was_typed_and_chose
 def test_every_dialog_fits_the_small_window(start):
     player = start(board=ONE_IN_TWO)
     player.finish([7, 0, 7, 0, 7, 0])
-    for keys in (["f1"], ["f3"], ["f4", "right"], ["f7"], ["f8"], ["r"], ["ctrl+o", "return"], ["ctrl+s"]):
+    for keys in (
+        ["f1"],
+        ["f3"],
+        ["f4", "right"],
+        ["f7"],
+        ["f8"],
+        ["r"],
+        ["ctrl+o", "return"],
+        ["ctrl+s"],
+    ):
         player.press("escape", *keys)
         assert pygame.Rect(0, 0, 800, 600).contains(player.dialog.sheet.rect), keys
 
@@ -78,7 +89,10 @@ def test_a_tick_of_the_clock_is_drawn_as_a_whole_frame_would_draw_it(start, monk
     now[0] += 601
     ticked = player.picture()
     player.send(pygame.WINDOWEXPOSED)
-    assert (np.array_equal(ticked, before), np.array_equal(ticked, player.picture())) == (False, True)
+    assert (np.array_equal(ticked, before), np.array_equal(ticked, player.picture())) == (
+        False,
+        True,
+    )
 
 
 def test_the_window_opens_at_its_last_size_if_the_screen_has_room(start):

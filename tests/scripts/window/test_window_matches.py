@@ -35,8 +35,12 @@ def test_a_round_is_nine_holes_against_par_45(start):
     player.finish()
     figures, games = player.record()
     assert figures[0].split(" | ")[1].endswith(" of 10")
-    assert games[1].startswith(f"Round: {sum(strokes)} strokes, {abs(sum(strokes) - 45) or 'level'} ")
-    assert list(dict.fromkeys(row[:6] for row in games[2:])) == [f"Hole {n}" for n in range(9, 0, -1)]
+    assert games[1].startswith(
+        f"Round: {sum(strokes)} strokes, {abs(sum(strokes) - 45) or 'level'} "
+    )
+    assert list(dict.fromkeys(row[:6] for row in games[2:])) == [
+        f"Hole {n}" for n in range(9, 0, -1)
+    ]
 
 
 def test_a_race_against_an_agent_is_on_the_same_deal(start):
@@ -45,7 +49,9 @@ def test_a_race_against_an_agent_is_on_the_same_deal(start):
         twin.step(twin.legal()[0])
     player = start("--deal 2 --against greedy")
     player.finish(only_draw)
-    assert player.lines[2].startswith(f"Beginner | {35 - twin.strokes()} | {16 - len(twin.stock)} |")
+    assert player.lines[2].startswith(
+        f"Beginner | {35 - twin.strokes()} | {16 - len(twin.stock)} |"
+    )
     assert player.lines[-1] == "Beginner won by clearing more cards."
     assert player.record()[1][0] == "Race against Beginner: Beginner won by clearing more cards."
 
@@ -61,11 +67,17 @@ def test_two_people_race_in_turn(start):
     player.finish()
     assert player.lines[-1] == "Player 2 won by clearing more cards."
     assert [score.player for score in player.scores] == ["Player 2", "Player 1"]
-    assert player.record()[1][0] == "Race against a second person: Player 2 won by clearing more cards."
+    assert (
+        player.record()[1][0]
+        == "Race against a second person: Player 2 won by clearing more cards."
+    )
 
 
 def test_a_tied_race_goes_to_draws_and_then_to_time():
-    assert verdict(Finish("A", 35, 15, 1), Finish("B", 35, 14, 9)) == "B won by turning fewer stock cards."
+    assert (
+        verdict(Finish("A", 35, 15, 1), Finish("B", 35, 14, 9))
+        == "B won by turning fewer stock cards."
+    )
     assert verdict(Finish("A", 35, 14, 1), Finish("B", 35, 14, 9)) == "A won by finishing faster."
 
 
@@ -85,7 +97,9 @@ def test_a_rival_that_is_compiling_says_so_and_is_not_timed_for_it(start, monkey
         now[0] += 60
 
     monkeypatch.setattr(ChainAgent, "warm_up", warm_up)
-    monkeypatch.setattr("golf_scripts.window.matches.time", SimpleNamespace(perf_counter=lambda: now[0]))
+    monkeypatch.setattr(
+        "golf_scripts.window.matches.time", SimpleNamespace(perf_counter=lambda: now[0])
+    )
     player = start()
     player.press("3", "f7")
     player.button("This deal")
@@ -119,7 +133,9 @@ print("played")"""
 
 
 def test_a_rival_that_fails_calls_the_race_off_and_the_game_goes_on(start, monkeypatch, tmp_path):
-    Path("faulty_rival.py").write_text("class Rival:\n    def act(self, obs, mask):\n        return 1 / 0\n")
+    Path("faulty_rival.py").write_text(
+        "class Rival:\n    def act(self, obs, mask):\n        return 1 / 0\n"
+    )
     monkeypatch.syspath_prepend(tmp_path)
     player = start("--deal 2 --against faulty_rival:Rival")
     player.wait(lambda: player.dialog)
@@ -136,7 +152,10 @@ def test_a_round_is_not_abandoned_unasked(start, key):
     golf_round = player.session.match
     for answer in ("Keep playing", "Abandon"):
         player.send(pygame.DROPFILE, file="board.txt") if key == "drop" else player.press(key)
-        assert (player.dialog.title, player.session.match is golf_round) == ("Abandon the round?", True)
+        assert (player.dialog.title, player.session.match is golf_round) == (
+            "Abandon the round?",
+            True,
+        )
         player.button(answer)
     assert player.dialog or player.session.match is not golf_round
 

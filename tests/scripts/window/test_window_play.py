@@ -64,12 +64,19 @@ def test_rules_apply_at_once_to_a_fresh_deal_and_otherwise_to_the_next(start):
     player.button("OK")
     player.menu("Options", "Forced play")
     player.press("space")
-    assert (player.game.deal.variant.rules, "forbids drawing" in player.session.message) == ("wrap", True)
+    assert (player.game.deal.variant.rules, "forbids drawing" in player.session.message) == (
+        "wrap",
+        True,
+    )
     player.press("3")
     player.menu("Options", "Forced play")
     assert (player.game.deal.variant.forced_play, player.game.actions) == (True, [2])
     player.menu("Game", "New")
-    assert (player.game.deal.variant.rules, player.game.deal.variant.forced_play, player.game.actions) == (
+    assert (
+        player.game.deal.variant.rules,
+        player.game.deal.variant.forced_play,
+        player.game.actions,
+    ) == (
         "wrap",
         False,
         [],
@@ -227,7 +234,12 @@ def test_the_table_has_buttons_for_undo_hint_and_new(start, monkeypatch):
 
 @pytest.mark.parametrize(
     ("key", "title"),
-    [("f3", "Choose a deal"), ("f7", "Race"), ("f8", "Unfinished games"), ("ctrl+s", "Save a board")],
+    [
+        ("f3", "Choose a deal"),
+        ("f7", "Race"),
+        ("f8", "Unfinished games"),
+        ("ctrl+s", "Save a board"),
+    ],
 )
 def test_the_menus_keys_work_on_a_result(start, key, title):
     player = start()

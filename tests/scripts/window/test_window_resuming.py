@@ -180,7 +180,10 @@ def test_the_one_abandoned_game_of_the_first_format_resumes(start, sample):
 def test_the_sample_of_the_second_format_resumes(start, tmp_path):
     shutil.copytree(DATA / "window-3", tmp_path / "data")
     player = start("")
-    assert (player.app.scene.title, player.game.actions) == ("Hole 2 of 9: Deal 4, standard rules", [7, 7])
+    assert (player.app.scene.title, player.game.actions) == (
+        "Hole 2 of 9: Deal 4, standard rules",
+        [7, 7],
+    )
     assert [game.deal.winnable for game in player.session.match.games] == [True, False]
 
 

@@ -49,7 +49,9 @@ def test_a_point_of_the_graph_shows_its_position_with_the_moves_marked(start):
 
     def marks():
         table = table_of_review(player)
-        return [(table == pygame.Color(colour)[:3]).all(axis=2).any() for colour in ("#ffd54a", MISTAKE)]
+        return [
+            (table == pygame.Color(colour)[:3]).all(axis=2).any() for colour in ("#ffd54a", MISTAKE)
+        ]
 
     assert marks() == [True, True]
     player.click_panel(panel.graph.place(3, 0.5))
@@ -84,7 +86,9 @@ def test_a_reviews_figures_are_those_of_golf_review(start, golf):
     for row in rows:
         line = player.lines[-1]
         assert line.startswith(f"Win chance {row['value']:.2%}.")
-        assert re.findall(r"gave away (.*%)", line) == [f"{row['given_away']:.2%}"] * bool(row["given_away"])
+        assert re.findall(r"gave away (.*%)", line) == [f"{row['given_away']:.2%}"] * bool(
+            row["given_away"]
+        )
         player.press("right")
 
 
@@ -107,7 +111,10 @@ def test_the_window_answers_during_a_review_which_closing_cancels(start, monkeyp
 
 @pytest.mark.parametrize(
     ("stock_that_fits", "told"),
-    [(2, "Memory is short, so the review begins at move 2: it needs 9 GB."), (-1, "too little memory")],
+    [
+        (2, "Memory is short, so the review begins at move 2: it needs 9 GB."),
+        (-1, "too little memory"),
+    ],
 )
 def test_a_review_that_is_short_of_memory_explains_and_does_what_fits(
     start, monkeypatch, stock_that_fits, told
@@ -168,7 +175,9 @@ def test_a_game_that_was_undone_to_its_start_and_left_has_no_review(start):
 @pytest.mark.parametrize("is_on_the_table", [False, True])
 def test_a_review_of_an_unfinished_deal_counts_as_help(start, is_on_the_table, monkeypatch):
     numbered = []
-    monkeypatch.setattr("golf_scripts.window.dialogs.review.number_columns", lambda *_: numbered.append(True))
+    monkeypatch.setattr(
+        "golf_scripts.window.dialogs.review.number_columns", lambda *_: numbered.append(True)
+    )
     player = start(board=ONE_IN_TWO)
     player.press("1", "f5" if is_on_the_table else "f2", "f4")
     player.button("Board files")

@@ -78,7 +78,10 @@ def test_a_deal_whose_stock_was_seen_is_a_repeat_but_not_for_the_second_player(s
     player.finish(only_draw)
     player.button("Start")
     player.finish()
-    assert [(s.player, s.aids) for s in player.scores[:2]] == [("Player 2", ""), ("Player 1", "repeat")]
+    assert [(s.player, s.aids) for s in player.scores[:2]] == [
+        ("Player 2", ""),
+        ("Player 1", "repeat"),
+    ]
 
 
 def add(record, rules="standard", won=True, aids=(), number=2, player=""):
@@ -196,7 +199,11 @@ def make_read_only():
     """Root writes anywhere, so this thread gives up that capability for the length of the test."""
     if sys.platform != "linux":
         pytest.skip("it uses Linux's permissions")
-    libc, header, held = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+    libc, header, held = (
+        ctypes.CDLL(None),
+        (ctypes.c_uint32 * 2)(0x20080522, 0),
+        (ctypes.c_uint32 * 6)(),
+    )
     libc.capget(header, held)
     dac_override = 1 << 1
 
@@ -218,11 +225,18 @@ def test_a_read_only_folder_gets_one_notice_and_keeps_its_record_and_its_game(
     player = start("")
     assert "it is read-only. You can still play" in player.lines[0]
     player.press("return", "space")
-    assert (player.dialog, player.game.actions, player.session.preferences.unseen) == (None, [7] * 3, True)
+    assert (player.dialog, player.game.actions, player.session.preferences.unseen) == (
+        None,
+        [7] * 3,
+        True,
+    )
     player.finish()
     assert player.dialog.title == "Race result"
     figures, _ = player.record()
-    assert [row.split(" | ")[:2] for row in figures] == [["Standard", "1 of 1"], ["Wraparound", "0 of 1"]]
+    assert [row.split(" | ")[:2] for row in figures] == [
+        ["Standard", "1 of 1"],
+        ["Wraparound", "0 of 1"],
+    ]
     assert player.dialog is None
 
 
