@@ -15,7 +15,10 @@ _LOG_SECONDS = 15
 
 @contextlib.contextmanager
 def progress_bar(title: str, delay: float = 0) -> Iterator[Callable[..., None]]:
-    """Yield `update(share_done, note="")`. Where stderr is not a terminal, it logs a line now and then."""
+    """Yield `update(share_done, note="")`.
+
+    Where stderr is not a terminal, `update` logs a line now and then.
+    """
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, force_jupyter=False)
     bar = Progress(  # with no markup, so that an agent's name is printed as it is
         TextColumn("{task.description}", markup=False),
@@ -33,14 +36,16 @@ def progress_bar(title: str, delay: float = 0) -> Iterator[Callable[..., None]]:
 
     def update(share: float, note: str = "") -> None:
         nonlocal logged
-        now, note = time.monotonic(), printable(note)
+        now = time.monotonic()
+        note = printable(note)
         if console.is_terminal:
             bar.update(task, completed=share, note=note)
             if now - began >= delay:
                 bar.start()
         elif now - logged > _LOG_SECONDS:
             logged = now
-            console.out(f"{title} [{'#' * int(20 * share):.<20}] {share:4.0%} {note}".rstrip())
+            filled = "#" * int(20 * share)
+            console.out(f"{title} [{filled:.<20}] {share:4.0%} {note}".rstrip())
 
     try:
         update(0)

@@ -20,7 +20,8 @@ def check_answers(address: str) -> None:
     """Fail within seconds, where `ray.init` would retry for minutes."""
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
-        host, port = parts.hostname, parts.port
+        host = parts.hostname
+        port = parts.port
     except ValueError:
         host = port = None
     if not host or not port or parts.scheme not in ("", "ray"):
@@ -28,9 +29,8 @@ def check_answers(address: str) -> None:
     try:
         socket.create_connection((host, port), _WAIT_SECONDS).close()
     except OSError as error:
-        raise InputError(
-            f"no Ray cluster answers at {address}: {error.strerror or error}"
-        ) from None
+        cause = error.strerror or error
+        raise InputError(f"no Ray cluster answers at {address}: {cause}") from None
 
 
 def _attempt(task: Callable[[], Any]) -> tuple[Any, InputError | None]:
@@ -54,14 +54,13 @@ class RayWorkers(Workers):
                 ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
             except (ConnectionError, RuntimeError, ValueError) as error:
                 raise InputError(f"cannot use the Ray cluster at {address}: {error}") from None
-        nodes = [
-            node["Resources"]
-            for node in ray.nodes()
-            if node["Alive"] and node["Resources"].get("CPU")
-        ]
+
+        alive = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        nodes = [node for node in alive if node.get("CPU")]
         self.cores = max(1, int(sum(node["CPU"] for node in nodes)))
         self.slots = 2 * self.cores  # so that a worker never waits for this process
-        # A task that asked for more than any node has would wait for ever. The solver checks for itself.
+        # A task that asked for more memory than any node has would wait for ever. So a task asks
+        # for this much at most, and the solver checks for itself whether it has enough.
         self._most_memory = int(max((node.get("memory", 0) for node in nodes), default=2**62))
         self._options: dict[str, Any] = {}
         self._remote = ray.remote(num_cpus=1, max_retries=0)(_attempt)
@@ -72,10 +71,14 @@ class RayWorkers(Workers):
         reference = remote.remote(packed(task))
 
         def settle(attempt: Future[Any]) -> None:
-            if error := attempt.exception() or attempt.result()[1]:
+            if error := attempt.exception():
                 outcome.set_exception(error)
+                return
+            result, input_error = attempt.result()
+            if input_error:
+                outcome.set_exception(input_error)
             else:
-                outcome.set_result(attempt.result()[0])
+                outcome.set_result(result)
 
         reference.future().add_done_callback(settle)
         return outcome
@@ -87,8 +90,9 @@ class RayWorkers(Workers):
     def fresh(self, process: Workers) -> Workers:
         """Ray keeps apart the workers of tasks whose environments differ."""
         process.close()
-        own, marked = copy.copy(self), {"env_vars": {"GOLF_WORKERS": uuid.uuid4().hex}}
-        own._options, own._connected_here = {"runtime_env": marked}, False
+        own = copy.copy(self)
+        own._options = {"runtime_env": {"env_vars": {"GOLF_WORKERS": uuid.uuid4().hex}}}
+        own._connected_here = False
         return own
 
     def close(self) -> None:

@@ -1,7 +1,11 @@
-"""Do a job's items on workers: in input order, within memory, retried when lost, and kept as they finish."""
+"""Do a job's items on workers, and give their results in input order.
+
+The tasks that run at once stay within the workers' memory. A task is tried again if its worker is
+lost, and each result is kept as soon as its task finishes.
+"""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
 from dataclasses import dataclass
@@ -17,9 +21,8 @@ from golf_env.errors import InputError, check_whole
 _TRIES = 4
 _LOOK_AHEAD = 16  # finished tasks that may wait, for each slot, behind one that is slow
 
-OnStage = Callable[
-    [float, str], None
-]  # hears the share of a job that is done, and what it is doing
+# Hears the share of a job that is done, and what the job is doing.
+OnStage = Callable[[float, str], None]
 
 
 class Item(NamedTuple):
@@ -45,36 +48,45 @@ class _Task:
 def open_workers(jobs: int = 1, ray: str | None = None) -> closing[Workers]:
     if check_whole("jobs", jobs, 1, MAX_JOBS) > 1 and ray is not None:
         raise InputError("give jobs or a Ray address, not both")
-    return closing(
-        RayWorkers(ray) if ray is not None else LocalWorkers(jobs) if jobs > 1 else Workers()
-    )
+    if ray is not None:
+        return closing(RayWorkers(ray))
+    if jobs > 1:
+        return closing(LocalWorkers(jobs))
+    return closing(Workers())
 
 
 def _do(items: list[Item]) -> dict[str, Any]:
     return {item.key: item.work() for item in items}
 
 
+def _tasks(items: Iterable[Item], per_task: int, earlier: Mapping[str, Any]) -> Iterator[_Task]:
+    """Group the items into tasks. Each task starts with the earlier results of its items."""
+    source = iter(items)
+    while group := list(islice(source, per_task)):
+        known = [item.key for item in group if item.is_kept and item.key in earlier]
+        yield _Task(group, {key: earlier[key] for key in known})
+
+
 def do_job(
     items: Iterable[Item], workers: Workers, file: ResultsFile | None = None, per_task: int = 1
 ) -> Iterator[Any]:
     """Yield each item's result. Items that the file already holds are not run again."""
-    earlier = file.earlier if file else {}
-    source = iter(items)
-    tasks = (
-        _Task(
-            group,
-            {item.key: earlier[item.key] for item in group if item.is_kept and item.key in earlier},
-        )
-        for group in iter(lambda: list(islice(source, per_task)), [])
-    )
+    tasks = _tasks(items, per_task, file.earlier if file else {})
     unreported: deque[_Task] = deque()
     waiting: deque[_Task] = deque()
     running: dict[Future[Any], _Task] = {}
+
+    def has_room_for_a_task() -> bool:
+        has_slot = len(waiting) + len(running) < workers.slots
+        return has_slot and len(unreported) < _LOOK_AHEAD * workers.slots
+
+    def may_start(candidate: _Task) -> bool:
+        if not running:
+            return True
+        return sum(each.memory() for each in (candidate, *running.values())) <= workers.memory
+
     while True:
-        while (
-            len(waiting) + len(running) < workers.slots
-            and len(unreported) < _LOOK_AHEAD * workers.slots
-        ):
+        while has_room_for_a_task():
             if (task := next(tasks, None)) is None:
                 break
             unreported.append(task)
@@ -82,17 +94,18 @@ def do_job(
                 waiting.append(task)
         if not unreported:
             break
-        while waiting and (
-            not running
-            or sum(t.memory() for t in (waiting[0], *running.values())) <= workers.memory
-        ):
+
+        while waiting and may_start(waiting[0]):
             task = waiting.popleft()
-            running[workers.submit(partial(_do, task.missing()), task.memory())] = task
+            future = workers.submit(partial(_do, task.missing()), task.memory())
+            running[future] = task
+
         if unreported[0].missing():
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 task = running.pop(future)
                 if not _collect(task, future, workers, file):
                     waiting.appendleft(task)
+
         while unreported and not unreported[0].missing():
             task = unreported.popleft()
             yield from (task.results[item.key] for item in task.items)
@@ -100,11 +113,13 @@ def do_job(
 
 def _collect(task: _Task, future: Future[Any], workers: Workers, file: ResultsFile | None) -> bool:
     """Keep a task's results and return True, or return False if it should run again."""
-    if (error := future.exception()) and workers.lost(error):
+    error = future.exception()
+    if error and workers.lost(error):
         task.tries += 1
         if task.tries == _TRIES:
             raise InputError(
-                f"workers died {_TRIES} times on {task.items[0].key}: they ran out of memory, or crashed"
+                f"workers died {_TRIES} times on {task.items[0].key}: "
+                "they ran out of memory, or crashed"
             )
         return False
     task.results |= future.result()

@@ -9,10 +9,11 @@ from pathlib import Path
 
 
 class Stop:
-    """A file stands for it, since Windows cannot send one process a Ctrl-C."""
+    """A file stands for the request, since Windows cannot send a Ctrl-C to a single process."""
 
     def __init__(self, folder: str) -> None:
-        self._file, self._heard = Path(folder, "stop"), False
+        self._file = Path(folder, "stop")
+        self._heard = False
 
     def request(self) -> None:
         self._heard = True

@@ -52,11 +52,17 @@ class Workers:
         return False
 
     def fresh(self, process: "Workers") -> "Workers":
-        """Return workers like these that have served nobody. `process` is one that will do for one job."""
+        """Return workers like these that have served nobody.
+
+        `process` is a new worker, which is enough where only one job runs at a time.
+        """
         return process
 
     def let_end(self) -> None:
-        """Wait for idle workers to end as programs do, with their files flushed. `close` kills them."""
+        """Wait for idle workers to end as programs do, with their files flushed.
+
+        `close` kills the workers instead.
+        """
 
     def close(self) -> None:
         pass
@@ -68,7 +74,8 @@ def packed(task: Callable[[], Any]) -> Callable[[], Any]:
         return partial(_unpack_and_do, cloudpickle.dumps(task))
     except Exception as error:
         raise InputError(
-            f"an agent cannot be sent to other processes ({error}); use one job, or a file.py:factory"
+            f"an agent cannot be sent to other processes ({error}); "
+            "use one job, or a file.py:factory"
         ) from error
 
 
@@ -98,13 +105,15 @@ def _die_with(parent: int) -> None:
 
 
 class LocalWorkers(Workers):
-    """Processes on this machine. Functions and classes that they could not import travel by value."""
+    """Processes on this machine.
+
+    Functions and classes that the processes could not import travel by value.
+    """
 
     def __init__(self, jobs: int) -> None:
         self.memory = free_memory()
-        self.cores = self.slots = max(
-            1, min(jobs, self.memory // PROCESS_BYTES)
-        )  # the pool starts them all
+        # The pool starts all of its processes, so they must all fit in memory.
+        self.cores = self.slots = max(1, min(jobs, self.memory // PROCESS_BYTES))
         self._pool = self._new_pool()
 
     def _new_pool(self) -> Any:
@@ -118,9 +127,13 @@ class LocalWorkers(Workers):
         )
 
     def submit(self, task: Callable[[], Any], memory: int) -> Future[Any]:
-        # A worker of `multiprocessing.Pool` is a daemon, which may start no processes, lest they outlive it.
-        task, here = packed(task), multiprocessing.current_process()
-        is_daemon, here.daemon = here.daemon, False
+        task = packed(task)
+
+        # A worker of `multiprocessing.Pool` is a daemon. A daemon may start no processes, because
+        # they could outlive it.
+        here = multiprocessing.current_process()
+        is_daemon = here.daemon
+        here.daemon = False
         try:
             return self._pool.submit(task)
         except (BrokenProcessPool, loky.process_executor.ShutdownExecutorError):
