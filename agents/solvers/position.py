@@ -8,7 +8,10 @@ from golf_env.system.compiled import inlined
 
 @inlined
 def future_size(tableau: np.ndarray, unseen: np.ndarray) -> int:
-    """Count the pairs of heights and stock that lie ahead, which is what the hidden-stock solver costs."""
+    """Count the pairs of heights and stock that lie ahead.
+
+    That count is what the hidden-stock solver costs.
+    """
     heights = stocks = 1
     for column in range(COLUMNS):
         height = 0
@@ -17,6 +20,5 @@ def future_size(tableau: np.ndarray, unseen: np.ndarray) -> int:
         heights *= height + 1
     for count in unseen:
         stocks *= count + 1
-    return heights * max(
-        stocks, 128
-    )  # any set of heights costs about this much, however small the stock
+    # Any set of heights costs about as much as 128 stocks, however small the stock is.
+    return heights * max(stocks, 128)

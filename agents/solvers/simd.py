@@ -1,7 +1,9 @@
-"""Vectors for compiled code, with `+ - * & | >>`. LLVM maps them to whatever SIMD the processor has.
+"""Vectors for compiled code, with `+ - * & | >>`.
 
-The solvers shuffle lanes and walk sparse sets, which LLVM does not vectorise by itself. Their vectors have 64
-bytes. The networks' are *quads* of four float32s, and shipped weights depend on the order of their sums.
+LLVM maps the vectors to whatever SIMD the processor has. The solvers shuffle lanes and walk sparse
+sets, which LLVM does not vectorise by itself. The solvers' vectors have 64 bytes. The networks'
+vectors are *quads* of four float32s, and shipped weights depend on the order of their sums.
+
 Each intrinsic's first argument is numba's typing context or LLVM's builder; callers leave it out.
 """
 
@@ -18,8 +20,10 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from golf_env.system.compiled import compiled
 
 VECTOR_BYTES = 64
-_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
-_FRACTION_BITS, _EXPONENT_BIAS = 23, 127  # of a float32
+_INT32 = ir.IntType(32)
+_INT64 = ir.IntType(64)
+_FRACTION_BITS = 23  # of a float32
+_EXPONENT_BIAS = 127  # of a float32
 _LOG_BULGE = 0.34375  # log2(1 + f) is near f + this * f * (1 - f)
 
 
@@ -43,9 +47,9 @@ _QUAD = Vector(types.float32, 4)
 
 def _shuffle(builder: Any, vector: Any, sources: list[int]) -> Any:
     """Lane `j` becomes lane `sources[j]`; a source past the last lane gives zero."""
-    return builder.shuffle_vector(
-        vector, vector.type(None), ir.VectorType(_INT32, len(sources))(sources)
-    )
+    zeros = vector.type(None)
+    mask = ir.VectorType(_INT32, len(sources))(sources)
+    return builder.shuffle_vector(vector, zeros, mask)
 
 
 def _call(builder: Any, name: str, result: Any, arguments: list[Any], **flags: Any) -> Any:
@@ -86,9 +90,14 @@ _define(operator.rshift, "lshr")
 
 
 def _address(context: Any, builder: Any, kind: Any, values: Any, vector: Vector) -> Any:
-    """Of a vector in a flat array. Quads are counted in quads, and other vectors in elements."""
-    array, index = context.make_array(kind)(context, builder, values[0]), values[1]
-    first = builder.gep(array.data, [builder.mul(index, _INT64(4)) if vector == _QUAD else index])
+    """Return the address of a vector in a flat array.
+
+    The index of a quad counts quads. The index of any other vector counts elements.
+    """
+    array = context.make_array(kind)(context, builder, values[0])
+    index = values[1]
+    offset = builder.mul(index, _INT64(4)) if vector == _QUAD else index
+    first = builder.gep(array.data, [offset])
     return builder.bitcast(first, context.get_value_type(vector).as_pointer())
 
 
@@ -134,7 +143,9 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address = _address(context, builder, array, values, Vector(array.dtype))
         address = builder.bitcast(address, context.get_value_type(types.voidptr))
-        to_read, keep_close, data = _INT32(0), _INT32(3), _INT32(1)
+        to_read = _INT32(0)
+        keep_close = _INT32(3)
+        data = _INT32(1)
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, to_read, keep_close, data])
 
     return types.void(array, types.int64), emit
@@ -144,13 +155,18 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 def splat(typing: Any, number: Any) -> Any:
     """A vector with the number in every lane."""
     vector = Vector(number)
-    return vector(number), lambda context, builder, _, values: _as_vector(
-        context, builder, values[0], number, vector
-    )
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _as_vector(context, builder, values[0], number, vector)
+
+    return vector(number), emit
 
 
 def _instructions(signature: Callable[..., Any]) -> Any:
-    """Make an intrinsic of a function that emits LLVM's code. `signature` takes the arguments' types."""
+    """Make an intrinsic of a function that emits LLVM's code.
+
+    `signature` takes the types of the arguments.
+    """
 
     def decorate(emit: Callable[..., Any]) -> Any:
         @functools.wraps(emit)
@@ -182,26 +198,38 @@ def lower_half(builder: Any, vector: Any) -> Any:
 
 @_instructions(lambda vector, _: vector(vector, vector))
 def larger(builder: Any, left: Any, right: Any) -> Any:
-    """Not a comparison, which LLVM would turn into a masked store; AMD's processors do those slowly."""
+    """The larger value in each lane.
+
+    This uses no comparison, because LLVM would turn a comparison into a masked store. AMD's
+    processors do masked stores slowly.
+    """
     name = f"llvm.maxnum.v{left.type.count}f32"
     return _call(builder, name, left.type, [left, right], fastmath=("nnan", "nsz"))
 
 
 @intrinsic(prefer_literal=True)
 def from_lane_without(typing: Any, vector: Any, bit: Any) -> Any:
-    """A lane whose number has the bit takes the value of the lane without it; the others take zero."""
+    """A lane whose number has the bit takes the value of the lane without that bit.
+
+    The other lanes take zero.
+    """
     flag = 1 << bit.literal_value
-    sources = [
-        place ^ flag if place & flag else vector.lanes + place for place in range(vector.lanes)
-    ]
-    return vector(vector, bit), lambda _, builder, __, values: _shuffle(builder, values[0], sources)
+    lanes = vector.lanes
+    sources = [place ^ flag if place & flag else lanes + place for place in range(lanes)]
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _shuffle(builder, values[0], sources)
+
+    return vector(vector, bit), emit
 
 
 @_instructions(lambda vector: vector.dtype(vector))
 def total(builder: Any, sums: Any) -> Any:
     """The sum of the lanes, added by halves."""
     while half := sums.type.count // 2:
-        sums = builder.fadd(*(_shuffle(builder, sums, [*range(at, at + half)]) for at in (0, half)))
+        lower = _shuffle(builder, sums, [*range(half)])
+        upper = _shuffle(builder, sums, [*range(half, 2 * half)])
+        sums = builder.fadd(lower, upper)
     return builder.extract_element(sums, _INT32(0))
 
 
@@ -216,16 +244,16 @@ def _running_sum(step: int) -> Any:
     return running_sum
 
 
-sums_up_to, sums_from = (
-    _running_sum(1),
-    _running_sum(-1),
-)  # each lane, and those before it or after it
+sums_up_to = _running_sum(1)  # adds to each lane the lanes before it
+sums_from = _running_sum(-1)  # adds to each lane the lanes after it
 
 
 @_instructions(lambda _: _QUAD(_QUAD))
 def log2(builder: Any, quad: Any) -> Any:
     """Within 0.01, from the floats' bits: the exponent, and a parabola in the fraction."""
-    floats, whole, one = quad.type, ir.VectorType(_INT32, 4), 1 << _FRACTION_BITS
+    floats = quad.type
+    whole = ir.VectorType(_INT32, 4)
+    one = 1 << _FRACTION_BITS
 
     def scaled(bits: Any, scale: float) -> Any:
         return builder.fmul(builder.sitofp(bits, floats), floats([scale / one] * 4))
@@ -240,9 +268,8 @@ def log2(builder: Any, quad: Any) -> Any:
 @_instructions(lambda vector: types.int64(vector))
 def nonzero_lanes(builder: Any, vector: Any) -> Any:
     """An integer with a bit set for each lane that is not zero."""
-    compare = (
-        builder.fcmp_ordered if vector.type.element == ir.FloatType() else builder.icmp_unsigned
-    )
+    is_float = vector.type.element == ir.FloatType()
+    compare = builder.fcmp_ordered if is_float else builder.icmp_unsigned
     bits = builder.bitcast(compare("!=", vector, vector.type(None)), ir.IntType(vector.type.count))
     return builder.zext(bits, _INT64)
 
@@ -260,7 +287,10 @@ def count_bits(builder: Any, word: Any) -> Any:
 
 @intrinsic
 def take_next(typing: Any, counter: Any) -> Any:
-    """Add one to an array's only int64 and return what it was, in one step that no other thread can split."""
+    """Add one to an array's only int64, and return what it was before.
+
+    This is one step, which no other thread can split.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address = context.make_array(counter)(context, builder, values[0]).data
@@ -271,5 +301,8 @@ def take_next(typing: Any, counter: Any) -> Any:
 
 @compiled
 def aligned(array: np.ndarray) -> np.ndarray:
-    """Drop up to one vector from a flat array's start, so that its vectors do not straddle cache lines."""
+    """Drop up to one vector from a flat array's start.
+
+    The vectors of the array that is left do not straddle cache lines.
+    """
     return array[-np.int64(array.ctypes.data) % VECTOR_BYTES // array.itemsize :]

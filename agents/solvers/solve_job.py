@@ -25,7 +25,10 @@ def result_key(source: int | Board) -> str:
 
 @dataclass(frozen=True)
 class SolveJob:
-    """What is asked of each position. `objective` is None with the stock known, which answers both."""
+    """What is asked of each position.
+
+    `objective` is None with the stock known, because that solve answers both objectives.
+    """
 
     variant: Variant
     objective: str | None
@@ -40,7 +43,7 @@ class SolveJob:
         return f"optimal-{self.variant.key}-{self.objective or 'stock-known'}.jsonl"
 
     def cache(self) -> CachedResults:
-        """Exact values never go stale, so they stay there."""
+        """Exact values never go stale, so they stay in the cache."""
         return CachedResults(self.file_name, self.as_job())
 
     def as_job(self) -> dict[str, Any]:

@@ -1,4 +1,7 @@
-"""`action_values`: the exact value of every action in a batch of positions, with a sweep for each game."""
+"""`action_values`: the exact value of every action in a batch of positions.
+
+It takes one sweep for each game.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -44,31 +47,34 @@ def action_values(
     size: str | None = None,
     jobs: int = 1,
 ) -> np.ndarray:
-    """Return floats in the mask's shape: each action's value under perfect play from there, with the stock
-    hidden; or NaN if it is illegal, as all are in a finished game.
+    """Return each action's value under perfect play from there, with the stock hidden.
 
-    It takes what `act` takes, with `unseen`. Rows with the same id in `games` are positions of one game, in
-    any order, and cost one sweep. `objective` names one of the env's rewards, and a value is the expected
-    sum of that reward from the action on. The exception is "strokes", whose values are expected strokes:
-    minus that sum, so that less is better.
+    The values are floats in the mask's shape. An illegal action gets NaN, and in a finished game
+    all actions are illegal.
+
+    It takes what `act` takes, with `unseen`. Rows with the same id in `games` are positions of one
+    game, in any order, and cost one sweep. `objective` names one of the env's rewards, and a value
+    is the expected sum of that reward from the action on. The exception is "strokes", whose values
+    are expected strokes: minus that sum, so that less is better.
 
         values = golf_agents.action_values(obs, info["action_mask"], objective="blend", env=env)
     """
-    game, shape = (
-        stated(env, rules=rules, forced_play=forced_play, size=size),
-        checked_mask(mask).shape,
-    )
+    game = stated(env, rules=rules, forced_play=forced_play, size=size)
+    shape = checked_mask(mask).shape
     check_choice("objective", objective, SCORES)
     check_whole("jobs", jobs, 1, MAX_JOBS)
     check_memory(_BYTES_A_ROW * int(np.prod(shape[:-1])), "labelling these positions")
     seen, legal, variant = checked_positions(obs, mask, game)
+
     firsts = first_rows(seen, games, shape[:-1])
-    batches = _batches(_games(seen, firsts, np.flatnonzero(legal.any(axis=1))))
+    unfinished = np.flatnonzero(legal.any(axis=1))
+    batches = _batches(_games(seen, firsts, unfinished))
     sweeps = [_sweeps(batch, seen, variant, objective) for batch in batches]
+
     scores = np.full(legal.shape, np.nan)
     with open_workers(jobs) as workers, progress_bar("solving", LIBRARY_DELAY) as update:
         for batch, found in zip(batches, do_sweeps(sweeps, workers, None, update), strict=True):
-            scores[[row for game in batch for row in game.rows]] = found
+            scores[_rows_of(batch)] = found
     return as_action_values(np.where(legal, scores, np.nan), seen, objective).reshape(shape)
 
 
@@ -76,7 +82,8 @@ def _games(seen: Observations, firsts: np.ndarray, rows: np.ndarray) -> list[_Ga
     rows_by_start: dict[int, list[int]] = defaultdict(list)
     for row, start in zip(rows.tolist(), firsts[rows].tolist(), strict=True):
         rows_by_start[start].append(row)
-    memory = memory_bound(seen.at(np.array(list(rows_by_start), int))).tolist()
+    starts = seen.at(np.array(list(rows_by_start), int))
+    memory = memory_bound(starts).tolist()
     return list(map(_Game, rows_by_start, rows_by_start.values(), memory))
 
 
@@ -84,14 +91,17 @@ def _batches(games: list[_Game]) -> list[list[_Game]]:
     """The largest game goes first, so that a shortage of memory shows before any work is spent."""
     games = sorted(games, key=lambda game: game.memory, reverse=True)
     large = [[game] for game in games if game.memory >= SMALL_BYTES]
-    return large + [
-        games[n : n + SMALL_PER_TASK] for n in range(len(large), len(games), SMALL_PER_TASK)
-    ]
+    small = games[len(large) :]
+    return large + [small[n : n + SMALL_PER_TASK] for n in range(0, len(small), SMALL_PER_TASK)]
+
+
+def _rows_of(batch: list[_Game]) -> list[int]:
+    return [row for game in batch for row in game.rows]
 
 
 def _sweeps(batch: list[_Game], seen: Observations, variant: Variant, objective: str) -> Sweeps:
     starts = seen.at(np.array([game.start for game in batch]))
-    positions = seen.at(np.array([row for game in batch for row in game.rows]))
+    positions = seen.at(np.array(_rows_of(batch)))
     groups = np.repeat(np.arange(len(batch)), [len(game.rows) for game in batch])
     work = partial(score_groups, starts, positions, groups, variant, SCORES[objective])
     return Sweeps(str(batch[0].start), work, batch[0].memory)

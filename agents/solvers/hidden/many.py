@@ -1,4 +1,7 @@
-"""Share many sweeps among workers: a process for each layout, or threads where there are only a few."""
+"""Share many sweeps among workers.
+
+Each layout gets a process. Where there are only a few layouts, threads share each sweep instead.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -22,11 +25,14 @@ class Sweeps(NamedTuple):
 def do_sweeps(
     sweeps: list[Sweeps], workers: Workers, file: ResultsFile | None, progress: OnProgress
 ) -> Iterator[Any]:
-    """Yield each one's result, in order."""
-    threads, done = 1, 0
+    """Yield the result of each of the sweeps, in order."""
+    threads = 1
     is_large = any(each.bound >= SMALL_BYTES for each in sweeps)
     if isinstance(workers, LocalWorkers) and len(sweeps) < 2 * workers.cores and is_large:
-        threads, workers = workers.cores, Workers()
+        threads = workers.cores
+        workers = Workers()
+
+    done = 0
 
     def report(share: float) -> None:
         progress((done + share) / len(sweeps))

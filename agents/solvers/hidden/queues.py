@@ -1,11 +1,12 @@
 """Where the sweep keeps the values that link `h` to `h + stride`, until it gets there.
 
-A column's links are read in the order in which they were written, so each column has a queue. The queues are
-lists of pages from one pool, and a page is reused as soon as it has been read. So the memory that is touched
-is what the values that are not zero need, which for a win chance is a small part of what the pool must allow.
+A column's links are read in the order in which they were written, so each column has a queue. The
+queues are lists of pages from one pool, and a page is reused as soon as it has been read. So the
+sweep touches only the memory that it needs for the values that are not zero. For a win chance, that
+is a small part of what the pool must allow.
 
-A thread takes whole heights of the last column. It reads its own queues, except that column's: the thread
-before it wrote that one.
+A thread takes whole heights of the last column. It reads its own queues, except for the last
+column. For that column, it reads the queue that the thread before it wrote.
 """
 
 from typing import Any, NamedTuple
@@ -41,8 +42,9 @@ def min_pages(threads: int) -> int:
 
 
 def max_pages(blocks: Any, threads: int, more_for_a_thread: float = 1) -> Any:
-    """Enough for that many blocks to wait at once. A thread keeps its spare pages to itself, so each could
-    need as many as the first.
+    """Return enough pages for that many blocks to wait at once.
+
+    A thread keeps its spare pages to itself, so each thread could need as many pages as the first.
     """
     for_one = blocks * LANES // _FULL + 1
     more = int(for_one * more_for_a_thread) * (threads - 1) if threads > 1 else 0
@@ -58,7 +60,8 @@ def make_pool(values: np.ndarray, threads: int) -> Pool:
 
 @compiled
 def make_queues(thread: int, threads: int) -> Queues:
-    read_at, write_at = np.zeros(COLUMNS, np.int64), np.zeros(COLUMNS, np.int64)
+    read_at = np.zeros(COLUMNS, np.int64)
+    write_at = np.zeros(COLUMNS, np.int64)
     for column in range(COLUMNS):
         writer = thread if column < COLUMNS - 1 else (thread - 1) % threads
         read_at[column] = (writer * COLUMNS + column) * PAGE
@@ -91,5 +94,6 @@ def after_reading(pool: Pool, spare_page: np.ndarray, at: int) -> int:
         return at
     done = at // PAGE
     page = pool.next_page[done]
-    pool.next_page[done], spare_page[0] = spare_page[0], done
+    pool.next_page[done] = spare_page[0]
+    spare_page[0] = done
     return page * PAGE

@@ -1,4 +1,4 @@
-"""Run a sweep of the hidden-stock solver: within the memory that is allowed, in threads, with progress."""
+"""Run a sweep of the hidden-stock solver: within the allowed memory, in threads, with progress."""
 
 import threading
 from collections.abc import Callable
@@ -21,7 +21,8 @@ from golf_env.variant import Variant
 _SMALL = 30_000_000  # a future this small takes milliseconds and megabytes
 _CHUNKS = 48
 _PAGE_BYTES = 4 * PAGE
-_MORE_FOR_A_THREAD = 0.125  # of one thread's pages, at first; up to 0.08 has been seen
+# At first, each further thread adds this share of one thread's pages. Up to 0.08 has been seen.
+_MORE_FOR_A_THREAD = 0.125
 _HEIGHTS_BYTES = 20  # in the arrays that have an entry for each `h`
 
 OnProgress = Callable[[float], None]
@@ -43,9 +44,8 @@ def memory_bound(seen: Observations) -> Any:
 
     One position gets an int, and a batch an array.
     """
-    strides = np.cumprod(
-        np.sort(np.count_nonzero(seen.tableau, axis=-1) + 1), axis=-1, dtype=np.int64
-    )
+    radixes = np.sort(np.count_nonzero(seen.tableau, axis=-1) + 1)
+    strides = np.cumprod(radixes, axis=-1, dtype=np.int64)
     blocks = np.prod(seen.unseen + 1, axis=-1, dtype=np.int64) // LANES + WORD
     waiting = (1 + strides[..., :-1].sum(axis=-1)) * blocks
     bound = strides[..., -1] * (blocks + _HEIGHTS_BYTES) + max_pages(waiting, 1) * _PAGE_BYTES
@@ -65,30 +65,38 @@ def run_sweep(
 ) -> np.ndarray:
     """Return the score of drawing in each position, given as `pose` takes them.
 
-    Windows commits memory that is never touched. So the pool first has the room that threads usually need,
-    and the sweep begins again, with all that they could need, if that runs out.
+    Windows commits memory that is never touched. So the pool first has the room that threads
+    usually need. If that runs out, the sweep begins again, with all the room that they could need.
     """
-    plan, forced = make_plan(start.tableau, start.unseen, variant.adjacency), variant.forced_play
+    plan = make_plan(start.tableau, start.unseen, variant.adjacency)
+    forced = variant.forced_play
     size = int(plan.strides[-1])
     small = max_memory is None and size * max(plan.blocks, 8) * LANES <= _SMALL
-    allowed = 2**62 if small else free_memory() if max_memory is None else max_memory
-    threads = 1 if small else min(jobs, _layers(plan))
+    if small:
+        allowed = 2**62
+        threads = 1
+    else:
+        allowed = free_memory() if max_memory is None else max_memory
+        threads = min(jobs, _layers(plan))
 
     set_bytes = 4 * SETS * plan.words
     rings = int(plan.strides[:-1].sum()) * WORD * plan.words
-    if (need := size * (set_bytes + _HEIGHTS_BYTES) + 2 * rings) > allowed:
+    need = size * (set_bytes + _HEIGHTS_BYTES) + 2 * rings
+    if need > allowed:
         raise _shortage("at least", need, allowed)
     questions = pose(plan, taken, unseen)
     block_sets = np.empty((size, SETS, plan.words), np.uint32)
     reach = find_reach(plan, questions, block_sets, np.empty(rings + WORD, np.uint16))
 
-    # Only the sweep finds out which values are zero, and need no room. Where a loss scores too, none is.
+    # A value that is zero needs no room, but only the sweep finds out which values are zero. Where
+    # a loss scores too, no value is zero.
     in_use = size * _HEIGHTS_BYTES + reach.reached * set_bytes
     worst = in_use + max_pages(reach.max_waiting, 1) * _PAGE_BYTES
     most = min(max_pages(reach.max_waiting, threads), int(allowed - in_use) // _PAGE_BYTES)
     pages = min(max_pages(reach.max_waiting, threads, more_for_a_thread), most)
     if pages < min_pages(threads) or (scores[1] > 0 and worst > allowed):
         raise _shortage("about", worst, allowed)
+
     pool = make_pool(aligned(np.empty(pages * PAGE + LANES, np.float32)), threads)
     shared = Shared(questions, reach, pool, np.zeros(size, np.uint16), np.zeros(len(taken)))
     try:
@@ -103,6 +111,7 @@ def run_sweep(
         if progress:
             progress(1.0)
         return shared.answers
+
     del pool, shared, reach, block_sets
     return run_sweep(
         start, variant, scores, taken, unseen, jobs, max_memory, progress, more_for_a_thread=1
@@ -121,8 +130,12 @@ def _sweep_in_threads(
     threads: int,
     progress: OnProgress | None,
 ) -> None:
-    """Run a pipeline: chunk `k` of each height of the last column waits for chunk `k` of the height below."""
-    layers, stride = _layers(plan), int(plan.strides[-2])
+    """Run a pipeline over the heights of the last column.
+
+    Chunk `k` of each height waits for chunk `k` of the height below.
+    """
+    layers = _layers(plan)
+    stride = int(plan.strides[-2])
     edges = [stride * chunk // _CHUNKS for chunk in range(_CHUNKS + 1)]
     done = [[threading.Event() for _ in range(_CHUNKS)] for _ in range(layers)]
     events = [event for layer in done for event in layer]
@@ -134,14 +147,16 @@ def _sweep_in_threads(
 
     def work(thread: int) -> None:
         try:
-            workspace, queues = make_workspace(plan), make_queues(thread, threads)
+            workspace = make_workspace(plan)
+            queues = make_queues(thread, threads)
             for layer in range(thread, layers, threads):
                 for chunk in range(_CHUNKS):
                     if layer:
                         done[layer - 1][chunk].wait()
                     if cancelled.is_set():
                         return
-                    first, stop = layer * stride + edges[chunk], layer * stride + edges[chunk + 1]
+                    first = layer * stride + edges[chunk]
+                    stop = layer * stride + edges[chunk + 1]
                     sweep(plan, shared, workspace, queues, scores, forced, first, stop)
                     done[layer][chunk].set()
         except BaseException:

@@ -36,9 +36,8 @@ class HiddenSolution:
 
     objective: str
     value: float
-    action_values: tuple[
-        float | None, ...
-    ]  # eight: the value after each action, or None if it is illegal
+    # The value after each of the eight actions, or None if the action is illegal.
+    action_values: tuple[float | None, ...]
 
 
 @overload
@@ -59,11 +58,11 @@ def solve_hidden(  # type: ignore[misc]
     max_memory: int | None = None,
     progress: OnProgress | None = None,
 ) -> HiddenSolution | list[HiddenSolution]:
-    """Solve a deal's number, board text, a board file's `Path`, or an observation that has `unseen`.
+    """Solve a deal's number, board text, a board file's `Path`, or an observation with `unseen`.
 
     The stock's order is ignored. A batch of observations gets a list of solutions.
-    `jobs` threads share the work. If that needs more than `max_memory` bytes (by default, what is free),
-    a `MemoryError` says so, and no more is taken. `progress` hears the share that is done.
+    `jobs` threads share the work. If that needs more than `max_memory` bytes (by default, what is
+    free), a `MemoryError` says so, and no more is taken. `progress` hears the share that is done.
 
         golf_agents.solve_hidden(1, size="small").action_values
     """
@@ -71,14 +70,17 @@ def solve_hidden(  # type: ignore[misc]
     check_choice("objective", objective, OBJECTIVES)
     check_whole("jobs", jobs, 1)
     if isinstance(position, Mapping):
-        variant = game_of(batch := Observations.checked(position), game)
+        batch = Observations.checked(position)
+        variant = game_of(batch, game)
     else:
-        batch = to_board(position, (variant := Variant(**game)).shape).observe().at(None)
+        variant = Variant(**game)
+        batch = to_board(position, variant.shape).observe().at(None)
+
     solutions: list[HiddenSolution] = []
-    within = progress and (lambda share: progress((len(solutions) + share) / len(batch.waste)))
     for index in range(len(batch.waste)):
         seen = batch.at([index])
         ends = ChainEnds.find(seen.tableau, seen.waste, variant)
+        within = _progress_within(progress, index, len(batch.waste))
         scores = score_ends(
             seen.at(0), variant, SCORES[objective], ends.nodes, jobs, max_memory, within
         )
@@ -86,21 +88,27 @@ def solve_hidden(  # type: ignore[misc]
         action_values = tuple(
             rounded_value(score, objective) if score >= 0 else None for score in by_action
         )
-        solutions.append(
-            HiddenSolution(objective, rounded_value(scores.max(), objective), action_values)
-        )
+        value = rounded_value(scores.max(), objective)
+        solutions.append(HiddenSolution(objective, value, action_values))
     return solutions if isinstance(position, Mapping) and batch_shape(position) else solutions[0]
+
+
+def _progress_within(progress: OnProgress | None, done: int, sweeps: int) -> OnProgress | None:
+    """Return what hears one sweep's progress, and tells `progress` the share of all the sweeps."""
+    if not progress:
+        return None
+    return lambda share: progress((done + share) / sweeps)
 
 
 def as_value(scores: Any, objective: str) -> Any:
     """Turn the sweep's scores into win chances or expected strokes."""
-    return (
-        np.minimum(scores, 1.0) if objective == "win" else np.maximum(TABLEAU_CARDS - scores, 0.0)
-    )
+    if objective == "win":
+        return np.minimum(scores, 1.0)
+    return np.maximum(TABLEAU_CARDS - scores, 0.0)
 
 
 def rounded_value(score: float, objective: str) -> float:
-    """To the six digits that the sweep's floats hold."""
+    """Return a score's value, rounded to the six digits that the sweep's floats hold."""
     value = float(as_value(score, objective))
     return float(f"{value:.6g}") if objective == "win" else round(value, 5)
 
@@ -114,7 +122,10 @@ def score_ends(
     max_memory: int | None = None,
     progress: OnProgress | None = None,
 ) -> np.ndarray:
-    """Return the expected score of each of one position's chain ends, under the best play from there."""
+    """Return the expected score of each of one position's chain ends.
+
+    The score supposes the best play from that end.
+    """
     unseen = seen.unseen[None].repeat(len(ends), axis=0)
     return run_sweep(seen, variant, scores, ends, unseen, jobs, max_memory, progress)
 
@@ -128,23 +139,26 @@ def score_groups(
     jobs: int = 1,
     progress: OnProgress | None = None,
 ) -> np.ndarray:
-    """Return (n, 8): each action's score, or -inf if it is illegal, with one sweep for each of the starts.
+    """Return (n, 8): each action's score, or -inf if it is illegal. Each start takes one sweep.
 
-    `groups`, which never falls, has each later position's start. A position holds only cards of its start,
-    but no line of play need lead to it. An exception from `progress` stops the sweep.
+    `groups` has the index of each later position's start, and never falls. A position holds only
+    cards of its start, but no line of play need lead to it. An exception from `progress` stops the
+    sweep.
     """
     gone = starts.heights()[groups] - later.heights()
     if (gone < 0).any() or (later.unseen > starts.unseen[groups]).any():
         raise InputError("each position must hold only cards that the start holds")
+
     ends = ChainEnds.find(later.tableau, later.waste, variant)
-    taken, unseen = ends.nodes + pack_taken(gone)[ends.position], later.unseen[ends.position]
+    taken = ends.nodes + pack_taken(gone)[ends.position]
+    unseen = later.unseen[ends.position]
     edges = np.searchsorted(groups[ends.position], np.arange(len(starts.waste) + 1)).tolist()
+
     answers: list[np.ndarray] = []
-    within = progress and (lambda share: progress((len(answers) + share) / len(starts.waste)))
-    for index, own in enumerate(map(slice, edges, edges[1:])):
-        answers.append(
-            run_sweep(
-                starts.at(index), variant, scores, taken[own], unseen[own], jobs, None, within
-            )
-        )
+    for index in range(len(starts.waste)):
+        start = starts.at(index)
+        own = slice(edges[index], edges[index + 1])
+        within = _progress_within(progress, index, len(starts.waste))
+        answer = run_sweep(start, variant, scores, taken[own], unseen[own], jobs, None, within)
+        answers.append(answer)
     return ends.best_by_action(later, np.concatenate(answers))

@@ -1,6 +1,7 @@
-"""The hidden-stock recurrence at one set of heights: which blocks are worth working out, and their draws.
+"""The hidden-stock recurrence at one set of heights.
 
-A block is *live* if it is in reach, and drawing from it can lead to a value that is not zero.
+It finds which blocks are worth working out, and then works out their draws. A block is *live* if it
+is in reach, and drawing from it can lead to a value that is not zero.
 """
 
 from typing import Any, NamedTuple
@@ -29,7 +30,10 @@ Options = tuple[int, int, int]  # where the rows of the draw and of two plays st
 
 
 class Workspace(NamedTuple):
-    """One thread's workspace. Only the live blocks of the current `h` are in it, packed, from place 1."""
+    """One thread's workspace.
+
+    It holds only the live blocks of the current `h`. They are packed together, from place 1.
+    """
 
     rows: np.ndarray  # draw(h, .), and the best play of each exposed rank; place 0 stays zero
     row_size: int
@@ -38,35 +42,39 @@ class Workspace(NamedTuple):
     live_list: np.ndarray
     row_of_rank: np.ndarray  # (14,) DRAW_ROW if the rank has none
     digit_options: np.ndarray  # (d, 3)
-    without: (
-        np.ndarray
-    )  # (blocks * d,) the block with one card fewer, or `blocks` if it has none of the rank
+    # (blocks * d,) the block with one card fewer, or `blocks` if it has none of the rank
+    without: np.ndarray
     above: np.ndarray  # (blocks * words,) the set of blocks that hold at least this block's cards
 
 
 @compiled
 def make_workspace(plan: Plan) -> Workspace:
-    blocks, words, digits = plan.blocks, plan.words, len(plan.digit_strides)
-    without, above = np.zeros(blocks * digits, np.uint16), np.zeros(blocks * words, np.uint32)
+    blocks = plan.blocks
+    words = plan.words
+    digits = len(plan.digit_strides)
+    without = np.zeros(blocks * digits, np.uint16)
+    above = np.zeros(blocks * words, np.uint32)
     for block in range(blocks - 1, -1, -1):
         above[block * words + block // WORD] |= 1 << (block % WORD)
         for digit in range(digits):
-            stride, without[block * digits + digit] = plan.digit_strides[digit], blocks
+            stride = plan.digit_strides[digit]
+            without[block * digits + digit] = blocks
             if block // stride % (plan.digit_counts[digit] + 1):
                 without[block * digits + digit] = block - stride
                 for word in range(words):
                     above[(block - stride) * words + word] |= above[block * words + word]
-    row_size = (
-        (blocks + 1) | 1
-    ) * LANES  # an odd number of vectors spreads the rows over the cache
+
+    # An odd number of vectors spreads the rows over the cache.
+    row_size = ((blocks + 1) | 1) * LANES
     rows = aligned(np.zeros((COLUMNS + 1) * row_size + 2 * LANES, np.float32))
-    lists = (
-        np.zeros(blocks + 1, np.uint32),
-        np.zeros(words, np.uint32),
-        np.zeros(blocks, np.uint32),
+    places = np.zeros(blocks + 1, np.uint32)
+    live = np.zeros(words, np.uint32)
+    live_list = np.zeros(blocks, np.uint32)
+    row_of_rank = np.zeros(RANKS + 1, np.int64)
+    digit_options = np.zeros((digits, 3), np.int64)
+    return Workspace(
+        rows, row_size, places, live, live_list, row_of_rank, digit_options, without, above
     )
-    ranks = (np.zeros(RANKS + 1, np.int64), np.zeros((digits, 3), np.int64))
-    return Workspace(rows, row_size, *lists, *ranks, without, above)
 
 
 @inlined
@@ -75,10 +83,10 @@ def add_above(live: np.ndarray, above: np.ndarray, blocks: np.ndarray) -> None:
     for word in range(len(live)):
         bits = np.int64(blocks[word])
         while bits & ~np.int64(live[word]):
-            row = above[(word * WORD + lowest_bit(bits & ~np.int64(live[word]))) * len(live) :]
-            for later in range(
-                np.uint64(word), np.uint64(len(live))
-            ):  # no earlier block is above it
+            block = word * WORD + lowest_bit(bits & ~np.int64(live[word]))
+            row = above[block * len(live) :]
+            # No earlier block is above this block.
+            for later in range(np.uint64(word), np.uint64(len(live))):
                 live[later] |= row[later]
 
 
@@ -100,7 +108,10 @@ def list_live(workspace: Workspace, reached: np.ndarray) -> int:
 
 @inlined
 def options_on(adjacency: np.ndarray, row_of_rank: np.ndarray, waste: int, forced: bool) -> Options:
-    """An option that is missing repeats another, so that the loops take the best of three with no branch."""
+    """Return where the rows of the draw and of the two plays on this waste start.
+
+    A missing option repeats another, so that the loops take the best of three with no branch.
+    """
     below, above = neighbours(waste)
     down = row_of_rank[below] * ((np.int64(adjacency[waste]) >> below) & 1)
     up = row_of_rank[above] * ((np.int64(adjacency[waste]) >> above) & 1)
@@ -121,13 +132,15 @@ def _play_or_draw(play: Any, draw: Any, options: Options, forced: bool) -> Any:
 
 @inlined
 def _best_play(rows: np.ndarray, options: Options, place: int) -> Any:
-    return larger(
-        lower_half(load(rows, options[1] + place)), lower_half(load(rows, options[2] + place))
-    )
+    down = lower_half(load(rows, options[1] + place))
+    up = lower_half(load(rows, options[2] + place))
+    return larger(down, up)
 
 
 @inlined
-def _settle_lanes(rows: np.ndarray, place: int, lanes: tuple[Options, ...], forced: bool) -> None:
+def _settle_lanes(
+    rows: np.ndarray, place: int, lanes: tuple[Options, Options, Options, Options], forced: bool
+) -> None:
     """Add the draws of lane cards to a block that holds the sum of all other draws.
 
     The half without the last lane card goes first. Each round settles its lanes with one more card.
@@ -159,27 +172,32 @@ def sweep_stocks(
     read_at: np.ndarray,
 ) -> None:
     """Fill the draw row. Memory is idle meanwhile, so fetch the links that will be read next."""
-    rows, options, digits = workspace.rows, workspace.digit_options, len(plan.digit_ranks)
+    rows = workspace.rows
+    row_of_rank = workspace.row_of_rank
+    options = workspace.digit_options
+    digits = len(plan.digit_ranks)
     for digit in range(digits):
-        options[digit, 0], options[digit, 1], options[digit, 2] = options_on(
-            plan.adjacency, workspace.row_of_rank, plan.digit_ranks[digit], forced
-        )
-    lane0 = options_on(plan.adjacency, workspace.row_of_rank, plan.lane_ranks[0], forced)
-    lane1 = options_on(plan.adjacency, workspace.row_of_rank, plan.lane_ranks[1], forced)
-    lane2 = options_on(plan.adjacency, workspace.row_of_rank, plan.lane_ranks[2], forced)
-    lane3 = options_on(plan.adjacency, workspace.row_of_rank, plan.lane_ranks[3], forced)
+        draw, down, up = options_on(plan.adjacency, row_of_rank, plan.digit_ranks[digit], forced)
+        options[digit, 0] = draw
+        options[digit, 1] = down
+        options[digit, 2] = up
+    lane0 = options_on(plan.adjacency, row_of_rank, plan.lane_ranks[0], forced)
+    lane1 = options_on(plan.adjacency, row_of_rank, plan.lane_ranks[1], forced)
+    lane2 = options_on(plan.adjacency, row_of_rank, plan.lane_ranks[2], forced)
+    lane3 = options_on(plan.adjacency, row_of_rank, plan.lane_ranks[3], forced)
+
     zero = splat(np.float32(0))
     store(rows, LANES, zero)
     rows[LANES] = score  # a score above zero makes block 0 the first live block
     outer = load(rows, LANES)
     for index in range(count):
-        first, place = np.int64(workspace.live_list[index]) * digits, (index + 1) * LANES
+        first = np.int64(workspace.live_list[index]) * digits
+        place = (index + 1) * LANES
         for step in range(digits):
             at = np.uint64(digits - 1 - step)  # digit 0 waits for the block before, so it goes last
             fewer = np.int64(workspace.places[workspace.without[np.uint64(first) + at]])
-            outer = outer + best_option(
-                rows, (options[at, 0], options[at, 1], options[at, 2]), fewer
-            )
+            on_drawn = (options[at, 0], options[at, 1], options[at, 2])
+            outer = outer + best_option(rows, on_drawn, fewer)
         store(rows, place, outer)
         if forced:  # with a constant, the usual case has no branches
             _settle_lanes(rows, place, (lane0, lane1, lane2, lane3), True)

@@ -1,13 +1,14 @@
 """The hidden-stock recurrence, swept over the heights and stocks that `reach` marked.
 
-With `h` the heights, `w` the waste and `S` the unseen ranks, each value is held *summed over the distinct
-orders of S*. That turns the average over draws into a plain sum:
+With `h` the heights, `w` the waste and `S` the unseen ranks, each value is held *summed over the
+distinct orders of S*. That turns the average over draws into a plain sum:
 
-    draw(h, S)     = sum over ranks r in S of value(h, r, S - r)        the final score when S is empty
+    draw(h, S)     = sum over ranks r in S of value(h, r, S - r), or the final score if S is empty
     value(h, w, S) = max(draw(h, S), value(h - c, card(c), S) for each column c that plays on w)
 
-Under `forced_play` the draw counts only if no column plays. Scores are never negative, so a value that is
-left out reads as zero: either it is zero, or it flows only into positions that cannot be reached.
+Under `forced_play` the draw counts only if no column plays. Scores are never negative, so a value
+that is left out reads as zero: either it is zero, or it flows only into positions that cannot be
+reached.
 """
 
 from typing import NamedTuple
@@ -67,10 +68,15 @@ def _write_link(
     workspace: Workspace,
     options: Options,
 ) -> bool:
-    """Queue the values that are not zero, shrink `blocks` to them, and return whether there are any."""
-    at, any_kept = queues.write_at[column], 0
+    """Queue the values that are not zero, and shrink `blocks` to them.
+
+    Return whether there are any such values.
+    """
+    at = queues.write_at[column]
+    any_kept = 0
     for word in range(len(blocks)):
-        bits, kept = np.int64(blocks[word] & workspace.live[word]), 0
+        bits = np.int64(blocks[word] & workspace.live[word])
+        kept = 0
         while bits:
             bit = lowest_bit(bits)
             bits &= bits - 1
@@ -80,7 +86,8 @@ def _write_link(
             nonzero = nonzero_lanes(value) != 0
             kept |= nonzero << bit
             at += nonzero * LANES
-        blocks[word], any_kept = kept, any_kept | kept
+        blocks[word] = kept
+        any_kept |= kept
         at = after_writing(pool, queues.spare_page, at)
     queues.write_at[column] = at
     return any_kept != 0
@@ -99,7 +106,9 @@ def sweep(
 ) -> None:
     """Solve heights `first` to `stop`. `scores[n]` is the score of ending with `n` strokes."""
     questions, reach, pool, filled, answers = shared
-    rows, places, row_of_rank = workspace.rows, workspace.places, workspace.row_of_rank
+    rows = workspace.rows
+    places = workspace.places
+    row_of_rank = workspace.row_of_rank
     heights = np.zeros(COLUMNS, np.int64)
     for h in range(first, stop):
         if not reach.led_by[h]:
@@ -127,9 +136,11 @@ def sweep(
         for rank in range(RANKS + 1):
             row_of_rank[rank] = DRAW_ROW
         for column in range(COLUMNS):
-            rank, has_input = plan.ranks[column, heights[column]], (inputs >> column) & 1
+            rank = plan.ranks[column, heights[column]]
+            has_input = (inputs >> column) & 1
             if (has_input or (forced and rank)) and row_of_rank[rank] == DRAW_ROW:
-                row_of_rank[rank] = row = (column + 1) * workspace.row_size
+                row = (column + 1) * workspace.row_size
+                row_of_rank[rank] = row
                 for place in range(1, count + 1):
                     store(rows, row + place * LANES, 0)
             if has_input:
@@ -140,17 +151,17 @@ def sweep(
 
         for column in range(COLUMNS):
             if (reach.led_by[h] >> column) & 1:
-                options = options_on(
-                    plan.adjacency, row_of_rank, plan.ranks[column, heights[column] + 1], forced
-                )
+                waste = plan.ranks[column, heights[column] + 1]
+                options = options_on(plan.adjacency, row_of_rank, waste, forced)
                 blocks = reach.block_sets[reach.records[h], column]
                 filled[h] |= _write_link(pool, queues, column, blocks, workspace, options) << column
+
         question = np.int64(questions.first[h])
         while question:
             stock = questions.stocks[question - 1]
-            answers[question - 1] = (
-                rows[places[stock // LANES] + stock % LANES] / questions.orderings[question - 1]
-            )
+            summed = rows[places[stock // LANES] + stock % LANES]
+            answers[question - 1] = summed / questions.orderings[question - 1]
             question = np.int64(questions.following[question - 1])
+
         for index in range(count):
             places[workspace.live_list[index]] = 0

@@ -1,4 +1,7 @@
-"""Solve a position with the stock's order in view. This is an upper bound on any agent, and is not one."""
+"""Solve a position with the stock's order in view.
+
+The result is an upper bound on any agent. This solver is not an agent itself.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -31,13 +34,14 @@ def solve(
     """
     variant = Variant(rules, forced_play, size)
     board = to_board(position, variant.shape)
+
     ranks = np.zeros((COLUMNS + 1, BASE + 1), np.uint8)  # the exposed rank at each height
     for row, column in zip(ranks, (*board.columns, (board.waste,)), strict=True):
         row[1 : len(column) + 1] = [rank_of(card) for card in column]
     stock = np.array([rank_of(card) for card in board.stock], np.uint8)
-    start = sum(
-        len(column) * stride for column, stride in zip(board.columns, STRIDES, strict=False)
-    )
+    heights = [len(column) for column in board.columns]
+    start = sum(height * stride for height, stride in zip(heights, STRIDES, strict=False))
+
     strokes, actions = best_line(ranks, start, stock, variant.adjacency, variant.forced_play)
     return Solution(strokes == 0, strokes, tuple(actions.tolist()))
 
@@ -57,8 +61,6 @@ def winnable_deals(
         raise InputError(
             f"deals must be deal numbers, such as range(1, 1001), not {type(deals).__name__}"
         )
-    numbers, game = (
-        count(1) if deals is None else deals,
-        Variant(rules, forced_play, size).as_keywords(),
-    )
+    numbers = count(1) if deals is None else deals
+    game = Variant(rules, forced_play, size).as_keywords()
     return (deal for deal in numbers if solve(deal, **game).winnable)
