@@ -1,4 +1,7 @@
-"""The small network that scores chain ends, for both `ppo` and `expert`. `learning` has its twin in torch."""
+"""The small network that scores chain ends, for both `ppo` and `expert`.
+
+`learning` has the same network in torch.
+"""
 
 import numpy as np
 
@@ -6,7 +9,8 @@ from golf_agents.storage.tensor_files import Tensors
 from golf_env.cards import TABLEAU_CARDS
 
 LAYERS = ("first", "second", "heads")
-# The first two outputs start from the lead over a steady pace, so an untrained network already clears cards.
+# The first two outputs start from the lead over a steady pace, so an untrained network already
+# clears cards.
 _CARDS_PER_DRAW = 1.7
 _LEAD_SLOPES = np.array([0.4, 0.2], np.float32)
 
@@ -17,7 +21,8 @@ def strokes_of(tableaus: np.ndarray) -> np.ndarray:
 
 def head_start(strokes: np.ndarray, stocks: np.ndarray) -> np.ndarray:
     """Return float32 (m, 2), to add to the first two outputs."""
-    return (_CARDS_PER_DRAW * stocks - strokes).astype(np.float32)[:, None] * _LEAD_SLOPES
+    lead = _CARDS_PER_DRAW * stocks - strokes
+    return lead.astype(np.float32)[:, None] * _LEAD_SLOPES
 
 
 class EndNet:
@@ -28,7 +33,7 @@ class EndNet:
         self._biases = [weights[f"{name}.bias"] for name in LAYERS]
 
     def outputs(self, sums: np.ndarray) -> np.ndarray:
-        """Go on from the inputs times `first`, which is overwritten."""
+        """Finish the forward pass. `sums` is the inputs times `first`, and is overwritten."""
         for bias, weight in zip(self._biases, (self._second, self._heads), strict=False):
             sums += bias
             sums = np.maximum(sums, 0, out=sums) @ weight

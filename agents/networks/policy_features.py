@@ -1,4 +1,7 @@
-"""The inputs of the column-symmetric policy: one row for the position, and one for each playable column."""
+"""The inputs of the column-symmetric policy.
+
+There is one row for the position, and one row for each playable column.
+"""
 
 import numpy as np
 
@@ -30,7 +33,8 @@ NEAR = 2  # ranks this close to the card are described one by one
 NEARBY = 2 * NEAR + 1
 SCARCEST = 64
 
-# A position's row: the summary without its details, which would double the network's cost, and then:
+# A position's row starts with the summary. It leaves out the summary's details, which would double
+# the network's cost. Then come:
 WASTE = COVERS
 NOW = WASTE + RANKS + 1
 BEST_CHAIN = NOW + OUTLOOK
@@ -66,7 +70,10 @@ def _outlook(
     weight: float,
     outlook: np.ndarray,
 ) -> None:
-    """Add `weight` times some measures of how hard the position is, each scaled so that a card moves it."""
+    """Add some measures of how hard the position is to `outlook`, each times `weight`.
+
+    Each measure is scaled so that one card moves it.
+    """
     shortfall = fill_tally(tableau, taken, unseen, adjacency, tally)
     exposed = scarce = scarce_depth = linked = cards = crowding = columns = 0
     for column in range(COLUMNS):
@@ -84,16 +91,20 @@ def _outlook(
         cards += height
         crowding += height * height
         columns += height > 0
+
     slack0 = slack1 = slack2 = slack3 = clumping = variety = stock = useful = 0
     for rank in range(1, RANKS + 1):
         held = tally[HELD_ROW, rank]
         slack = tally[SLACK_ROW, rank] if held else 4
-        slack0, slack1 = slack0 + (slack <= 0), slack1 + (slack <= 1)
-        slack2, slack3 = slack2 + (slack <= 2), slack3 + (slack <= 3)
+        slack0 += slack <= 0
+        slack1 += slack <= 1
+        slack2 += slack <= 2
+        slack3 += slack <= 3
         clumping += held * held
         variety += exposed >> rank & 1
         stock += unseen[rank - 1]
         useful += unseen[rank - 1] * (adjacency[rank] & exposed != 0)
+
     measures = (
         1.0 * shortfall,
         1.0 * (shortfall == 0),
@@ -122,7 +133,8 @@ def _describe_cards(
 ) -> None:
     """Describe the column's own cards, and the ranks around its exposed one."""
     rank = tableau[column, 0]
-    row[RANK + rank - 1] = row[NEXT_RANK + tableau[column, 1]] = 1
+    row[RANK + rank - 1] = 1
+    row[NEXT_RANK + tableau[column, 1]] = 1
     height = 1
     while height < DEPTH and tableau[column, height]:
         gap = (tableau[column, height] - rank + NEAR) % RANKS
@@ -130,6 +142,7 @@ def _describe_cards(
             row[BENEATH + (height - 1) * NEARBY + gap] = 1
         height += 1
     row[HEIGHT + height - 1] = 1
+
     for gap in range(NEARBY):
         near = (rank - 1 + gap - NEAR) % RANKS + 1
         row[AROUND + 4 * gap] = 0.5 * tally[HELD_ROW, near]
@@ -170,20 +183,28 @@ def _describe_chains(
 def policy_features(
     tableaus: np.ndarray, wastes: np.ndarray, unseen: np.ndarray, adjacency: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Return the positions' rows (n, POSITION_SIZE), the playable columns' rows (m, COLUMN_SIZE), and
-    for each of those its game (m,) and its column (m,)."""
+    """Return the rows of the positions and of their playable columns.
+
+    The positions' rows are (n, POSITION_SIZE), and the playable columns' rows are (m, COLUMN_SIZE).
+    The last two arrays give each playable column's game (m,) and its column (m,).
+    """
     playable = np.empty((len(wastes), COLUMNS), np.bool_)
     for game in range(len(wastes)):
         for column in range(COLUMNS):
             playable[game, column] = adjacency[wastes[game]] >> tableaus[game, column, 0] & 1
     games, columns = np.nonzero(playable)
+
     position_rows = np.zeros((len(wastes), POSITION_SIZE), np.float32)
     column_rows = np.zeros((len(games), COLUMN_SIZE), np.float32)
-    nodes, tally, active = node_buffer(), tally_buffer(), np.empty(MAX_ACTIVE, np.int64)
+    nodes = node_buffer()
+    tally = tally_buffer()
+    active = np.empty(MAX_ACTIVE, np.int64)
     now = np.empty(OUTLOOK, np.float32)
     filled = 0
     for game in range(len(wastes)):
-        tableau, counts, position = tableaus[game], unseen[game], position_rows[game]
+        tableau = tableaus[game]
+        counts = unseen[game]
+        position = position_rows[game]
         for index in range(summarize(tableau, counts, adjacency, False, tally, active)):
             position[active[index]] += 1
         chains = nodes[: list_chains(tableau, 0, wastes[game], adjacency, nodes)]
@@ -193,8 +214,10 @@ def policy_features(
         _outlook(tableau, 0, counts, adjacency, tally, 1.0, now)
         for index in range(OUTLOOK):
             position[NOW + index] = 0.25 * now[index]
+
         while filled < len(games) and games[filled] == game:
-            column, row = columns[filled], column_rows[filled]
+            column = columns[filled]
+            row = column_rows[filled]
             for index in range(OUTLOOK):
                 row[AFTER_CARD + index] = row[AFTER_CHAIN + index] = -now[index]
             _outlook(tableau, one_from(column), counts, adjacency, tally, 1.0, row[AFTER_CARD:])
@@ -205,10 +228,10 @@ def policy_features(
 
 
 def uncounted(seen: Observations, size: Size) -> np.ndarray:
-    """Stand in for `unseen` when a policy does not count cards: the stock, spread evenly over the ranks."""
-    marks = (
-        seen.stock[:, None].astype(np.int64)
-        * np.arange(RANKS + 1).clip(max=size.ranks)
-        // size.ranks
-    )
+    """Stand in for `unseen` when a policy does not count cards.
+
+    The result is the stock, spread evenly over the ranks.
+    """
+    ranks = np.arange(RANKS + 1).clip(max=size.ranks)
+    marks = seen.stock[:, None].astype(np.int64) * ranks // size.ranks
     return np.diff(marks).astype(np.int8)

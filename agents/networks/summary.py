@@ -1,11 +1,12 @@
 """Summarise a position for the networks, in a way that ignores the order of the columns.
 
-The summary is a list of feature numbers; a number that appears twice counts twice. Shipped weights depend
-on this layout, so a change to it needs a new network name in their metadata.
+The summary is a list of feature numbers; a number that appears twice counts twice. Shipped weights
+depend on this layout, so a change to it needs a new network name in their metadata.
 
-**Slack.** Every card in the columns must follow a card one rank away, and no card is followed twice. So a
-set of ranks two apart (5, 7, 9) needs as many cards of the ranks around them (4, 6, 8, 10) as it has itself.
-A rank's slack is the smallest surplus of any such set that holds it. Below zero, the game cannot be won.
+**Slack.** Every card in the columns must follow a card one rank away, and no card is followed
+twice. So a set of ranks two apart (5, 7, 9) needs as many cards of the ranks around them
+(4, 6, 8, 10) as it has itself. A rank's slack is the smallest surplus of any such set that holds
+it. Below zero, the game cannot be won.
 """
 
 import numpy as np
@@ -32,9 +33,8 @@ STOCK = SHORTFALL + SHORTFALLS
 STROKES = STOCK + STOCK_CARDS + 1
 COVERS = STROKES + TABLEAU_CARDS + 1  # one rank lies directly on another
 BURIES = COVERS + RANKS * RANKS  # one rank lies two or more cards above another
-CARD_STATE = (
-    BURIES + RANKS * RANKS
-)  # a card's slack, its depth, and how many stock cards it plays on
+# A card's state is its slack, its depth, and how many stock cards it plays on.
+CARD_STATE = BURIES + RANKS * RANKS
 SUMMARY_SIZE = CARD_STATE + SLACKS * DEPTH * STARTERS
 MAX_ACTIVE = 208
 
@@ -56,7 +56,10 @@ def _supply(tally: np.ndarray, adjacency: np.ndarray, rank: int, neighbour: int)
 def fill_tally(
     tableau: np.ndarray, taken: int, unseen: np.ndarray, adjacency: np.ndarray, tally: np.ndarray
 ) -> int:
-    """Count the held cards and find each rank's slack. Return how many cards must stay for want of supply."""
+    """Count the held cards and find each rank's slack.
+
+    Return how many cards must stay for want of supply.
+    """
     for rank in range(RANKS + 1):
         tally[HELD_ROW, rank] = 0
     for column in range(COLUMNS):
@@ -64,16 +67,16 @@ def fill_tally(
             tally[HELD_ROW, tableau[column, depth]] += 1
     for rank in range(1, RANKS + 1):
         tally[SUPPLY_ROW, rank] = tally[HELD_ROW, rank] + unseen[rank - 1]
+
     shortfall = 0
     for first in (1, 2):
         # Kadane's scan, up and then down the ranks of one parity.
-        ending_here, spare = TABLEAU_CARDS, TABLEAU_CARDS
+        ending_here = TABLEAU_CARDS
+        spare = TABLEAU_CARDS
         for rank in range(first, RANKS + 1, 2):
             lower, higher = neighbours(rank)
-            below, above = (
-                _supply(tally, adjacency, rank, lower),
-                _supply(tally, adjacency, rank, higher),
-            )
+            below = _supply(tally, adjacency, rank, lower)
+            above = _supply(tally, adjacency, rank, higher)
             held = tally[HELD_ROW, rank]
             tally[SCRATCH_ROW, rank] = above - held
             ending_here = above - held + min(below, ending_here)
@@ -110,9 +113,8 @@ def _add_details(
             starters = 0
             for neighbour in neighbours(rank):
                 starters += unseen[neighbour - 1] * (adjacency[neighbour] >> rank & 1)
-            state = (slack_class(tally, rank) * DEPTH + place) * STARTERS + min(
-                starters, STARTERS - 1
-            )
+            starters_class = min(starters, STARTERS - 1)
+            state = (slack_class(tally, rank) * DEPTH + place) * STARTERS + starters_class
             active[count] = CARD_STATE + state
             count += 1
             for above in range(place):
@@ -131,13 +133,15 @@ def summarize(
     tally: np.ndarray,
     active: np.ndarray,
 ) -> int:
-    """Write the features of the position, about to draw, to `active`, and return how many there are.
+    """Write the features of the position, about to draw, to `active`. Return how many there are.
 
-    Those from COVERS on come only if `detailed`. The last three are the shortfall, the stock and the strokes.
+    The features from COVERS on come only if `detailed`. The last three features are the shortfall,
+    the stock and the strokes.
     """
     shortfall = fill_tally(tableau, 0, unseen, adjacency, tally)
     count = _add_details(tableau, unseen, adjacency, tally, active) if detailed else 0
-    strokes = stock = 0
+
+    strokes = 0
     for column in range(COLUMNS):
         height = 0
         while height < DEPTH and tableau[column, height]:
@@ -150,6 +154,8 @@ def summarize(
         active[count] = HEIGHT + height
         count += 1
         strokes += height
+
+    stock = 0
     for rank in range(RANKS):
         held = min(tally[HELD_ROW, rank + 1], COUNTS - 1)
         active[count] = HELD + rank * COUNTS + held
@@ -157,6 +163,7 @@ def summarize(
         active[count + 2] = SLACK + rank * SLACKS + slack_class(tally, rank + 1)
         count += 3 if held else 2
         stock += unseen[rank]
+
     active[count] = SHORTFALL + min(shortfall, SHORTFALLS - 1)
     active[count + 1] = STOCK + stock
     active[count + 2] = STROKES + strokes
@@ -167,9 +174,11 @@ def summarize(
 def summaries(tableaus: np.ndarray, unseen: np.ndarray, adjacency: np.ndarray) -> np.ndarray:
     """Return float32 (n, SUMMARY_SIZE): each position's features as counts."""
     dense = np.zeros((len(tableaus), SUMMARY_SIZE), np.float32)
-    tally, active = tally_buffer(), np.empty(MAX_ACTIVE, np.int64)
+    tally = tally_buffer()
+    active = np.empty(MAX_ACTIVE, np.int64)
     for game in range(len(tableaus)):
-        for index in range(summarize(tableaus[game], unseen[game], adjacency, True, tally, active)):
+        count = summarize(tableaus[game], unseen[game], adjacency, True, tally, active)
+        for index in range(count):
             dense[game, active[index]] += 1
     return dense
 
@@ -183,20 +192,19 @@ def add_summaries(
     sums: np.ndarray,
 ) -> np.ndarray:
     """Add `summaries(...) @ weight` to `sums`, sparsely. Return where slack allows a win."""
-    tally, active, winnable = (
-        tally_buffer(),
-        np.empty(MAX_ACTIVE, np.int64),
-        np.empty(len(sums), np.bool_),
-    )
+    tally = tally_buffer()
+    active = np.empty(MAX_ACTIVE, np.int64)
+    winnable = np.empty(len(sums), np.bool_)
     for game in range(len(sums)):
-        count, row = (
-            summarize(tableaus[game], unseen[game], adjacency, True, tally, active),
-            sums[game],
-        )
+        count = summarize(tableaus[game], unseen[game], adjacency, True, tally, active)
         winnable[game] = active[count - 3] == SHORTFALL
+
+        row = sums[game]
         for index in range(0, count - 3, 4):  # four rows at a time, to store a quarter as often
-            a, b = weight[active[index]], weight[active[index + 1]]
-            c, d = weight[active[index + 2]], weight[active[index + 3]]
+            a = weight[active[index]]
+            b = weight[active[index + 1]]
+            c = weight[active[index + 2]]
+            d = weight[active[index + 3]]
             for unit in range(len(row)):
                 row[unit] += (a[unit] + b[unit]) + (c[unit] + d[unit])
         for index in range(count // 4 * 4, count):

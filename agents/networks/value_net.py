@@ -1,8 +1,8 @@
 """The expert's values: of a chain end, of a position, and of either a few draws later.
 
-The network sees the `summary`, and a `matching` network sees the `end_features` before it. There are two
-outputs: the chance of a win, and the expected *strokes score*, from 0 to 1, which falls with the strokes.
-A *value* blends the two, as the reward that the expert plays for asks.
+The network sees the `summary`, and a `matching` network sees the `end_features` before it. There
+are two outputs: the chance of a win, and the expected *strokes score*, from 0 to 1, which falls
+with the strokes. A *value* blends the two, as the reward that the expert plays for asks.
 """
 
 from typing import NamedTuple
@@ -47,36 +47,41 @@ class Draws(NamedTuple):
 
     def average(self, outputs: np.ndarray) -> np.ndarray:
         """Each end's mean of (d, k) outputs. Every end must have a draw."""
-        return np.add.reduceat(
-            self.chance[:, None] * outputs, np.flatnonzero(np.diff(self.end, prepend=-1))
-        )
+        first_draws = np.flatnonzero(np.diff(self.end, prepend=-1))
+        return np.add.reduceat(self.chance[:, None] * outputs, first_draws)
 
 
 class ValueNet:
     def __init__(self, weights: Tensors, config: ExpertConfig, variant: Variant) -> None:
-        self.variant, self._net = variant, EndNet(weights)
-        self._adjacency = variant.at_least(
-            config.size
-        ).adjacency  # so the features are those it trained on
+        self.variant = variant
+        self._net = EndNet(weights)
+        # With this adjacency, the features are those that the network was trained on.
+        self._adjacency = variant.at_least(config.size).adjacency
         self._features = EndFeatures(self._adjacency) if config.network == "matching" else None
+
         strokes = np.arange(TABLEAU_CARDS + 1)
-        score = (
-            np.exp(-strokes / BLEND_STROKES)
-            if config.reward == "win"
-            else 1 - strokes / TABLEAU_CARDS
-        )
-        self.final = np.column_stack(
-            [strokes == 0, score]
-        )  # the outputs for each number of strokes
-        self.blend = np.array([_WIN_WEIGHTS[config.reward], 1 - _WIN_WEIGHTS[config.reward]])
+        if config.reward == "win":
+            score = np.exp(-strokes / BLEND_STROKES)
+        else:
+            score = 1 - strokes / TABLEAU_CARDS
+        # The outputs for each number of strokes.
+        self.final = np.column_stack([strokes == 0, score])
+        win_weight = _WIN_WEIGHTS[config.reward]
+        self.blend = np.array([win_weight, 1 - win_weight])
 
     def of_ends(self, tableaus: np.ndarray, unseen: np.ndarray) -> np.ndarray:
-        """Return (m, 2): the outputs for drawing with these cards left. They are exact where known."""
-        strokes, stocks = strokes_of(tableaus), unseen.sum(axis=1, dtype=np.int8)
-        outputs, unknown = self.final[strokes], np.flatnonzero((strokes > 0) & (stocks > 0))
+        """Return (m, 2): the outputs for drawing with these cards left.
+
+        The outputs are exact where the result is already known.
+        """
+        strokes = strokes_of(tableaus)
+        stocks = unseen.sum(axis=1, dtype=np.int8)
+        outputs = self.final[strokes]
+        unknown = np.flatnonzero((strokes > 0) & (stocks > 0))
+        first = self._net.first
         for start in range(0, len(unknown), _BLOCK):
             part = unknown[start : start + _BLOCK]
-            cards, first = (tableaus[part], unseen[part]), self._net.first
+            cards = (tableaus[part], unseen[part])
             if self._features:
                 sums = self._features(*cards, stocks[part]) @ first[:END_SIZE]
             else:
@@ -93,11 +98,13 @@ class ValueNet:
     ) -> np.ndarray:
         """Return (n, 2): the outputs of each position's best-looking end, that many draws later."""
         ends = ChainEnds.find(tableaus, wastes, self.variant)
-        keys = position_keys(
-            ends.tableau, unseen[ends.position]
-        )  # Lines that meet again are valued once.
+
+        # Lines that meet again are valued once.
+        keys = position_keys(ends.tableau, unseen[ends.position])
         _, firsts, twin = np.unique(keys, return_index=True, return_inverse=True)
-        tableaus, unseen = ends.tableau[firsts], unseen[ends.position[firsts]]
+        tableaus = ends.tableau[firsts]
+        unseen = unseen[ends.position[firsts]]
+
         outputs = self.of_ends(tableaus, unseen)
         best = twin[ends.best((outputs @ self.blend)[twin])]
         if not draws:
@@ -106,12 +113,17 @@ class ValueNet:
         return self.look_ahead(tableaus[chosen], unseen[chosen], draws)[twin]
 
     def look_ahead(self, tableaus: np.ndarray, unseen: np.ndarray, draws: int) -> np.ndarray:
-        """Return (m, 2): the mean outputs after that many draws, each followed by the best-looking chain."""
-        outputs, open_ended = self.final[strokes_of(tableaus)], unseen.any(axis=1)
+        """Return (m, 2): the mean outputs after that many draws.
+
+        The best-looking chain follows each draw.
+        """
+        outputs = self.final[strokes_of(tableaus)]
+        open_ended = unseen.any(axis=1)
         if not draws or not open_ended.any():
             return self.of_ends(tableaus, unseen)
-        tableaus, after = tableaus[open_ended], Draws.from_unseen(unseen[open_ended])
-        outputs[open_ended] = after.average(
-            self.of_positions(tableaus[after.end], after.rank, after.unseen, draws - 1)
-        )
+
+        tableaus = tableaus[open_ended]
+        after = Draws.from_unseen(unseen[open_ended])
+        by_draw = self.of_positions(tableaus[after.end], after.rank, after.unseen, draws - 1)
+        outputs[open_ended] = after.average(by_draw)
         return outputs
