@@ -61,10 +61,11 @@ def _listed(name: str, given: Any) -> list[tuple[str, Any]]:
     """Name each member of a group. Objects in a list are numbered."""
     if is_one(given):
         return [(name, given)]
-    return [
-        (own if is_name(member) or isinstance(given, Mapping) else f"{name} {number}", member)
-        for number, (own, member) in enumerate(named_agents(given), 1)
-    ]
+    members = []
+    for number, (own_name, member) in enumerate(named_agents(given), 1):
+        has_name = is_name(member) or isinstance(given, Mapping)
+        members.append((own_name if has_name else f"{name} {number}", member))
+    return members
 
 
 def _member(given: Any, variant: Variant, seed: int) -> Member | None:
@@ -101,10 +102,12 @@ def _check_size(group: Entry) -> None:
 
 
 def _mark(given: Any, member: Member) -> object:
-    """It is equal for members that are surely one and the same."""
+    """Return a mark that is equal for members that are surely one and the same."""
     if isinstance(member, CurveData):
         return member.about, member.points, member.finished
-    return member.identity or (os.path.normpath(given) if is_name(given) else id(given))
+    if member.identity:
+        return member.identity
+    return os.path.normpath(given) if is_name(given) else id(given)
 
 
 def _reference_curves(name: str, variant: Variant) -> list[Member]:
@@ -118,7 +121,8 @@ def place_of_baseline(baseline: Any, named: Sequence[tuple[str, Any]]) -> int | 
     """Return the place of the agent that the baseline names or is. None if it is another agent."""
     if isinstance(baseline, str):
         namesakes = {place: given for place, (name, given) in enumerate(named) if name == baseline}
-        if len({given if is_name(given) else id(given) for given in namesakes.values()}) > 1:
+        distinct = {given if is_name(given) else id(given) for given in namesakes.values()}
+        if len(distinct) > 1:
             raise InputError(f"the baseline {baseline!r} is the name of more than one agent")
         if namesakes:
             return min(namesakes)

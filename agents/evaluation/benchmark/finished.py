@@ -65,7 +65,8 @@ def holds_all_games(new: dict[str, Any], old: dict[str, Any]) -> bool:
 
 
 def _packed(records: np.ndarray) -> str:
-    by_byte = records.view(np.uint8).reshape(len(records), -1).T  # which packs better
+    # The records pack better with all their first bytes together, then all their second, and so on.
+    by_byte = records.view(np.uint8).reshape(len(records), -1).T
     return base64.b64encode(zlib.compress(by_byte.tobytes())).decode()
 
 
@@ -75,7 +76,8 @@ def _unpacked(text: str, count: int, kind: np.dtype) -> np.ndarray:
     content = stream.decompress(base64.b64decode(text, validate=True), size + 1)
     if len(content) != size or not stream.eof:
         raise ValueError("the outcomes do not match the deals")
-    return np.frombuffer(content, np.uint8).reshape(-1, count).T.copy().view(kind).ravel()
+    by_byte = np.frombuffer(content, np.uint8).reshape(-1, count)
+    return by_byte.T.copy().view(kind).ravel()
 
 
 @contextlib.contextmanager
@@ -169,7 +171,10 @@ def _why_new_games(curve: CurveData, own: Games, setup: Setup) -> str | None:
     if own.shuffles and own.shuffles != setup.games.shuffles:
         return f"it played each deal with {own.shuffles} orders of the stock; leave out --shuffles"
     if own.shuffles != setup.games.shuffles:
-        return "it played each deal once, and --shuffles and --vs-optimal need other orders of the stock"
+        return (
+            "it played each deal once, "
+            "and --shuffles and --vs-optimal need other orders of the stock"
+        )
     if takes_seed and setup.seed:
         return f"its agent played with the seed 0, and not {setup.seed}"
     return None
@@ -186,6 +191,7 @@ def _advice_on_deals(own: Games, curves: Sequence[CurveData], each_curves: list[
                 f"it has {own.name}, and {curve.name} has {games.name}; "
                 "judge them apart, or finish them all on the same deals"
             )
+
     listed = ", ".join(stored_starts(shared, own.size))
     if len(listed) > _LONGEST_ADVICE or not looks_like_deals(listed):
         return f"it has only {own.name}, so give the deals or boards that it was finished on"

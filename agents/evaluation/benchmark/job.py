@@ -32,7 +32,8 @@ from golf_env.variant import Variant
 
 _MAX_GAMES = 100_000_000  # of all agents together
 _MAX_SHUFFLES = 100_000
-_BYTES_A_GAME, _BYTES_A_DEAL = 16, 48  # for each agent's outcomes; and for scoring one of them
+_BYTES_A_GAME = 16  # for each agent's outcomes
+_BYTES_A_DEAL = 48  # for scoring one agent
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,11 @@ def plan_games(
         orders = check_whole("shuffles", shuffles, 1, _MAX_SHUFFLES)
     if deals is None:
         deals = OPTIMUM_DEALS if orders else BENCHMARK_DEALS
-    return Games(
-        checked_deals(deals, size, lambda count: _check_games(count * max(orders, 1))), orders, size
-    )
+
+    def check_count(layouts: int) -> None:
+        _check_games(layouts * max(orders, 1))
+
+    return Games(checked_deals(deals, size, check_count), orders, size)
 
 
 def _check_games(games: int) -> None:
@@ -83,12 +86,14 @@ def run_benchmark(
     own_rows = [row for row, entry in zip(rows, entries, strict=True) if entry is baseline]
     # Judging luck costs far more than playing `greedy`, so a baseline with no row goes without.
     (baseline_row,) = own_rows or rows_of([baseline], replace(setup, with_luck=False))
+
     scorer = Scorer(setup, optimum, baseline_row)
     of_baseline = scorer.score(baseline_row)
     inherited = () if own_rows else of_baseline.warnings
     results = [of_baseline if row is baseline_row else scorer.score(row, inherited) for row in rows]
     for result in results:
         announce(result.agent, result.warnings)
+
     if isinstance(file, CachedResults) and file.is_usable:
         with contextlib.suppress(OSError):
             file.path.unlink()
@@ -113,7 +118,7 @@ def check_benchmark(entries: list[Entry], baseline: Entry, setup: Setup) -> None
 
 
 def _check_luck(entries: list[Entry], setup: Setup) -> None:
-    mean_opening(setup.settings.variant)  # refuses a stale one
+    mean_opening(setup.settings.variant)  # It raises an error if the shipped value is stale.
     if curves := curves_of(entries):
         raise InputError(
             f"{curves[0].name} is a finished curve, which keeps no moves for --adjust-luck"
@@ -130,7 +135,7 @@ def results_file(
 ) -> ResultsFile | None:
     """With no path, the file is in the cache until the benchmark is done.
 
-    The same request finds it again, whatever has become of the agents that are people's own code.
+    The same request finds the file again, even if agents that are people's own code have changed.
     """
     games = setup.games
     job = {"benchmark": True, "shuffles": games.shuffles, "seed": setup.seed}

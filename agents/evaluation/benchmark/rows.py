@@ -1,4 +1,4 @@
-"""A row of a benchmark, which is one agent's games or a group's, and the warnings that it gets."""
+"""A row of a benchmark, which is one agent's games or a group's, and the row's warnings."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -54,7 +54,7 @@ class Row:
 
     @property
     def track(self) -> str | None:
-        """A group has the most that any member had."""
+        """A group has the track of the member whose learner was given the most."""
         tracks: list[Any] = [run.origin.track for run in self.runs]
         return None if None in tracks else max(tracks, key=TRACKS.index)
 
@@ -77,13 +77,11 @@ class Row:
 
 def check_group(name: str, names: list[str], origins: Sequence[Origin]) -> None:
     """Refuse runs that are not independent repeats of one training, such as a run and its zip."""
-    marks = [
-        id(each) if None in (each.weights, each.seed) else (each.weights, each.seed)
-        for each in origins
-    ]
+    marks = [_training_mark(origin) for origin in origins]
     refuse_twins(name, names, marks)
     if faults := shared_seeds([origin.seed for origin in origins]):
         raise InputError(f"the group {name} {faults[0]}; give each run a seed of its own")
+
     steps = [origin.env_steps for origin in origins if origin.env_steps is not None]
     has_one_budget = all(origin.budget and origin.budget == origins[0].budget for origin in origins)
     if steps and not has_one_budget and max(steps) > SAME_LENGTH * min(steps):
@@ -93,8 +91,16 @@ def check_group(name: str, names: list[str], origins: Sequence[Origin]) -> None:
         )
 
 
+def _training_mark(origin: Origin) -> object:
+    """Return a mark that is equal for runs that are known to have the same weights and seed."""
+    if None in (origin.weights, origin.seed):
+        return id(origin)
+    return origin.weights, origin.seed
+
+
 def refuse_twins(group: str, names: list[str], marks: list[Any]) -> None:
-    if twins := [name for name, mark in zip(names, marks, strict=True) if marks.count(mark) > 1]:
+    twins = [name for name, mark in zip(names, marks, strict=True) if marks.count(mark) > 1]
+    if twins:
         raise InputError(
             f"the group {group} holds {twins[0]} twice, so its intervals would be too narrow"
         )
@@ -103,20 +109,27 @@ def refuse_twins(group: str, names: list[str], marks: list[Any]) -> None:
 def warnings_of(
     row: Row, setup: Setup, is_too_good: bool, related: Mapping[str, Sequence[str]]
 ) -> tuple[str, ...]:
-    """`related` has the warnings of its members and of a baseline with no row, under the words to lead in."""
+    """Return a row's warnings.
+
+    `related` has the warnings of the row's members, and of a baseline that has no row. Its keys are
+    the words that lead in to those warnings.
+    """
     found = _as_a_sample(row.runs) if row.is_group else list(row.runs[0].warnings(setup))
     if is_too_good:
         found.append(_TOO_GOOD)
-    return (*found, *(f"{lead}, which {each}" for lead, own in related.items() for each in own))
+    for lead, warnings in related.items():
+        found += [f"{lead}, which {warning}" for warning in warnings]
+    return tuple(found)
 
 
 def _as_a_sample(runs: Sequence[Played]) -> list[str]:
-    seeds, games = [run.origin.seed for run in runs], [run.outcomes.tobytes() for run in runs]
     found = []
-    if None in seeds and (alike := max(map(games.count, games))) > 1:
-        found.append(
-            f"has {alike} runs that played every game alike, so its intervals may be too narrow"
-        )
-    return found + differences(
-        [run.origin.curve for run in runs if isinstance(run.origin.curve, CurveData)]
-    )
+    if None in [run.origin.seed for run in runs]:
+        games = [run.outcomes.tobytes() for run in runs]
+        alike = max(map(games.count, games))
+        if alike > 1:
+            found.append(
+                f"has {alike} runs that played every game alike, so its intervals may be too narrow"
+            )
+    curves = [run.origin.curve for run in runs if isinstance(run.origin.curve, CurveData)]
+    return found + differences(curves)

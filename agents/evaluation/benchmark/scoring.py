@@ -1,4 +1,4 @@
-"""The second step of judging: turn an agent's games, or a group's, into figures with their intervals."""
+"""The second step of judging: turn an agent's games, or a group's, into figures with intervals."""
 
 import json
 from collections.abc import Sequence
@@ -43,9 +43,8 @@ class Result:
     count_cards: bool
     version: str
     outcomes: np.ndarray = field(compare=False)  # each game's strokes, draws and illegal_moves
-    curve: Path | CurveData | None = field(
-        compare=False
-    )  # a single agent's, or where that can be read
+    # A single agent's curve, or the place where that curve can be read.
+    curve: Path | CurveData | None = field(compare=False)
     checksum: str | None = None
     baseline: str | None = None  # a curve's result has none
     baseline_track: str | None = None
@@ -74,7 +73,8 @@ class Result:
     # For a finished curve or a run: what its learner was given, and how long it trained.
     track: str | None = None
     env_steps: int | None = None
-    # For a language model, whose `illegal_moves` are its illegal replies. Any agent may have forfeits.
+    # These are for a language model, whose `illegal_moves` are its illegal replies. But any agent
+    # may have forfeits.
     prompt_version: int | None = None
     replies: int | None = None
     unreadable_replies: int | None = None
@@ -82,11 +82,9 @@ class Result:
 
     def __repr__(self) -> str:
         low, high = self.win_rate_interval
-        percent = (
-            ""
-            if self.percent_of_optimal is None
-            else f", {self.percent_of_optimal:.1f}% of optimal"
-        )
+        percent = ""
+        if self.percent_of_optimal is not None:
+            percent = f", {self.percent_of_optimal:.1f}% of optimal"
         if self.percent_of_optimal_vs_baseline and self.baseline:
             percent += f" ({self.percent_of_optimal_vs_baseline:+.1f} vs {self.baseline!r})"
         warned = ", with warnings" if self.warnings else ""
@@ -99,7 +97,10 @@ class Result:
         return json.loads(json.dumps(figures | {"runs": [run.as_dict() for run in self.runs]}))
 
     def metrics(self) -> dict[str, float]:
-        """The main figures as a flat dict of numbers. It has the percent of optimal if that is known."""
+        """The main figures, as a flat dict of numbers.
+
+        It has the percent of optimal if that is known.
+        """
         counts = {"games": self.games, "illegal_moves": self.illegal_moves}
         return counts | flat_figures(self, FIGURES)
 
@@ -108,7 +109,8 @@ def flat_figures(judged: Any, names: Sequence[str]) -> dict[str, float]:
     """Those of the named figures that are known, with `_low` and `_high` for their intervals."""
     figures: dict[str, float] = {}
     for name in names:
-        if (value := getattr(judged, name)) is not None:
+        value = getattr(judged, name)
+        if value is not None:
             low, high = getattr(judged, f"{name}_interval")
             figures |= {name: value, f"{name}_low": low, f"{name}_high": high}
     return figures
@@ -121,9 +123,9 @@ def as_point(result: Result, steps: int, extra: dict[str, float]) -> Point:
 
 def activity(strokes: np.ndarray, cards: Any) -> np.ndarray:
     """The points of games that began with that many cards in the columns."""
-    return CARD_POINTS * (cards - strokes.astype(np.int16)) + WIN_POINTS * (strokes == 0).astype(
-        np.int16
-    )
+    cards_played = cards - strokes.astype(np.int16)
+    wins = (strokes == 0).astype(np.int16)
+    return CARD_POINTS * cards_played + WIN_POINTS * wins
 
 
 def named(name: str, estimate: Estimate | None, scale: float = 1) -> dict[str, Any]:
@@ -143,8 +145,11 @@ class Scorer:
     def __init__(
         self, setup: Setup, optimum: Optimum | None = None, baseline: Row | None = None
     ) -> None:
-        self.setup, self.optimum, self.baseline = setup, optimum, baseline
-        self.games, self.settings = setup.games, setup.settings
+        self.setup = setup
+        self.optimum = optimum
+        self.baseline = baseline
+        self.games = setup.games
+        self.settings = setup.settings
 
     @cached_property
     def all_deals_optimum(self) -> Estimate | None:
@@ -153,7 +158,10 @@ class Scorer:
         return optimum_of(self.settings.variant) if is_fair else None
 
     def _by_deal(self, values: np.ndarray) -> np.ndarray:
-        """Return (runs, deals). The shuffles of a deal are not independent, so they count as one sample."""
+        """Return (runs, deals).
+
+        The shuffles of a deal are not independent, so they count as one sample.
+        """
         return values.reshape(len(values), -1, self.games.per_deal).mean(axis=2, dtype=float)
 
     def _wins(self, row: Row) -> np.ndarray:
@@ -164,44 +172,41 @@ class Scorer:
 
     def _rates(self, row: Row) -> tuple[Estimate, Estimate]:
         """The win rate and the mean strokes."""
-        wins, strokes = (
-            self._wins(row),
-            group_interval(self._strokes(row), 0, self.games.size.cards),
-        )
+        wins = self._wins(row)
+        strokes = group_interval(self._strokes(row), 0, self.games.size.cards)
         if len(wins) == self.games.per_deal == 1:
             return intervals.rate_interval(int(wins.sum()), wins.size), strokes
         return group_interval(wins, 0, 1), strokes
 
     def _against_baseline(self, row: Row) -> dict[str, Any]:
-        if (other := self.baseline) is None:
+        other = self.baseline
+        if other is None:
             return {}
+        cards = self.games.size.cards
         wins = difference_interval(self._wins(row), self._wins(other), 1)
-        strokes = difference_interval(
-            self._strokes(row), self._strokes(other), self.games.size.cards
-        )
-        lead = self.all_deals_optimum and intervals.lead_over_all_deals(
-            wins, self.all_deals_optimum
-        )
+        strokes = difference_interval(self._strokes(row), self._strokes(other), cards)
+
+        lead: Estimate | None = None
+        if self.all_deals_optimum is not None:
+            lead = intervals.lead_over_all_deals(wins, self.all_deals_optimum)
         if self.optimum is not None:
             lead = intervals.lead_interval(self._wins(row), self._wins(other), self.optimum.win)
-        return (
-            {
-                "baseline": other.name,
-                "baseline_track": other.track,
-                "baseline_env_steps": other.env_steps,
-            }
-            | named("percent_of_optimal_vs_baseline", lead, 100)
-            | named("win_rate_vs_baseline", wins)
-            | named("strokes_vs_baseline", strokes)
-        )
+
+        return {
+            "baseline": other.name,
+            "baseline_track": other.track,
+            "baseline_env_steps": other.env_steps,
+            **named("percent_of_optimal_vs_baseline", lead, 100),
+            **named("win_rate_vs_baseline", wins),
+            **named("strokes_vs_baseline", strokes),
+        }
 
     def _against_all_deals(self, win_rate: Estimate, strokes: Estimate) -> dict[str, Any]:
         if self.all_deals_optimum is None:
             return {}
         share = intervals.share_interval(win_rate, self.all_deals_optimum)
-        figures = named("optimal_win_rate", self.all_deals_optimum) | named(
-            "percent_of_optimal", share, 100
-        )
+        figures = named("optimal_win_rate", self.all_deals_optimum)
+        figures |= named("percent_of_optimal", share, 100)
         if fewest := optimum_of(self.settings.variant, "strokes"):
             figures |= _above_optimal(intervals.gap_interval(strokes, fewest), fewest.value)
         return figures
@@ -210,12 +215,10 @@ class Scorer:
         if self.optimum is None:
             return self._against_all_deals(win_rate, strokes)
         figures = named("optimal_win_rate", intervals.mean_interval(self.optimum.win, 0, 1))
-        share, cards = (
-            intervals.ratio_interval(self._wins(row), self.optimum.win),
-            self.games.size.cards,
-        )
+        share = intervals.ratio_interval(self._wins(row), self.optimum.win)
         figures |= named("percent_of_optimal", share, 100)
         if self.optimum.strokes is not None:
+            cards = self.games.size.cards
             above = group_interval(self._strokes(row) - self.optimum.strokes, -cards, cards)
             figures |= _above_optimal(above, float(self.optimum.strokes.mean()))
         return figures
@@ -224,49 +227,63 @@ class Scorer:
         assert row.luck is not None
         luck = row.luck["draws"]
         if with_deal:
-            luck = luck + (row.luck["opening"] - mean_opening(self.settings.variant)[0])
+            usual_opening, _ = mean_opening(self.settings.variant)
+            luck = luck + (row.luck["opening"] - usual_opening)
         return self._wins(row) - self._by_deal(luck)
 
     def _adjusted(self, row: Row) -> dict[str, Any]:
-        """The deal's luck has mean zero only over a fair sample of deals, so other lists keep it."""
+        """Return the figures with the luck taken off.
+
+        The deal's luck has mean zero only over a fair sample of deals. So on any other list of
+        deals, that luck stays in the figures.
+        """
         if row.luck is None:
             return {}
         is_fair = self.games.are_consecutive
         wins = self._less_luck(row, is_fair)
-        parts = (
-            intervals.crossed_variance(wins) + [mean_opening(self.settings.variant)[1]] * is_fair
-        )
+        parts = intervals.crossed_variance(wins)
+        _, opening_variance = mean_opening(self.settings.variant)
+        if is_fair:
+            parts.append(opening_variance)
         rate = intervals.interval(float(wins.mean()), parts, wins.mean(axis=0), 0, 1)
-        share = self.all_deals_optimum and intervals.share_interval(rate, self.all_deals_optimum)
+
+        share: Estimate | None = None
+        if self.all_deals_optimum is not None:
+            share = intervals.share_interval(rate, self.all_deals_optimum)
         if self.optimum is not None:
-            share = intervals.ratio_interval(
-                self._less_luck(row, with_deal=False), self.optimum.win
-            )
-        figures = named("adjusted_win_rate", rate) | named(
-            "adjusted_percent_of_optimal", share, 100
-        )
+            less_draws_luck = self._less_luck(row, with_deal=False)
+            share = intervals.ratio_interval(less_draws_luck, self.optimum.win)
+
+        figures = named("adjusted_win_rate", rate)
+        figures |= named("adjusted_percent_of_optimal", share, 100)
         if self.baseline and self.baseline.luck is not None:
             lead = difference_interval(wins, self._less_luck(self.baseline, is_fair), 1)
             figures |= named("adjusted_win_rate_vs_baseline", lead)
         return figures
 
     def _beats_perfect_play(self, row: Row, win_rate: Estimate) -> bool:
-        """By half as much again as its interval, which chance does for perfect play about once in 600."""
+        """Whether the row is above perfect play by half as much again as its interval reaches down.
+
+        By chance, perfect play itself gets that far about once in 600 times.
+        """
         if self.optimum is not None:
             share = intervals.ratio_interval(self._wins(row), self.optimum.win)
         else:
             optimum = optimum_of(self.settings.variant) if self.games.are_consecutive else None
-            share = optimum and intervals.share_interval(win_rate, optimum)
+            share = intervals.share_interval(win_rate, optimum) if optimum else None
         return share is not None and share.low - (share.value - share.low) / 2 > 1
 
     def score(self, row: Row, of_baseline: Sequence[str] = ()) -> Result:
         """`of_baseline` holds the warnings of a baseline that has no row of its own."""
-        (win_rate, strokes), outcomes = self._rates(row), row.outcomes
-        runs = [self.score(Row(run.name, [run])) for run in row.runs if row.is_group]
+        win_rate, strokes = self._rates(row)
+        outcomes = row.outcomes
+        runs = []
+        if row.is_group:
+            runs = [self.score(Row(run.name, [run])) for run in row.runs]
         related = {f"includes {run.agent}": run.warnings for run in runs}
-        related |= (
-            {f"is compared with {self.baseline.name}": tuple(of_baseline)} if self.baseline else {}
-        )
+        if self.baseline:
+            related[f"is compared with {self.baseline.name}"] = tuple(of_baseline)
+
         return Result(
             agent=row.name,
             **self.settings.variant.as_keywords(),
