@@ -45,20 +45,22 @@ from golf_env.variant import Variant
 
 
 class Curve(CurveData):
-    """A learning curve: an agent's figures on fixed deals, against the env steps that it has trained on.
+    """A learning curve: an agent's figures on fixed deals, against its env steps of training.
 
         curve = golf_agents.Curve("runs/dqn-1", env=envs, track="env")
         curve.add(env_steps, agent)  # now and then, in the training loop
         curve.finish(agent, env_steps=env_steps)  # at the end
         golf_agents.benchmark("runs/dqn-1", baseline="dqn-mlp")
 
-    A new curve needs `env` or `size`. A step is one call of `env.step` for one game. Each point is on disk
-    once `add` returns. If the folder holds a curve, this goes on with it. With no folder, it is in memory.
-    The deals are 1 to 2,000 by default, or others if the agent trained on those.
+    A new curve needs `env` or `size`. A step is one call of `env.step` for one game. Each point is
+    on disk once `add` returns. If the folder holds a curve, the new object goes on with that curve.
+    With no folder, the curve is kept in memory. The deals are 1 to 2,000 by default, or other deals
+    if the agent trained on those.
 
-    `track` says what the learner used: "env" for its own steps alone, "rules" if it also used the rules, and
-    "key" if it also used the exact solver. `about` is a mapping, such as the learner's
-    settings, and is stored with the curve as JSON. It may gain keys later, but a stored value cannot change.
+    `track` says what the learner used: "env" for its own steps alone, "rules" if it also used the
+    rules, and "key" if it also used the exact solver. `about` is a mapping, such as the learner's
+    settings, and is stored with the curve as JSON. It may gain keys later, but a stored value
+    cannot change.
     """
 
     run: Path | None = None  # the run of `golf train` that it was read from
@@ -80,21 +82,22 @@ class Curve(CurveData):
         if folder is not None and Path(folder, WEIGHTS).exists():
             raise InputError(f"{folder} is a run of golf train, which keeps its own curve")
         if stored := self._open(folder):
-            game = (
-                stored.variant.as_keywords() | {"count_cards": stored.settings.count_cards} | game
-            )
+            stored_game = stored.variant.as_keywords()
+            game = stored_game | {"count_cards": stored.settings.count_cards} | game
         elif "size" not in game and game.get("rules", "standard") == "standard":
             raise InputError(
                 'a new curve must know its game; give it env=, or a size such as size="small"'
             )
-        count_cards, variant = game.pop("count_cards", True), Variant(**game)
+        count_cards = game.pop("count_cards", True)
+        variant = Variant(**game)
+
         usual = stored.deals if stored else CURVE_DEALS
-        listed = stored_starts(
-            checked_deals(usual if deals is None else deals, variant.shape), variant.shape
-        )
+        checked = checked_deals(usual if deals is None else deals, variant.shape)
+        listed = stored_starts(checked, variant.shape)
         new = CurveData(Settings(variant, count_cards=count_cards), listed, track, as_json(about))
         self._take(stored.continued_by(new, f"{folder}/{CURVE}") if stored else new, folder)
-        self._game, self._has_default_deals = game, deals is None and not stored
+        self._game = game
+        self._has_default_deals = deals is None and not stored
 
     def _open(self, folder: str | os.PathLike[str] | None) -> CurveData | None:
         self.folder = None if folder is None else Path(folder).absolute()
@@ -105,58 +108,70 @@ class Curve(CurveData):
         self, curve: CurveData, folder: str | os.PathLike[str] | None, refusal: str = ""
     ) -> "Curve":
         vars(self).update(vars(curve), name=os.fspath(folder or ""))
-        self._refusal, self._stored_about = refusal, as_json(self.about) if self._stored else {}
+        self._refusal = refusal
+        self._stored_about = as_json(self.about) if self._stored else {}
         return self
 
     def __repr__(self) -> str:
         reach = f" to {self.steps[-1]:,} {self.unit}" if self.points else ""
         points = "1 point" if len(self.points) == 1 else f"{len(self.points)} points"
-        return f"<Curve of {points}{reach}, {self.variant}{', finished' * self.is_finished}>"
+        finished = ", finished" if self.is_finished else ""
+        return f"<Curve of {points}{reach}, {self.variant}{finished}>"
 
     @classmethod
     def read(cls, folder: str | os.PathLike[str]) -> "Curve":
-        """Open a curve's folder, or a run of `golf train`: `Curve.read("runs/dqn-1").percent_of_optimal`."""
-        path, curve = Path(folder), cls(size="full")
-        if (weights := path if path.suffix == ".safetensors" else path / WEIGHTS).exists():
+        """Open a curve's folder, or a run of `golf train`.
+
+        For example: `Curve.read("runs/dqn-1").percent_of_optimal`.
+        """
+        path = Path(folder)
+        curve = cls(size="full")
+        weights = path if path.suffix == ".safetensors" else path / WEIGHTS
+        if weights.exists():
             curve.run = path.absolute()
             return curve._take(read_run_curve(weights), None, "golf train keeps it")
         if (path / CURVE).is_file():
             return cls(folder)
         if path.suffix == ".json" and path.is_file():
-            return curve._take(
-                read_curve(path), None, f"it was read from {path}, and not from a folder"
-            )
+            refusal = f"it was read from {path}, and not from a folder"
+            return curve._take(read_curve(path), None, refusal)
         raise InputError(
             f"{path} holds no curve: it has no {CURVE}, and is not a run of golf train"
         )
 
     def add(self, env_steps: int, agent: Any, extra: Mapping[str, Any] | None = None) -> Result:
-        """Judge anything that `benchmark` takes as one agent, store the point, and return its `Result`.
+        """Judge an agent, store the point, and return its `Result`.
 
-        `extra` holds numbers of your own, such as `{"critic_error": 0.21}`. A finished curve becomes
-        unfinished, and a loop that resumes from a checkpoint may go back to an earlier step. In both cases,
-        a copy of the curve as it was stays in the folder.
+        `agent` is anything that `benchmark` takes as one agent. `extra` holds numbers of your own,
+        such as `{"critic_error": 0.21}`. A finished curve becomes unfinished, and a loop that
+        resumes from a checkpoint may go back to an earlier step. In both cases, a copy of the curve
+        as it was stays in the folder.
         """
-        steps, extra = _checked_steps(env_steps), checked_extra({} if extra is None else extra)
+        steps = _checked_steps(env_steps)
+        extra = checked_extra({} if extra is None else extra)
         recipe = self._recipe(agent)
         if self._has_default_deals and not self.points:
-            self.deals = (
-                start_name(self._deals_apart(recipe, BENCHMARK_DEALS)[: len(CURVE_DEALS)]),
-            )
+            untrained = self._deals_apart(recipe, BENCHMARK_DEALS)
+            self.deals = (start_name(untrained[: len(CURVE_DEALS)]),)
         setup = self._setup(
             self.deals, mid_training=True, has_default_deals=self._has_default_deals
         )
         result = judge(recipe, setup)
         point = as_point(result, steps, extra)
+
         self._check_folder()
         kept = tuple(each for each in self.points if each["steps"] < steps)
-        if (dropped := self.points[len(kept) :]) != (point,):
+        dropped = self.points[len(kept) :]
+        if dropped != (point,):
             if dropped:
                 reach = f"had reached {dropped[-1]['steps']:,} steps, and goes back to {steps:,}"
-                warn(f"the curve {reach}{self._set_aside('earlier')}", stacklevel=2)
+                where_kept = self._set_aside("earlier")
+                warn(f"the curve {reach}{where_kept}", stacklevel=2)
             elif self.finished:
                 self._set_aside("finished")
-            self.points, self.finished = (*kept, point), None
+            self.points = (*kept, point)
+            self.finished = None
+
         try:
             self._write(self)
         except WriteError as error:  # a disk that is full for a moment must not end the training
@@ -175,10 +190,10 @@ class Curve(CurveData):
     ) -> Result:
         """Judge the final agent, keep each deal's outcome, and return its `Result`.
 
-        By default it plays 10,000 deals that go on from the curve's first, so tuning stays on tuning
-        deals. `benchmark` then takes this curve, or its folder, in place of the agent. Without
-        `env_steps`, the agent has the last point's steps if it plays as it did there, and otherwise
-        its steps are unknown.
+        By default it plays 10,000 deals that go on from the curve's first deal, so tuning stays on
+        tuning deals. `benchmark` then takes this curve, or its folder, in place of the agent.
+        Without `env_steps`, the agent has the last point's steps if it plays as it did there, and
+        otherwise its steps are unknown.
 
         `skills` says whether it also plays and stores the 20,000 games that `golf_agents.skills`
         needs. By default it does, except on the full size and for a language model.
@@ -192,17 +207,16 @@ class Curve(CurveData):
             deals = self._deals_apart(recipe, range(first, first + len(BENCHMARK_DEALS)))
         setup = self._setup(deals)
         (played,) = play([recipe], setup)
-        if (
-            steps is None
-            and self.points
-            and self._plays_as_at_last_point(agent, played, setup.games)
-        ):
+
+        may_take_last_steps = steps is None and self.points
+        if may_take_last_steps and self._plays_as_at_last_point(agent, played, setup.games):
             steps = self.points[-1]["steps"]
         finished = as_stored(played, setup, steps, recipe.is_seeded)
         done = self.named(played.name)
         done.finished = finished
         result = Scorer(setup).score(Row(played.name, [stored_games(done, setup)]))
         finished["warnings"] = list(result.warnings)
+
         if skills is None:
             skills = self.variant.shape != FULL and played.prompt_version is None
         try:
@@ -230,21 +244,21 @@ class Curve(CurveData):
         self.finished = finished
 
     def _plays_as_at_last_point(self, agent: Any, played: Played, games: Games) -> bool:
-        """A language model is not paid to play the point's deals again."""
-        setup, last = self._setup(self.deals), self.points[-1]
+        """A language model costs money, so it is not asked to play the point's deals again."""
+        setup = self._setup(self.deals)
+        last = self.points[-1]
 
         def fits(strokes: Any) -> bool:
-            return ((strokes == 0).mean(), strokes.mean()) == (
-                last["win_rate"],
-                last["mean_strokes"],
-            )
+            figures = ((strokes == 0).mean(), strokes.mean())
+            return figures == (last["win_rate"], last["mean_strokes"])
 
         places = games.places_of(setup.games.deals)
         if places is not None and fits(played.outcomes["strokes"][places]):
             return True
-        return not played.prompt_version and fits(
-            play([self._recipe(agent)], setup)[0].outcomes["strokes"]
-        )
+        if played.prompt_version:
+            return False
+        (replayed,) = play([self._recipe(agent)], setup)
+        return fits(replayed.outcomes["strokes"])
 
     def _recipe(self, agent: Any) -> Recipe:
         if self._refusal:
@@ -258,19 +272,19 @@ class Curve(CurveData):
         return recipe.named(self.name or "the model")
 
     def _deals_apart(self, recipe: Recipe, usual: range) -> range:
-        is_trained_on = recipe.origin.count_trained_on(usual, self.variant)
-        return (
-            deals_apart(recipe.origin.starts, len(usual), self.variant.shape)
-            if is_trained_on
-            else usual
-        )
+        if recipe.origin.count_trained_on(usual, self.variant):
+            return deals_apart(recipe.origin.starts, len(usual), self.variant.shape)
+        return usual
 
     def _setup(self, deals: Iterable[Any], **terms: Any) -> Setup:
         size = self.variant.shape
         return Setup(self.settings, Games(checked_deals(deals, size), 0, size), **terms)
 
     def _on_disk(self) -> bytes:
-        return file.read_bytes() if self.folder and (file := self.folder / CURVE).is_file() else b""
+        if not self.folder:
+            return b""
+        file = self.folder / CURVE
+        return file.read_bytes() if file.is_file() else b""
 
     def _check_folder(self) -> None:
         if self._on_disk() not in (b"", self._stored):
@@ -282,31 +296,33 @@ class Curve(CurveData):
     def _set_aside(self, label: str) -> str:
         if not self.folder:
             return ""
-        write_atomically(
-            path := self.folder / f"curve-{label}-{uuid.uuid4().hex[:6]}.json", self.as_text()
-        )
+        path = self.folder / f"curve-{label}-{uuid.uuid4().hex[:6]}.json"
+        write_atomically(path, self.as_text())
         return f"; it is kept as it was in {path}"
 
     def _write(self, curve: CurveData) -> None:
         if self.folder:
-            write_atomically(self.folder / CURVE, text := curve.as_text())
-            self._stored, self._stored_about = text.encode(), as_json(curve.about)
+            text = curve.as_text()
+            write_atomically(self.folder / CURVE, text)
+            self._stored = text.encode()
+            self._stored_about = as_json(curve.about)
 
     def to_frame(self) -> Any:
-        """Return a pandas frame with a row for each point. An extra that a point lacks is NaN there."""
+        """Return a pandas frame with a row for each point.
+
+        If a point lacks an extra, that extra is NaN in the point's row.
+        """
         require_extra("frames", "to_frame()")
         import pandas
 
-        rows = [
-            {
-                name: value
-                for name, value in point.items()
-                if name not in ("extra", "about", "warnings")
-            }
-            | point.get("extra", {})
-            | {"track": self.track, "warnings": "; ".join(point.get("warnings", ()))}
-            for point in self.points
-        ]
+        not_figures = ("extra", "about", "warnings")
+        rows = []
+        for point in self.points:
+            row = {name: value for name, value in point.items() if name not in not_figures}
+            row |= point.get("extra", {})
+            row["track"] = self.track
+            row["warnings"] = "; ".join(point.get("warnings", ()))
+            rows.append(row)
         return pandas.DataFrame(rows)
 
 

@@ -1,4 +1,4 @@
-"""The curve of a `golf train` run. Each of its points has the run's decisions so far as an extra."""
+"""The curve of a `golf train` run, whose points each have the decisions so far as an extra."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -33,13 +33,14 @@ def read_run_curve(weights: Path) -> CurveData:
 
 
 def curve_so_far(run: Run, history: History) -> CurveData:
-    """Go on from the checkpoint. A killed run may have made later points, and will now make them again."""
-    curve = _judged(
-        run.folder / WEIGHTS, run.config, counts_env_steps=history.env_steps is not None
-    )
-    return replace(
-        curve, points=tuple(each for each in curve.points if decisions_at(each) <= history.steps)
-    )
+    """Go on from the checkpoint.
+
+    A killed run may have made later points, and will now make them again.
+    """
+    counts_env_steps = history.env_steps is not None
+    curve = _judged(run.folder / WEIGHTS, run.config, counts_env_steps)
+    points = tuple(each for each in curve.points if decisions_at(each) <= history.steps)
+    return replace(curve, points=points)
 
 
 def decisions_at(point: Point) -> int:
@@ -52,24 +53,32 @@ def origin_in_training(config: Config) -> Origin:
 
 def _judged(weights: Path, config: Config, counts_env_steps: bool) -> CurveData:
     """A new run is judged on deals that are not among its starts. An older run keeps its deals."""
-    origin, deals, points = (
-        origin_in_training(config),
-        range(1, config.eval_deals + 1),
-        tuple[Point, ...](),
-    )
+    origin = origin_in_training(config)
+    deals = range(1, config.eval_deals + 1)
+    points: tuple[Point, ...] = ()
     if weights.name == WEIGHTS and weights.with_name(CURVE).exists():
         stored = read_curve(weights.with_name(CURVE))
-        listed, points = stored.deals, stored.points
-    elif weights.with_suffix(".json").exists() and (held_out := read_metadata(weights)["held_out"]):
-        doubts = {
-            "warnings": list(origin.warnings(config.variant, deals))
-        }  # up to 0.4.0, none were stored
-        listed, points = (start_name(deals),), tuple(_as_point(each) | doubts for each in held_out)
+        listed = stored.deals
+        points = stored.points
+    elif held_out := _held_out(weights):
+        # Up to version 0.4.0, no warnings were stored.
+        doubts = {"warnings": list(origin.warnings(config.variant, deals))}
+        listed = (start_name(deals),)
+        points = tuple(_as_point(each) | doubts for each in held_out)
     else:
-        listed = (start_name(deals_apart(origin.starts, max(len(deals), 1), config.variant.shape)),)
+        untrained = deals_apart(origin.starts, max(len(deals), 1), config.variant.shape)
+        listed = (start_name(untrained),)
+
     settings = Settings(config.variant, count_cards=getattr(config, "count_cards", True))
     unit = ENV_STEPS if counts_env_steps else DECISIONS
     return CurveData(settings, listed, config.track, {"config": asdict(config)}, unit, points)
+
+
+def _held_out(weights: Path) -> list[dict[str, Any]]:
+    """Return the points that an older run keeps in its metadata, if it has any."""
+    if not weights.with_suffix(".json").exists():
+        return []
+    return read_metadata(weights)["held_out"]
 
 
 def _as_point(stored: dict[str, Any]) -> Point:

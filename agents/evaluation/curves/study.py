@@ -20,20 +20,25 @@ Study = dict[Variant, dict[str, Learner]]
 
 
 def gather(given: Any, references: Any, usual: Iterable[str], size: str | None) -> Study:
-    """Return each game's learners by name. `references=True` adds those of the `usual` ones that ship."""
+    """Return each game's learners by name.
+
+    `references=True` adds those of the `usual` references that ship.
+    """
     if not isinstance(given, Mapping):
         given = {_name_of(each, number): each for number, each in enumerate(_listed(given), 1)}
     named = {str(name): _listed(group) for name, group in given.items()}
-    added = named_references(usual if references is True else references or (), given)
+    asked = usual if references is True else references
+    added = named_references(asked or (), given)
     named |= {name: [reference] for name, reference in added.items()}
     if not named:
         raise InputError(
             "there are no curves to draw or to list; name a folder, or give --references"
         )
+
     own = {name: _read(name, group) for name, group in named.items() if not _is_reference(group)}
-    games = {curve.variant for curves in own.values() for curve in curves} or {
-        Variant(size=s) for s in SIZES
-    }
+    games = {curve.variant for curves in own.values() for curve in curves}
+    if not games:
+        games = {Variant(size=each) for each in SIZES}
     if len({(each.rules, each.forced_play) for each in games}) > 1:
         raise InputError(
             f"these curves mix {' and '.join(sorted(map(str, games)))}; show them apart"
@@ -44,11 +49,11 @@ def gather(given: Any, references: Any, usual: Iterable[str], size: str | None) 
             return Learner([curve for curve in own[name] if curve.variant == variant])
         return _reference(name_of(named[name][0]), variant)
 
-    study = {
-        variant: {name: learner(name, variant) for name in named}
-        for variant in sorted(games, key=lambda variant: variant.shape.cards)
-        if size in (None, variant.size)
-    }
+    study: Study = {}
+    for variant in sorted(games, key=lambda game: game.shape.cards):
+        if size in (None, variant.size):
+            study[variant] = {name: learner(name, variant) for name in named}
+
     for name in map(str, given if references is True else named):
         if not any(learners[name].curves for learners in study.values()):
             raise InputError(f"{name} has no curve of the {size or 'same'} size")
@@ -79,22 +84,30 @@ def _listed(given: Any) -> list[Any]:
 
 
 def _name_of(given: Any, number: int) -> str:
-    return given.name or f"curve {number}" if isinstance(given, Curve) else name_of(given)
+    if isinstance(given, Curve):
+        return given.name or f"curve {number}"
+    return name_of(given)
 
 
 def _is_reference(group: list[Any]) -> bool:
     return len(group) == 1 and is_reference(group[0])
 
 
+def _place_of(curve: Curve) -> object:
+    """Return where a curve is kept, on disk or else in memory."""
+    folder = curve.folder or curve.run
+    return folder.resolve() if folder else id(curve)
+
+
 def _read(name: str, group: list[Any]) -> list[Curve]:
-    if wrong := [each for each in group if not (is_name(each) or isinstance(each, Curve))]:
+    wrong = [each for each in group if not (is_name(each) or isinstance(each, Curve))]
+    if wrong:
         raise InputError(
             f"a curve is a reference's name, a Curve or a folder, not {type(wrong[0]).__name__}"
         )
     curves = [each if isinstance(each, Curve) else Curve.read(each) for each in group]
-    places = {
-        place.resolve() if (place := curve.folder or curve.run) else id(curve) for curve in curves
-    }
-    if not 0 < len(places) == len(curves):
-        raise InputError(f"the group {name} {'holds a curve twice' if curves else 'is empty'}")
+    if not curves:
+        raise InputError(f"the group {name} is empty")
+    if len({_place_of(curve) for curve in curves}) < len(curves):
+        raise InputError(f"the group {name} holds a curve twice")
     return curves
