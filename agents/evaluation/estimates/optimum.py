@@ -28,7 +28,10 @@ Deals = Sequence[int | Board]
 
 
 class Optimum(NamedTuple):
-    """For each deal: the best win chance, and the fewest expected strokes. Each has its own best play."""
+    """For each deal: the best win chance, and the fewest expected strokes.
+
+    Each of the two objectives has its own best play.
+    """
 
     win: np.ndarray
     strokes: np.ndarray | None
@@ -39,10 +42,14 @@ def shipped_deals(job: SolveJob) -> range:
 
 
 class ExactDeals:
-    """One objective's values for some deals: those that ship, those in the cache, and those still missing."""
+    """One objective's values for some deals.
+
+    A value may ship, be in the cache, or still be missing.
+    """
 
     def __init__(self, job: SolveJob, deals: Deals) -> None:
-        self.job, self._deals = job, deals
+        self.job = job
+        self._deals = deals
         self._known = read_results(DATA / job.file_name, job.as_job())
         self.all_ship = not self.missing()
         self.file = None if self.all_ship else job.cache()
@@ -65,25 +72,31 @@ class ExactDeals:
 
 
 def solve_missing(wanted: list[ExactDeals], workers: Workers, progress: OnStage) -> None:
-    if solves := [deal for each in wanted for deal in each.missing()]:
+    solves = [deal for each in wanted for deal in each.missing()]
+    if solves:
         seconds = _estimate_seconds(solves, wanted[0].job.variant)
         files = [each.file for each in wanted if each.file and each.file.is_usable]
         kept = f" They stay in {printable(files[0].path.parent)}." if files else ""
         count = f"{len(solves):,} exact value{'s' if len(solves) > 1 else ''}"
         time = _duration(seconds / min(workers.cores, len(solves)))
         print(f"Solving {count} first: about {time}.{kept}", file=sys.stderr)
-    for done, _ in enumerate(chain.from_iterable(each.solve(workers) for each in wanted), 1):
+
+    solving = chain.from_iterable(each.solve(workers) for each in wanted)
+    for done, _ in enumerate(solving, 1):
         progress(done / len(solves), "solving")
 
 
 def find_optimum(
     deals: Deals, variant: Variant, solve_strokes: bool, workers: Workers, progress: OnStage
 ) -> Optimum:
-    """Where every win chance ships, no long wait is spent on the strokes unless `solve_strokes`."""
+    """If every win chance ships, a long wait for the strokes is taken only with `solve_strokes`."""
     win, strokes = (ExactDeals(SolveJob(variant, goal), deals) for goal in OBJECTIVES)
     if win.all_ship and not solve_strokes and len(strokes.missing()) > _FEW_SOLVES:
-        need = f"{len(strokes.missing()):,} solves, which --solve-strokes (solve_strokes=True) would make"
-        print(f"Strokes above optimal are left out: they need {need}.", file=sys.stderr)
+        print(
+            f"Strokes above optimal are left out: they need {len(strokes.missing()):,} solves, "
+            "which --solve-strokes (solve_strokes=True) would make.",
+            file=sys.stderr,
+        )
         return Optimum(win.values(), None)
     solve_missing([win, strokes], workers, progress)
     return Optimum(win.values(), strokes.values())
@@ -99,6 +112,7 @@ def _estimate_seconds(deals: Deals, variant: Variant) -> float:
     boards = [to_board(deal, variant.shape) for deal in deals[:100]]
     trials = [Board(board.columns, board.waste, board.stock[:_TRIAL_STOCK]) for board in boards[:3]]
     solve_hidden(Board(boards[0].columns, boards[0].waste, ()))  # loads the compiled code
+
     began = time.perf_counter()
     for trial in trials:
         solve_hidden(trial, objective="strokes", **variant.as_keywords())

@@ -1,4 +1,4 @@
-"""The interval of a score that is a share of some stakes, of which a few deals may hold the most."""
+"""The interval of a score that is a share of some stakes, most of which may be on a few deals."""
 
 import math
 
@@ -18,7 +18,8 @@ _WHOLE_SCALE = 2.0  # from 1 down to -1
 def score_interval(gains: np.ndarray, stakes: np.ndarray, floor: float) -> Estimate | None:
     """Return the share of the stakes that was gained, or None if nothing was at stake.
 
-    Both arrays are (runs, deals). The share lies between `floor`, which may be minus infinity, and 1.
+    Both arrays are (runs, deals). The share lies between `floor` and 1, and `floor` may be minus
+    infinity.
     """
     if not stakes.any():
         return None
