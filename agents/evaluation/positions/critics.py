@@ -26,22 +26,26 @@ _MEANINGS = {
     "activity": "points still to come",
     "strokes": "expected strokes, which are minus that reward's returns,",
 }
-# Networks overshoot, so a value must miss the range by these shares of it to be warned of, or refused.
-_ODD, _ABSURD = 0.1, 1
+# Networks overshoot, so a value may miss the range by a little. These are shares of the range.
+_ODD = 0.1  # A value that misses by more gets a warning.
+_ABSURD = 1  # A value that misses by more is refused.
 
 
 def checked_values(
     given: Any, labelled: Labelled, objective: str, size: Size
 ) -> tuple[np.ndarray, list[str]]:
     """Return (n, 8) or (n, 1), and warnings that read on from "the critic"."""
-    legal, count = ~np.isnan(labelled.values), len(labelled.values)
+    legal = ~np.isnan(labelled.values)
+    count = len(labelled.values)
     values = check_array("the values", given, float)
     if values.shape not in ((count,), (count, 1), legal.shape):
         raise InputError(
             f"the values must have shape {(count, ACTIONS)} or {(count,)}, not {values.shape}"
         )
     values = values.reshape(count, -1)
-    counted = legal if values.shape[1] > 1 else np.ones(values.shape, bool)
+
+    is_by_action = values.shape[1] > 1
+    counted = legal if is_by_action else np.ones(values.shape, bool)
     most = {
         "win": 1,
         "blend": 2,
@@ -51,25 +55,32 @@ def checked_values(
     beyond = np.where(counted, np.abs(values / most[objective] - 0.5) - 0.5, 0)
     expected = f"{_MEANINGS[objective]} lie between 0 and {most[objective]}"
     advice = "if the critic predicts another reward, give that as the objective"
-    if len(wrong := np.argwhere(~(beyond <= _ABSURD))):
+
+    wrong = np.argwhere(~(beyond <= _ABSURD))
+    if len(wrong):
         row, action = wrong[0]
-        which = f"position {row}" + (
-            f", for the legal action {action}," if values.shape[1] > 1 else ""
-        )
+        which = f"position {row}"
+        if is_by_action:
+            which += f", for the legal action {action},"
         raise InputError(
-            f"the value of {which} is {values[row, action]}, but it must be finite, and {expected}; {advice}"
+            f"the value of {which} is {values[row, action]}, "
+            f"but it must be finite, and {expected}; {advice}"
         )
-    odd = int((beyond > _ODD).sum())
-    return values, [f"has {odd:,} values far out of range: {expected}; {advice}"] if odd else []
+
+    warnings = []
+    if odd := int((beyond > _ODD).sum()):
+        warnings.append(f"has {odd:,} values far out of range: {expected}; {advice}")
+    return values, warnings
 
 
 def are_win_chances(values: np.ndarray, labelled: Labelled) -> bool:
-    """Whether they predict the win chances better than any constant. Other rewards' returns lie far off."""
-    exact = (
-        labelled.values
-        if values.shape[1] > 1
-        else np.nanmax(labelled.values, axis=1, keepdims=True)
-    )
+    """Whether the values predict the win chances better than any constant.
+
+    The returns of other rewards lie far from the win chances.
+    """
+    exact = labelled.values
+    if values.shape[1] <= 1:
+        exact = np.nanmax(exact, axis=1, keepdims=True)
     return bool(np.nanmean((values - exact) ** 2) < np.nanvar(exact))
 
 
@@ -79,18 +90,13 @@ def exact_values(
     """Win chances come with the positions. Other values are solved once, and stay in the cache."""
     if objective == "win":
         return labelled.values.astype(float)
+
     step = 10 if size == FULL else 100
-    parts = [
-        labelled.at(slice(first, first + step)) for first in range(0, len(labelled.values), step)
-    ]
-    sweeps = [
-        Sweeps(
-            part.checksum(),
-            partial(_solved, part, objective, size),
-            int(memory_bound(part.seen).max()),
-        )
-        for part in parts
-    ]
+    sweeps = []
+    for first in range(0, len(labelled.values), step):
+        part = labelled.at(slice(first, first + step))
+        work = partial(_solved, part, objective, size)
+        sweeps.append(Sweeps(part.checksum(), work, int(memory_bound(part.seen).max())))
     file = CachedResults(f"positions-{size.name}-{objective}.jsonl", {"positions": objective})
     return np.concatenate(list(do_sweeps(sweeps, workers, file, progress)))
 
@@ -98,11 +104,12 @@ def exact_values(
 def _solved(
     part: Labelled, objective: str, size: Size, threads: int, progress: OnProgress | None
 ) -> list[list[float]]:
-    seen, rows, variant = part.seen, np.arange(len(part.values)), Variant(size=size.name)
+    seen = part.seen
+    rows = np.arange(len(part.values))
+    variant = Variant(size=size.name)
     scores = score_groups(seen, seen, rows, variant, SCORES[objective], threads, progress)
-    return as_action_values(
-        np.where(np.isnan(part.values), np.nan, scores), seen, objective
-    ).tolist()
+    legal_scores = np.where(np.isnan(part.values), np.nan, scores)
+    return as_action_values(legal_scores, seen, objective).tolist()
 
 
 def value_figures(
@@ -110,7 +117,8 @@ def value_figures(
 ) -> dict[str, Any]:
     """A position's value is that of its best action."""
     if values.shape[1] == 1:
-        exact = (np.nanmin if objective == "strokes" else np.nanmax)(exact, axis=1, keepdims=True)
+        best_of = np.nanmin if objective == "strokes" else np.nanmax
+        exact = best_of(exact, axis=1, keepdims=True)
     rows, actions = np.nonzero(~np.isnan(exact))
     squares = (values - exact)[rows, actions] ** 2
     mean_square = clustered_interval(squares, layouts[rows], 0, max(1.0, squares.max()))

@@ -1,4 +1,7 @@
-"""The test sets as a task for Inspect, which loads this module by its entry point: `golf_agents/golf`."""
+"""The test sets as a task for Inspect.
+
+Inspect loads this module by its entry point: `golf_agents/golf`.
+"""
 
 import inspect
 
@@ -31,16 +34,20 @@ _METRICS = {figure: [mean(), stderr(cluster="layout")] for figure in _FIGURES}
 def answer_key() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         stopped = _why_stopped(state)
-        reply, values = "" if stopped else state.output.completion, state.metadata["action_values"]
-        move, best = grade(reply, values), _best_actions(values)
+        reply = "" if stopped else state.output.completion
+        values = state.metadata["action_values"]
+        move = grade(reply, values)
+        best = _best_actions(values)
+        first_legal = [value is None for value in values].index(False)
         is_read = move.action != UNREADABLE
+
         figures = {
             "accuracy": float(move.action in best),
             "given_away": move.given_away,
             "unreadable": float(not is_read),
             "illegal": float(is_read and not move.is_legal),
             "lenient_accuracy": float(read_move_leniently(reply) in best),
-            "greedy_accuracy": float([value is None for value in values].index(False) in best),
+            "greedy_accuracy": float(first_legal in best),
         }
         if is_read:
             return Score(value=figures, answer=move_name(move.action))
@@ -54,9 +61,8 @@ def _why_stopped(state: TaskState) -> str | None:
     """A sample that passes a limit on its tokens, time or cost is left with no output."""
     if state.output.choices:
         return _STOPPED.get(state.output.stop_reason)
-    return (
-        "cut_off" if any(event.event == "sample_limit" for event in transcript().events) else None
-    )
+    has_passed_limit = any(event.event == "sample_limit" for event in transcript().events)
+    return "cut_off" if has_passed_limit else None
 
 
 def _best_actions(values: list[float | None]) -> list[int]:
@@ -88,8 +94,8 @@ def golf(size: str = "small", positions: int | None = None) -> Task:
 # Inspect puts the package's name before a task's, but not in an editable install of this package.
 if registry_info(golf).name == "golf":
     golf = task(name="golf_agents/golf")(inspect.unwrap(golf))
-# A log names its scorer without the package, and `inspect score` looks up that bare name. In any install,
-# Inspect leaves a function's name as it is given if the function has no module.
+# A log names its scorer without the package, and `inspect score` looks up that bare name. In any
+# install, Inspect leaves a function's name as it is given if the function has no module.
 answer_key.__module__ = ""
 scorer(_METRICS, name="golf_agents/answer_key")(answer_key)
 answer_key = scorer(_METRICS)(answer_key)

@@ -1,4 +1,4 @@
-"""Make labelled positions: a mix of agents plays seeded layouts, and a few positions of each are kept."""
+"""Make labelled positions: a mix of agents plays seeded layouts, and each layout gives a few."""
 
 import base64
 import itertools
@@ -50,7 +50,8 @@ def make_positions(
     variant = Variant(size=size)
     job = {"positions": series, "version": golf_env.__version__} | variant.as_stored()
     file = CachedResults(f"positions-{digest(job)}.jsonl", job) if size == "full" else None
-    taken, by_stock = set(excluded), np.zeros(variant.shape.stock + 1, int)
+    taken = set(excluded)
+    by_stock = np.zeros(variant.shape.stock + 1, int)
     parts: list[Labelled] = []
     for text in do_job(_items(variant, series), workers, file):
         offered = Labelled.from_tensors(safetensors.numpy.load(base64.b64decode(text)))
@@ -58,8 +59,10 @@ def make_positions(
         progress(min(by_stock.sum() / count, 1))
         if by_stock.sum() >= count:
             break
+
     # In a random order, the first so many are a fair sample of them all.
-    return Labelled.concatenate(parts).at(_generator(variant, series, "order").permutation(count))
+    order = _generator(variant, series, "order").permutation(count)
+    return Labelled.concatenate(parts).at(order)
 
 
 def _generator(variant: Variant, series: str, purpose: object) -> np.random.RandomState:
@@ -72,15 +75,12 @@ def _items(variant: Variant, series: str) -> Iterator[Item]:
     for first in itertools.count(0, step):
         layouts = range(first, first + step)
         bound = int(memory_bound(_dealt(variant, series, layouts).seen()).max())
-        yield Item(
-            f"layouts from {first}",
-            partial(_offer, variant, series, layouts),
-            PROCESS_BYTES + bound,
-        )
+        work = partial(_offer, variant, series, layouts)
+        yield Item(f"layouts from {first}", work, PROCESS_BYTES + bound)
 
 
 def _dealt(variant: Variant, series: str, layouts: Collection[int]) -> Batch:
-    """From names that no seed of the env and no numbered deal has."""
+    """Deal the layouts from names that no seed of the env and no numbered deal has."""
     batch = Batch(len(layouts), Settings(variant))
     batch.generators[:] = hashed(f"{variant.key} positions {series} {n}".encode() for n in layouts)
     batch.deal(np.ones(len(layouts), bool))
@@ -88,7 +88,10 @@ def _dealt(variant: Variant, series: str, layouts: Collection[int]) -> Batch:
 
 
 def _player(name: str, variant: Variant, seed: int) -> Agent:
-    """The test sets never change, and their trained players had the features of each set's own size."""
+    """Return an agent of the mix.
+
+    The test sets never change, and their trained players had the features of each set's own size.
+    """
     if name not in ("ppo", "expert@0"):
         return load(BUILT_IN + name, seed=seed, size=variant.size)
     path = shipped_weights(name.removesuffix("@0"), variant)
@@ -97,31 +100,41 @@ def _player(name: str, variant: Variant, seed: int) -> Agent:
 
 
 def _offer(variant: Variant, series: str, layouts: range) -> str:
-    """Return the telling positions of these layouts, each layout's in a random order, as text."""
-    rng, played = _generator(variant, series, layouts.start), []
+    """Return the telling positions of these layouts, as text.
+
+    Each layout's positions are in a random order.
+    """
+    rng = _generator(variant, series, layouts.start)
+    played = []
     for name in MIX:
         batch = _dealt(variant, series, np.repeat(layouts, _GAMES_EACH).tolist())
         stock_seed, agent_seed = rng.randint(2**31, size=2, dtype=np.int64).tolist()
         batch.shuffle_stock(np.ones(len(batch.games), bool), stock_seed)
         agent = _player(name, variant, agent_seed)
         with threadpool_limits(1):
-            actions = play_games(agent, name, batch.games, Settings(variant, count_cards=True))[1]
+            _, actions = play_games(agent, name, batch.games, Settings(variant, count_cards=True))
         played.append(Moves.replayed(batch.games, actions, variant))
     moves = Moves.concatenate(played)
     players = np.repeat(np.arange(len(MIX), dtype=np.int8), [len(own.actions) for own in played])
+
     rows = rng.permutation(np.flatnonzero(moves.masks.sum(axis=1) > 1))
     rows = rows[np.argsort(moves.games[rows] // _GAMES_EACH, kind="stable")]
-    seen, groups = moves.seen.at(rows), moves.games[rows] // _GAMES_EACH
-    scores = score_groups(
-        _dealt(variant, series, layouts).seen(), seen, groups, variant, SCORES["win"]
-    )
+    seen = moves.seen.at(rows)
+    groups = moves.games[rows] // _GAMES_EACH
+
+    starts = _dealt(variant, series, layouts).seen()
+    scores = score_groups(starts, seen, groups, variant, SCORES["win"])
     values, is_telling = _settled(np.where(moves.masks[rows], as_value(scores, "win"), np.nan))
     offered = Labelled(seen, values, (layouts.start + groups).astype(np.int32), players[rows])
-    return base64.b64encode(safetensors.numpy.save(offered.at(is_telling).as_tensors())).decode()
+    tensors = offered.at(is_telling).as_tensors()
+    return base64.b64encode(safetensors.numpy.save(tensors)).decode()
 
 
 def _settled(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Make ties exact. Return too whether each position tells agents apart, with no doubt of what is best."""
+    """Return the values with their ties made exact, and whether each position is telling.
+
+    A position is telling if it tells agents apart, and there is no doubt about what is best in it.
+    """
     best = np.nanmax(values, axis=1, keepdims=True)
     values = np.where(values >= best * TIE, best, values).astype(np.float32)
     gaps = np.nanmax(values, axis=1, keepdims=True).astype(float) - values
@@ -130,8 +143,13 @@ def _settled(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _picked(offered: Labelled, taken: set[bytes], by_stock: np.ndarray) -> np.ndarray:
-    """Pick each layout's new positions at the sizes of stock that have had fewest, and add them to both."""
-    keys, stocks, picked = offered.keys(), offered.seen.stock.tolist(), []
+    """Pick each layout's new positions, at the sizes of stock that have had the fewest so far.
+
+    The picked positions are added to `taken`, and counted in `by_stock`.
+    """
+    keys = offered.keys()
+    stocks = offered.seen.stock.tolist()
+    picked = []
     for _, rows in itertools.groupby(range(len(keys)), offered.layouts.__getitem__):
         one_each = {stocks[row]: row for row in rows if keys[row] not in taken}
         for stock in sorted(one_each, key=by_stock.__getitem__)[:MAX_PER_LAYOUT]:

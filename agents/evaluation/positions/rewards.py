@@ -23,12 +23,14 @@ class Grade(NamedTuple):
 def text_reward(
     prompts: Any = None, completions: Sequence[Any] = (), action_values: Any = None, **ignored: Any
 ) -> list[float]:
-    """Return minus the win chance that each completion's move gives away, as TRL's `GRPOTrainer` calls it.
+    """Return minus the win chance that each completion's move gives away.
 
-    A best move gets 0, and a reply that is illegal or unreadable gets -1.1, below every legal move. A
-    completion is text, or a list of chat messages. `action_values` is that column of `to_records()`.
+    It takes its arguments as TRL's `GRPOTrainer` gives them. A best move gets 0, and a reply that
+    is illegal or unreadable gets -1.1, below every legal move. A completion is text, or a list of
+    chat messages. `action_values` is that column of `to_records()`.
 
-        golf_agents.text_reward(completions=["Answer: draw"], action_values=[record["action_values"]])
+        values = [record["action_values"]]
+        golf_agents.text_reward(completions=["Answer: draw"], action_values=values)
     """
     if action_values is None:
         raise InputError(
@@ -51,7 +53,10 @@ def grade(reply: str, action_values: Any) -> Grade:
 
 
 def _checked_values(given: Any) -> np.ndarray:
-    wanted = f"a position's action_values must be {ACTIONS} win chances, with None or NaN for illegal actions"
+    wanted = (
+        f"a position's action_values must be {ACTIONS} win chances, "
+        "with None or NaN for illegal actions"
+    )
     try:
         values = check_array("action_values", given, float)
     except InputError as error:
@@ -62,19 +67,28 @@ def _checked_values(given: Any) -> np.ndarray:
 
 
 def _text_of(completion: Any) -> str:
-    """A chat's answer is in its last message from the assistant, whose content may be a list of parts."""
+    """A chat's answer is in its last message from the assistant.
+
+    The content of that message may be a list of parts.
+    """
     if isinstance(completion, str):
         return completion
-    if not isinstance(completion, Sequence) or not all(
-        isinstance(each, Mapping) for each in completion
-    ):
+    if not _is_chat(completion):
         raise InputError(
             f"a completion must be text or a list of messages, not {type(completion).__name__}"
         )
+
     own = [message for message in completion if message.get("role", "assistant") == "assistant"]
-    content = (own[-1].get("content") if own else None) or ""
+    if not own:
+        return ""
+    content = own[-1].get("content") or ""
     if isinstance(content, str):
         return content
-    return "\n".join(
-        part.get("text") or "" for part in content if part.get("type") not in _THOUGHTS
-    )
+    spoken = [part for part in content if part.get("type") not in _THOUGHTS]
+    return "\n".join(part.get("text") or "" for part in spoken)
+
+
+def _is_chat(completion: Any) -> bool:
+    if not isinstance(completion, Sequence):
+        return False
+    return all(isinstance(message, Mapping) for message in completion)

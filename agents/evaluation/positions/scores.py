@@ -14,11 +14,8 @@ from golf_env.cards import DRAW, Size
 from golf_env.errors import InputError
 
 STAGES = ("early", "middle", "late")
-DECISIONS = (
-    "any card",
-    "which card",
-    "draw",
-)  # the best moves include every playable card, some, or none
+# In these three decisions, the best moves include every playable card, some of them, or none.
+DECISIONS = ("any card", "which card", "draw")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,29 +46,30 @@ class Score(Scored):
     unreadable: float
     by_stage: dict[str, dict[str, Any]]
     by_decision: dict[str, dict[str, Any]]
-    greedy_accuracy: (
-        float  # on the same positions; `greedy` copies the first legal move, and reads no card
-    )
+    # These are on the same positions. `greedy` copies the first legal move, and reads no card.
+    greedy_accuracy: float
     greedy_given_away: float
-    lenient_accuracy: (
-        float | None
-    )  # for a language model, with its replies read by the lenient rule
+    # This is for a language model, with its replies read by the lenient rule.
+    lenient_accuracy: float | None
     lenient_accuracy_interval: Interval | None
     count_cards: bool
     prompt_version: int | None  # for a language model
     checksum: str | None
     warnings: tuple[str, ...]  # each reads on from the agent's name
     actions: np.ndarray = field(compare=False)  # (n,), and -1 for a reply that cannot be read
-    replies: list[str | None] | None = field(
-        compare=False
-    )  # a language model's, one for each position
+    # A language model has a reply for each position.
+    replies: list[str | None] | None = field(compare=False)
     _labelled: Labelled = field(compare=False)
 
     def versus(self, other: "Score") -> "Gain":
-        """Return this score less the other, paired by position. Both must be of the same positions."""
+        """Return this score less the other, paired by position.
+
+        Both scores must be of the same positions.
+        """
         if not isinstance(other, Score) or other.positions_checksum != self.positions_checksum:
             raise InputError("versus needs another agent's score on the very same positions")
-        own, others = (_marks(self._labelled, score.actions) for score in (self, other))
+        own = _marks(self._labelled, self.actions)
+        others = _marks(self._labelled, other.actions)
         gains = {
             name: clustered_interval(own[name] - others[name], self._labelled.layouts, -1, 1)
             for name in own
@@ -84,17 +82,20 @@ class Score(Scored):
 
     def __repr__(self) -> str:
         low, high = self.accuracy_interval
-        best = f"a best move in {self.accuracy:.1%} ({low:.1%}, {high:.1%}) of {self.positions:,} positions"
+        accuracy = f"{self.accuracy:.1%} ({low:.1%}, {high:.1%})"
+        best = f"a best move in {accuracy} of {self.positions:,} positions"
         warned = ", with warnings" if self.warnings else ""
         greedy = f" (greedy: {self.greedy_accuracy:.1%})" if self.prompt_version else ""
-        return (
-            f"<Score of {self.agent!r}: {best}{greedy}, {self.given_away:.4f} given away{warned}>"
-        )
+        loss = f"{self.given_away:.4f} given away"
+        return f"<Score of {self.agent!r}: {best}{greedy}, {loss}{warned}>"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Gain:
-    """One score less another. A better agent has an `accuracy` above zero, and a `given_away` below zero."""
+    """One score less another.
+
+    A better agent has an `accuracy` above zero, and a `given_away` below zero.
+    """
 
     agent: str
     baseline: str
@@ -114,19 +115,24 @@ class ValueScore(Scored):
 
     def __repr__(self) -> str:
         low, high = self.error_interval
-        return (
-            f"<Error of {self.error:.4f} ({low:.4f}, {high:.4f}) on {self.positions:,} positions>"
-        )
+        error = f"{self.error:.4f} ({low:.4f}, {high:.4f})"
+        return f"<Error of {error} on {self.positions:,} positions>"
 
 
 def move_losses(values: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return what each action gives away, and whether it is legal. One that is not gives away everything."""
+    """Return what each action gives away, and whether it is legal.
+
+    An action that is not legal gives away everything.
+    """
     chosen = np.where(actions >= 0, values[np.arange(len(values)), actions], np.nan).astype(float)
     return np.nanmax(values, axis=1) - np.nan_to_num(chosen), ~np.isnan(chosen)
 
 
 def stage_stocks(size: Size) -> dict[str, list[int]]:
-    """The stages are thirds of the stock: for each, the most and the fewest cards that are left to draw."""
+    """Return, for each stage, the most and the fewest cards that are left to draw.
+
+    The stages are thirds of the stock.
+    """
     thirds = np.array_split(np.arange(size.stock + 1), len(STAGES))[::-1]
     return {
         stage: [int(third[-1]), int(third[0])] for stage, third in zip(STAGES, thirds, strict=True)
@@ -149,26 +155,32 @@ def _figures(labelled: Labelled, actions: np.ndarray) -> dict[str, Any]:
 def _groups(
     labelled: Labelled, actions: np.ndarray, rows: dict[str, np.ndarray]
 ) -> dict[str, dict[str, Any]]:
-    figures = {
-        name: _figures(labelled.at(own), actions[own]) for name, own in rows.items() if own.any()
-    }
-    return {name: {"positions": int(rows[name].sum())} | own for name, own in figures.items()}
+    groups: dict[str, dict[str, Any]] = {}
+    for name, own in rows.items():
+        if own.any():
+            groups[name] = {"positions": int(own.sum())} | _figures(labelled.at(own), actions[own])
+    return groups
 
 
 def _decisions(values: np.ndarray) -> dict[str, np.ndarray]:
     is_best = (values == np.nanmax(values, axis=1, keepdims=True))[:, :DRAW]
     plays = ~np.isnan(values[:, :DRAW])
-    every, some = (is_best == plays).all(axis=1), is_best.any(axis=1)
+    every = (is_best == plays).all(axis=1)
+    some = is_best.any(axis=1)
     return dict(zip(DECISIONS, (every, some & ~every, ~some), strict=True))
 
 
 def move_figures(labelled: Labelled, actions: np.ndarray, size: Size) -> dict[str, Any]:
-    stocks, left, masks = stage_stocks(size), labelled.seen.stock, ~np.isnan(labelled.values)
+    stocks = stage_stocks(size)
+    left = labelled.seen.stock
     stages = {stage: (fewest <= left) & (left <= most) for stage, (most, fewest) in stocks.items()}
     by_stage = _groups(labelled, actions, stages)
+
+    masks = ~np.isnan(labelled.values)
     greedy = _marks(labelled, masks.argmax(axis=1))
+    _, is_legal = move_losses(labelled.values, actions)
     return _figures(labelled, actions) | {
-        "illegal": float(np.mean(~move_losses(labelled.values, actions)[1] & (actions >= 0))),
+        "illegal": float(np.mean(~is_legal & (actions >= 0))),
         "unreadable": float(np.mean(actions < 0)),
         "by_stage": {stage: {"stock": stocks[stage]} | own for stage, own in by_stage.items()},
         "by_decision": _groups(labelled, actions, _decisions(labelled.values)),
@@ -187,7 +199,6 @@ def reply_figures(
     lenient = [
         read_move_leniently(reply or "") if action < 0 else action for action, reply in pairs
     ]
-    accuracy = clustered_interval(
-        _marks(labelled, np.array(lenient))["accuracy"], labelled.layouts, 0, 1
-    )
+    marks = _marks(labelled, np.array(lenient))
+    accuracy = clustered_interval(marks["accuracy"], labelled.layouts, 0, 1)
     return {"replies": replies} | named("lenient_accuracy", accuracy)

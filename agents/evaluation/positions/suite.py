@@ -1,4 +1,4 @@
-"""`positions`: the test sets and fresh positions, and scoring an agent or a critic on them in one call."""
+"""`positions`: the test sets and fresh positions, and one call to score an agent or a critic."""
 
 import math
 from dataclasses import replace
@@ -40,18 +40,22 @@ MAX_COUNTS = {"tiny": 1_000_000, "small": 1_000_000, "medium": 1_000_000, "full"
 def positions(
     size: str | None = None, count: int | None = None, seed: int | None = None, *, jobs: int = 1
 ) -> "Positions":
-    """Return the fixed test set of that size: positions in which some legal move loses, with exact values.
+    """Return the fixed test set of that size.
 
-    With `count`, return that many fresh ones to train on, made in the same way from `seed` by `jobs`
-    processes. None of them is in the test set.
+    It holds positions in which some legal move loses, with their exact values. With `count`, return
+    that many fresh positions to train on, made in the same way from `seed` by `jobs` processes.
+    None of the fresh positions is in the test set.
 
         golf_agents.positions("small").score("ppo").accuracy
     """
-    is_named, size = size is not None, (variant := Variant(size=size or "full")).size
+    is_named = size is not None
+    variant = Variant(size=size or "full")
+    size = variant.size
     if count is None:
         if seed is not None:
             raise InputError("the test set has no seed; for fresh positions, give a count too")
         return Positions(variant, f"test set v{TEST_SET_VERSION}", read_test_set(size), is_named)
+
     count = check_whole("count", count, 1, MAX_COUNTS[size])
     series = f"seed {check_whole('seed', 0 if seed is None else seed, 0)}"
     with open_workers(jobs) as workers, progress_bar("labelling", LIBRARY_DELAY) as update:
@@ -60,11 +64,17 @@ def positions(
 
 
 class Positions:
-    """Labelled positions under standard rules, in a random order: `suite[:200]` is a fair sample."""
+    """Labelled positions under standard rules.
+
+    They are in a random order, so `suite[:200]` is a fair sample.
+    """
 
     def __init__(self, variant: Variant, source: str, labelled: Labelled, is_named: bool) -> None:
-        self._variant, self._labelled, self._is_named = variant, labelled, is_named
-        self.size, self.source = variant.size, source
+        self._variant = variant
+        self._labelled = labelled
+        self._is_named = is_named
+        self.size = variant.size
+        self.source = source
 
     def __repr__(self) -> str:
         return f"<{len(self):,} {self.size} positions: {self.source}>"
@@ -77,13 +87,12 @@ class Positions:
             raise TypeError(
                 "positions take a slice, such as [:200]; for one of them, index their arrays"
             )
-        if not (kept := range(len(self))[rows]):
+        kept = range(len(self))[rows]
+        if not kept:
             raise InputError(f"that slice holds none of the {len(self):,} positions")
-        source = (
-            self.source
-            if len(kept) == len(self)
-            else f"part of {self.source.removeprefix('part of ')}"
-        )
+        source = self.source
+        if len(kept) != len(self):
+            source = f"part of {source.removeprefix('part of ')}"
         return Positions(self._variant, source, self._labelled.at(rows), self._is_named)
 
     # The arrays are copies, so that nothing done to them can change a score.
@@ -98,12 +107,18 @@ class Positions:
 
     @cached_property
     def action_values(self) -> np.ndarray:
-        """(n, 8): the win chance after each action, or NaN if it is illegal. Best moves tie exactly."""
+        """(n, 8): the win chance after each action, or NaN if it is illegal.
+
+        Best moves tie exactly.
+        """
         return self._labelled.values.astype(float)
 
     @cached_property
     def layouts(self) -> np.ndarray:
-        """(n,): a number for each position's layout. Positions that share one are not independent."""
+        """(n,): a number for each position's layout.
+
+        Positions that share a layout are not independent.
+        """
         return self._labelled.layouts.astype(np.int64)
 
     @cached_property
@@ -113,25 +128,29 @@ class Positions:
     def score(self, agent: Any, *, count_cards: bool = True, seed: int = 0, jobs: int = 1) -> Score:
         """Say how often an agent picks a best move, and what it gives away.
 
-        It is any that `benchmark` takes, and `count_cards=False` withholds `unseen`. An illegal move gives
-        away the position's whole value, and so does a reply that cannot be read.
+        `agent` is any agent that `benchmark` takes, and `count_cards=False` withholds `unseen`. An
+        illegal move gives away the position's whole value, and so does a reply that cannot be read.
         """
         if not is_one(agent):
             raise InputError(f"score takes one agent, not a {type(agent).__name__} of them")
-        settings, shape = Settings(self._variant, count_cards=count_cards), self._variant.shape
+        settings = Settings(self._variant, count_cards=count_cards)
+        shape = self._variant.shape
         games = PositionGames(range(len(self)), 0, shape, self._labelled.seen)
         setup = Setup(settings, games, seed, asks_once=True, with_moves=True)
         game = self._variant.as_keywords() if self._is_named else {}
         variant, (recipe,) = settle([agent], game, partial(resolve, seed=setup.seed))
         if variant != self._variant:
             raise InputError(
-                f"{recipe.name} trained under {variant}; name the size of the positions that you want"
+                f"{recipe.name} trained under {variant}; "
+                "name the size of the positions that you want"
             )
+
         with open_workers(jobs) as workers, progress_bar("scoring", LIBRARY_DELAY) as update:
             (played,) = play([recipe], setup, workers, progress=update)
-        announce(
-            played.name, warnings := played.warnings(replace(setup, games=replace(games, deals=())))
-        )
+        without_deals = replace(setup, games=replace(games, deals=()))
+        warnings = played.warnings(without_deals)
+        announce(played.name, warnings)
+
         actions = np.concatenate([moves[0] for moves in played.actions], dtype=np.int64)
         return Score(
             **self._facts(),
@@ -151,29 +170,36 @@ class Positions:
     ) -> ValueScore:
         """Give a critic's error. `values` is (n, 8), where only the legal actions count, or (n,).
 
-        `objective` says what the values are, as for `action_values`. Any but "win" is solved on first use.
-        It may be left out only for win chances that are better than any constant.
+        `objective` says what the values are, as for `action_values`. Any objective but "win" is
+        solved on first use. `objective` may be left out only for win chances that are better than
+        any constant.
         """
-        is_stated, objective = objective is not None, "win" if objective is None else objective
+        is_stated = objective is not None
+        if objective is None:
+            objective = "win"
         check_choice("objective", objective, SCORES)
-        labelled, size = self._labelled, self._variant.shape
+        labelled = self._labelled
+        size = self._variant.shape
         given, warnings = checked_values(values, labelled, objective, size)
         if not (is_stated or are_win_chances(given, labelled)):
             raise InputError(
                 f"give the reward that the critic learned as the objective: {', '.join(SCORES)}"
             )
         announce("the critic", warnings)
+
         with open_workers(jobs) as workers, progress_bar("solving", LIBRARY_DELAY) as update:
             exact = exact_values(labelled, objective, size, workers, update)
         figures = value_figures(given, exact, labelled.layouts, objective)
         return ValueScore(**self._facts(), **figures, objective=objective, warnings=tuple(warnings))
 
     def to_records(self, *, chat: bool = False) -> list[dict[str, Any]]:
-        """Return a dict of plain values for each position, as `datasets.Dataset.from_list` takes them.
+        """Return a dict of plain values for each position, for `datasets.Dataset.from_list`.
 
-        An illegal action's value is None. With `chat`, each prompt is a list of one user's message.
+        An illegal action's value is None. With `chat`, each prompt is a list that holds one message
+        from the user.
         """
-        seen, values = self._labelled.seen, self._labelled.values
+        seen = self._labelled.seen
+        values = self._labelled.values
         prompts = prompts_for(seen, ~np.isnan(values), self._variant)
         columns = (prompts, values.tolist(), self._labelled.layouts.tolist(), seen.stock.tolist())
         return [
