@@ -21,21 +21,23 @@ def _inline(figure: Chart | None) -> Markup | None:
 
 
 def _duel(own: np.ndarray, other: np.ndarray) -> tuple[float, float]:
-    """The shares of games in which the first leaves fewer strokes, and more, over each pair of runs."""
-    fewer, more = np.mean(
-        [((one < two).mean(), (one > two).mean()) for one in own for two in other], axis=0
-    )
+    """Return the shares of games in which `own` leaves fewer strokes than `other`, and more.
+
+    Each share is a mean over all the pairs of runs.
+    """
+    by_pair = [((one < two).mean(), (one > two).mean()) for one in own for two in other]
+    fewer, more = np.mean(by_pair, axis=0)
     return fewer, more
 
 
 def _head_to_head(standings: Standings) -> list[tuple[str, list[tuple[float, float] | None]]]:
-    strokes = [
-        result.outcomes["strokes"].reshape(-1, len(standings.games)) for result in standings.results
-    ]
-    cells = [[None if other is own else _duel(own, other) for other in strokes] for own in strokes]
-    return [
-        (printable(result.agent), row) for result, row in zip(standings.results, cells, strict=True)
-    ]
+    games = len(standings.games)
+    strokes = [result.outcomes["strokes"].reshape(-1, games) for result in standings.results]
+    rows = []
+    for result, own in zip(standings.results, strokes, strict=True):
+        duels = [None if other is own else _duel(own, other) for other in strokes]
+        rows.append((printable(result.agent), duels))
+    return rows
 
 
 def write_report(standings: Standings, path: Path, command: str) -> None:
@@ -61,6 +63,7 @@ def titled_ladder(standings: Standings) -> Chart:
 
 
 def write_curves(standings: Standings, path: Path) -> None:
-    if (figure := charts.learning_curves(standings)) is None:
+    figure = charts.learning_curves(standings)
+    if figure is None:
         raise InputError(f"cannot draw {path}: no agent is a run with a learning curve")
     figure.write(path)

@@ -1,5 +1,6 @@
 """A benchmark's pictures: the ladder, the histograms, and its agents' curves."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -29,7 +30,10 @@ from golf_agents.evaluation.reports.terms import budget_notes
 from golf_agents.storage.curve_file import CurveData
 
 _PANELS = (("Games won, %", "win_rate", 100), ("Mean strokes (fewer is better)", "mean_strokes", 1))
-_LUCKY = "The bar of perfect play is its average in the long run. On these games, an agent can pass it by luck."
+_LUCKY = (
+    "The bar of perfect play is its average in the long run. "
+    "On these games, an agent can pass it by luck."
+)
 
 
 class Rung(NamedTuple):
@@ -42,7 +46,9 @@ class Rung(NamedTuple):
 
 
 def _rung(result: Result) -> Rung:
-    name = short_name(result.agent) + (f" ({result.track} track)" if result.track else "")
+    name = short_name(result.agent)
+    if result.track:
+        name += f" ({result.track} track)"
     wins = Estimate(result.win_rate, *result.win_rate_interval)
     strokes = Estimate(result.mean_strokes, *result.mean_strokes_interval)
     return Rung(marked(name, result), wins, strokes, result.runs)
@@ -55,23 +61,22 @@ def _perfect_play(standings: Standings) -> Rung | None:
         strokes = None if optimum.strokes is None else mean_interval(optimum.strokes, 0, cards)
         return Rung("perfect play", mean_interval(optimum.win, 0, 1), strokes)
     wins = optimum_of(standings.variant) if standings.games.are_consecutive else None
-    return wins and Rung(
-        "perfect play\n(all deals)", wins, optimum_of(standings.variant, "strokes")
-    )
+    if wins is None:
+        return None
+    return Rung("perfect play\n(all deals)", wins, optimum_of(standings.variant, "strokes"))
 
 
 def _digits_to_tell_apart(values: set[float]) -> int:
-    enough = (
-        digits
-        for digits in (1, 2)
-        if len({round(value, digits) for value in values}) == len(values)
-    )
-    return next(enough, 3)
+    for digits in (1, 2):
+        if len({round(value, digits) for value in values}) == len(values):
+            return digits
+    return 3
 
 
 def _bars(axes: Axes, rungs: list[Rung], colours: list[str], figure: str, scale: float) -> None:
     values = {scale * getattr(rung, figure).value for rung in rungs if getattr(rung, figure)}
-    widest, digits = 0.0, _digits_to_tell_apart(values)
+    digits = _digits_to_tell_apart(values)
+    widest = 0.0
     for row, (rung, colour) in enumerate(zip(rungs, colours, strict=True)):
         estimate: Estimate | None = getattr(rung, figure)
         if estimate is None:
@@ -79,16 +84,16 @@ def _bars(axes: Axes, rungs: list[Rung], colours: list[str], figure: str, scale:
                 "not known", (0, row), (5, 0), textcoords="offset points", va="center", color=GREY
             )
             continue
+
         value, low, high = (scale * number for number in estimate)
-        runs = [scale * getattr(run, figure) for run in rung.runs if len(rung.runs) > 1]
-        whiskers, end = [[value - low], [high - value]], max([high, *runs])
+        runs = [scale * getattr(run, figure) for run in rung.runs] if len(rung.runs) > 1 else []
+        whiskers = [[value - low], [high - value]]
+        end = max([high, *runs])
         axes.barh(row, value, 0.66, color=colour, xerr=whiskers, ecolor=ink(), capsize=3)
-        axes.scatter(
-            runs, [row - 0.2] * len(runs), 9, "white", edgecolors=GREY, linewidths=0.6, zorder=3
-        )
-        axes.annotate(
-            f"{value:.{digits}f}", (end, row), (5, 0), textcoords="offset points", va="center"
-        )
+        heights = [row - 0.2] * len(runs)
+        axes.scatter(runs, heights, 9, "white", edgecolors=GREY, linewidths=0.6, zorder=3)
+        label = f"{value:.{digits}f}"
+        axes.annotate(label, (end, row), (5, 0), textcoords="offset points", va="center")
         widest = max(widest, end)
     axes.set_xlim(0, 1.2 * widest)
 
@@ -101,12 +106,14 @@ def ladder(standings: Standings, title: str | None = None) -> Chart:
     colours = [GREEN] * len(rungs)
     notes = budget_notes(standings.results) + footnotes(standings.results)
     if perfect := _perfect_play(standings):
-        notes += [_LUCKY] if rungs[-1].win_rate.value > perfect.win_rate.value else []
-        rungs, colours = [*rungs, perfect], [*colours, GOLD]
+        if rungs[-1].win_rate.value > perfect.win_rate.value:
+            notes.append(_LUCKY)
+        rungs.append(perfect)
+        colours.append(GOLD)
+
     figure = Chart(figsize=(9, 1.0 + 0.36 * len(rungs)))
-    for axes, (label, name, scale) in zip(
-        figure.subplots(1, 2, sharey=True, width_ratios=(3, 2)), _PANELS, strict=True
-    ):
+    panels = figure.subplots(1, 2, sharey=True, width_ratios=(3, 2))
+    for axes, (label, name, scale) in zip(panels, _PANELS, strict=True):
         _bars(axes, rungs, colours, name, scale)
         axes.set_xlabel(plain(label))
         axes.set_yticks(range(len(rungs)), [rung.name for rung in rungs])
@@ -119,11 +126,13 @@ def ladder(standings: Standings, title: str | None = None) -> Chart:
 
 @styled
 def histograms(standings: Standings) -> Chart:
-    results, cards = standings.results, standings.games.size.cards
+    results = standings.results
+    cards = standings.games.size.cards
     across = min(3, len(results))
-    down = -(-len(results) // across)
+    down = math.ceil(len(results) / across)
     figure = Chart(figsize=(9, 0.4 + 1.8 * down))
     grid = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
+
     for axes, result in zip(grid, results, strict=False):
         shares = 100 * np.bincount(result.outcomes["strokes"], minlength=cards + 1) / result.games
         axes.bar(range(len(shares)), shares, 0.85, color=[GOLD] + [GREEN] * cards)
@@ -136,15 +145,18 @@ def histograms(standings: Standings) -> Chart:
     return figure
 
 
+def _read_curves(runs: Sequence[Result]) -> list[CurveData]:
+    given = [run.curve for run in runs if run.curve]
+    return [each if isinstance(each, CurveData) else Curve.read(each) for each in given]
+
+
 def learning_curves(standings: Standings) -> Chart | None:
     """A curve for each agent or group that has one, and the other agents as levels."""
     everyone = [(result.agent, result.runs or [result]) for result in standings.results]
-    given = [[run.curve for run in runs if run.curve] for _, runs in everyone]
-    read = [
-        [each if isinstance(each, CurveData) else Curve.read(each) for each in own] for own in given
-    ]
+    read = [_read_curves(runs) for _, runs in everyone]
     variants = [curve.variant for curves in read for curve in curves]
     shown = standings.variant if standings.variant in variants else next(iter(variants), None)
+
     groups: dict[str, Learner] = {}
     levels = {}
     for (name, runs), curves in zip(everyone, read, strict=True):
@@ -157,6 +169,7 @@ def learning_curves(standings: Standings) -> Chart | None:
             groups[name] = Learner(curves)
     if not (groups and shown):
         return None
+
     panel = Panel(shown, groups, levels if shown == standings.variant else {})
     figure = draw_curves([panel, panel._replace(figure="mean_strokes")])
     figure.add_footnotes(footnotes(standings.results))

@@ -1,4 +1,7 @@
-"""How each line of a figure of curves looks. A reference's colour is its network, and dashes show a track."""
+"""How each line of a figure of curves looks.
+
+A reference's colour shows its network, and a line's dashes show its track.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,15 +9,8 @@ from typing import Any
 from golf_agents.evaluation.reports.figure import ink
 from golf_agents.storage.curve_file import CurveData
 
-# These are safe for colour blindness, and show on white and on black.
-_OWN_COLOURS = (
-    "#d55e00",
-    None,
-    "#aa4499",
-    "#997700",
-    "#7766dd",
-    "#44aa99",
-)  # None is the colour of the text
+# These are safe for colour blindness, and show on white and on black. None is the text's colour.
+_OWN_COLOURS = ("#d55e00", None, "#aa4499", "#997700", "#7766dd", "#44aa99")
 _NETWORKS = {
     "mlp": ("MLP", "#0072b2"),
     "graph": ("graph network", "#009e73"),
@@ -37,9 +33,8 @@ def reference_style(name: str, curves: Sequence[CurveData]) -> tuple[str, dict[s
     network, colour = _NETWORKS[network_key]
     words = f"{learner}, {network}"
     style = _line(curves) | {"color": colour, "linewidth": 1.4, "marker": marker}
-    if (
-        learner_key == "dqn"
-    ):  # Its curve lies on PPO's, so its colour and its markers' places differ.
+    if learner_key == "dqn":
+        # DQN's curve lies on PPO's, so it gets another colour, and its markers get other places.
         return words, style | {"color": "#6a3d9a", "markevery": slice(-3, None, -4)}
     if curves[0].settings.count_cards:
         return words, style

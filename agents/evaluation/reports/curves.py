@@ -58,7 +58,8 @@ def why_no_mean(curves: Sequence[CurveData]) -> str | None:
 
 def _why_not_seeds(curves: Sequence[CurveData]) -> list[str]:
     """Each reason reads on from the group's name."""
-    if len({repr((curve.about, curve.points, curve.finished)) for curve in curves}) < len(curves):
+    distinct = {repr((curve.about, curve.points, curve.finished)) for curve in curves}
+    if len(distinct) < len(curves):
         return ["has curves that are copies of each other"]
     return [*shared_seeds([seed_of(curve) for curve in curves]), *differences(curves)]
 
@@ -68,28 +69,35 @@ def _warnings(curves: Sequence[CurveData]) -> list[str]:
 
 
 def _label(name: str, curves: Sequence[CurveData]) -> str:
-    remarks = (
-        [f"{len(curves)} {'curves' if _why_not_seeds(curves) else 'seeds'}"]
-        if len(curves) > 1
-        else []
-    )
-    remarks += [
-        f"{track} track" for track in TRACKS if any(curve.track == track for curve in curves)
-    ]
-    remarks += ["counting decisions"] if curves[0].unit == DECISIONS else []
-    remarks += [] if curves[0].deals else ["training games"]
-    star = " *" if _warnings(curves) else ""
-    return short_name(name) + (f" ({', '.join(remarks)})" if remarks else "") + star
+    remarks = []
+    if len(curves) > 1:
+        kind = "curves" if _why_not_seeds(curves) else "seeds"
+        remarks.append(f"{len(curves)} {kind}")
+    for track in TRACKS:
+        if any(curve.track == track for curve in curves):
+            remarks.append(f"{track} track")
+    if curves[0].unit == DECISIONS:
+        remarks.append("counting decisions")
+    if not curves[0].deals:
+        remarks.append("training games")
+
+    label = short_name(name)
+    if remarks:
+        label += f" ({', '.join(remarks)})"
+    if _warnings(curves):
+        label += " *"
+    return label
 
 
 def _draw_group(axes: Axes, curves: Sequence[CurveData], figure: str, **style: Any) -> None:
-    """Over the steps that all the curves reached."""
-    first, last = max(curve.steps[0] for curve in curves), min(curve.steps[-1] for curve in curves)
+    """Draw the curves' mean in a band, over the steps that all the curves reached."""
+    first = max(curve.steps[0] for curve in curves)
+    last = min(curve.steps[-1] for curve in curves)
     steps = np.unique([step for curve in curves for step in curve.steps if first <= step <= last])
     scale = 100 if figure == "win_rate" else 1
-    runs = scale * np.array(
-        [np.interp(steps, curve.steps, curve.column(figure)) for curve in curves]
-    )
+    at_steps = [np.interp(steps, curve.steps, curve.column(figure)) for curve in curves]
+    runs = scale * np.array(at_steps)
+
     axes.plot(steps, runs.mean(axis=0), markersize=4.5, **style)
     axes.fill_between(
         steps, runs.min(0), runs.max(0), color=style["color"], alpha=0.15, linewidth=0
@@ -109,7 +117,8 @@ def _notes(name: str, curves: Sequence[CurveData]) -> Iterator[str]:
     if max(ends) > SAME_LENGTH * min(ends):
         yield f"{name} is drawn only as far as its shortest run, {min(ends):,} steps."
     first = curves[0]
-    if first.deals and (deals := other_deals(first.deals_label, CURVE_DEALS)):
+    deals = other_deals(first.deals_label, CURVE_DEALS) if first.deals else None
+    if deals:
         yield f"{name} was judged on {deals}."
     if first.unit == ENV_STEPS and not keeps_budget(min(ends), first.variant.size):
         yield budget_note(name, min(ends), first.variant.size)
@@ -118,25 +127,31 @@ def _notes(name: str, curves: Sequence[CurveData]) -> Iterator[str]:
 def _draw_panel(axes: Axes, panel: Panel, own_names: list[str]) -> None:
     """A label begins with a space, which keeps matplotlib from hiding a name such as "_a"."""
     has_figure = not any(np.isnan(curve.column(panel.figure)).any() for curve in panel.curves)
-    figure, optimum = panel.figure if has_figure else "win_rate", optimum_of(panel.variant)
+    figure = panel.figure if has_figure else "win_rate"
+    optimum = optimum_of(panel.variant)
+
     for name, (curves, reference) in panel.learners.items():
-        words, style = reference_style(reference, curves) if reference else ("", {})
-        style = style or own_style(own_names.index(name), curves)
+        if reference:
+            words, style = reference_style(reference, curves)
+        else:
+            words = ""
+            style = own_style(own_names.index(name), curves)
         lead = f" {words}\n" if name == reference else ""
         _draw_group(axes, curves, figure, label=f"{lead} {_label(name, curves)}", **style)
+
     for (name, results), dashes in zip(panel.levels.items(), cycle(LEVEL_DASHES)):
         style = {"color": GREY, "linestyle": dashes, "linewidth": 1.2}
         axes.axhline(_level(results, figure, optimum), label=f" {short_name(name)}", **style)
     if optimum and figure != "mean_strokes":
         perfect = 100 if figure == "percent_of_optimal" else 100 * optimum.value
         axes.axhline(perfect, color=GOLD, linewidth=1.4, label=" perfect play")
+
     _set_axes(axes, figure, panel.curves)
     labels = {curve.deals_label for curve in panel.curves}
     where = f", deals {labels.pop()}" if len(labels) == 1 and None not in labels else ""
     is_usual = panel.variant == Variant(size=panel.variant.size)
-    axes.set_title(
-        f"{panel.variant.shape.env_id if is_usual else panel.variant}{where}", fontsize="medium"
-    )
+    game = panel.variant.shape.env_id if is_usual else panel.variant
+    axes.set_title(f"{game}{where}", fontsize="medium")
 
 
 def _set_axes(axes: Axes, figure: str, curves: list[CurveData]) -> None:
@@ -149,12 +164,15 @@ def _set_axes(axes: Axes, figure: str, curves: list[CurveData]) -> None:
         axes.set(xscale="log", xlabel=f"{axes.get_xlabel()} (log scale)")
         axes.xaxis.set_minor_formatter(NullFormatter())
     else:
-        axes.update_datalim(
-            [(0, 0)], updatey=False
-        )  # a fixed limit of 0 would spoil a caller's log scale
+        # The axis takes in 0 as data, since a fixed limit of 0 would spoil a caller's log scale.
+        axes.update_datalim([(0, 0)], updatey=False)
         axes.margins(x=0.02)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(axis="y", color=GREY, alpha=0.2)
+
+
+def _final_height(line: Line2D) -> float:
+    return np.ravel(line.get_ydata())[-1]
 
 
 def _draw(panels: Sequence[Panel], places: Sequence[Axes]) -> tuple[list[Line2D], list[str]]:
@@ -167,13 +185,11 @@ def _draw(panels: Sequence[Panel], places: Sequence[Axes]) -> tuple[list[Line2D]
     own_names = list(dict.fromkeys(name for name, learner in everyone if not learner.reference))
     for axes, panel in zip(places, panels, strict=True):
         _draw_panel(axes, panel, own_names)
-    lines = [
-        line for axes in places[::-1] for line in axes.lines if str(line.get_label())[0] != "_"
-    ]
-    top_first = sorted(
-        {line.get_label(): line for line in lines}.values(),
-        key=lambda line: -np.ravel(line.get_ydata())[-1],
-    )
+
+    lines = [line for axes in places[::-1] for line in axes.lines]
+    by_label = {line.get_label(): line for line in lines if str(line.get_label())[0] != "_"}
+    top_first = sorted(by_label.values(), key=lambda line: -_final_height(line))
+
     notes = [printable(note) for name, learner in everyone for note in _notes(name, learner.curves)]
     has_bands = any(learner.curves[1:] for _, learner in everyone)
     if has_bands:
@@ -185,7 +201,8 @@ def draw_curves(panels: Sequence[Panel], ax: Any = None) -> Any:
     """Draw in the caller's axes, and in the caller's style, or else in a new chart."""
     if ax is None:
         return _chart(panels)
-    if len(places := list(np.ravel(ax))) != len(panels):
+    places = list(np.ravel(ax))
+    if len(places) != len(panels):
         sizes = ", ".join(panel.variant.size for panel in panels)
         raise InputError(
             f"ax must have one Axes for each size ({sizes}); give that many, or choose a size="
@@ -200,9 +217,13 @@ def draw_curves(panels: Sequence[Panel], ax: Any = None) -> Any:
 
 @styled
 def _chart(panels: Sequence[Panel]) -> Chart:
-    across, down = (2, 2) if len(panels) == 4 else (len(panels), 1)
+    down = 2 if len(panels) == 4 else 1
+    across = len(panels) // down
     legend_inches = max(0.4 * len(panel.learners) + 0.25 * len(panel.levels) for panel in panels)
-    chart = Chart(figsize=(8.4 if across < 3 else 10.5, max(0.7 + 2.6 * down, 1.2 + legend_inches)))
+    width = 8.4 if across < 3 else 10.5
+    height = max(0.7 + 2.6 * down, 1.2 + legend_inches)
+    chart = Chart(figsize=(width, height))
+
     lines, notes = _draw(panels, list(chart.subplots(down, across, squeeze=False).flat))
     style = _LEGEND | {"handles": lines, "fontsize": 9, "labelspacing": 0.7}
     if down == 1:

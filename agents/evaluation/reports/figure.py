@@ -13,7 +13,9 @@ from golf_agents.evaluation.reports.text import as_tex
 from golf_agents.storage.files import export
 from golf_env.errors import printable
 
-GREEN, GOLD, GREY = "#2e7d55", "#d9a420", "#808a86"
+GREEN = "#2e7d55"
+GOLD = "#d9a420"
+GREY = "#808a86"
 _STYLE: Any = {
     "svg.fonttype": "none",
     "pdf.fonttype": 42,  # TrueType, since publishers refuse Type 3
@@ -25,27 +27,29 @@ _STYLE: Any = {
     "figure.constrained_layout.use": True,
 }
 _LONGEST_NAME = 32
-_NOTE_LETTERS, _NOTE_INCHES = 14, 0.16  # letters in an inch, and inches for a line
+_NOTE_LETTERS = 14  # in an inch of a footnote
+_NOTE_INCHES = 0.16  # for each line of a footnote
 
 styled = matplotlib.rc_context(_STYLE)
 
 
 class Chart(Figure):
-    """A figure that a notebook shows without pyplot, and that is saved with fonts that publishers take."""
+    """A figure that a notebook shows without pyplot.
+
+    It is saved with fonts that publishers take.
+    """
 
     @styled
     def savefig(self, *arguments: Any, **keywords: Any) -> None:
         with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "Glyph"
-            )  # a browser draws the SVG's text with its own fonts
+            # A missing glyph does no harm, since a browser draws the SVG's text with its own fonts.
+            warnings.filterwarnings("ignore", "Glyph")
             super().savefig(*arguments, **keywords)
 
     def to_bytes(self, kind: str = "svg", dpi: int = 160) -> bytes:
         picture = io.BytesIO()
-        self.savefig(
-            picture, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None
-        )
+        metadata = {"Date": None} if kind == "svg" else None
+        self.savefig(picture, format=kind, dpi=dpi, metadata=metadata)
         return picture.getvalue()
 
     def write(self, path: Path) -> None:
@@ -55,18 +59,18 @@ class Chart(Figure):
         return self.to_bytes("png", dpi=100)
 
     def add_footnotes(self, notes: list[str]) -> None:
-        """They go under the title, where no legend lies."""
+        """The notes go under the title, where no legend lies."""
         letters = int(_NOTE_LETTERS * self.get_figwidth())
-        if lines := [
-            plain(line)
-            for note in notes
-            for line in textwrap.wrap(note, letters, subsequent_indent="   ")
-        ]:
-            title = self.get_suptitle()
-            self.set_figheight(self.get_figheight() + _NOTE_INCHES * len(lines))
-            self.suptitle(
-                "\n".join([title, *lines] if title else lines), x=0.01, ha="left", fontsize=9
-            )
+        lines: list[str] = []
+        for note in notes:
+            lines += map(plain, textwrap.wrap(note, letters, subsequent_indent="   "))
+        if not lines:
+            return
+
+        title = self.get_suptitle()
+        self.set_figheight(self.get_figheight() + _NOTE_INCHES * len(lines))
+        text = "\n".join([title, *lines] if title else lines)
+        self.suptitle(text, x=0.01, ha="left", fontsize=9)
 
 
 def ink() -> Any:
@@ -75,7 +79,10 @@ def ink() -> Any:
 
 
 def plain(text: str) -> str:
-    """Matplotlib takes dollar signs for mathematics, and under `text.usetex` it hands all text to TeX."""
+    """Escape text for matplotlib.
+
+    Matplotlib takes dollar signs for mathematics, and under `text.usetex` it hands all text to TeX.
+    """
     return as_tex(text) if matplotlib.rcParams["text.usetex"] else text.replace("$", r"\$")
 
 

@@ -1,4 +1,4 @@
-"""Figures as a self-contained HTML page, and as a notebook shows them: HTML tables or a pandas frame."""
+"""Figures as a self-contained HTML page, and as HTML tables or a pandas frame for a notebook."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,22 +20,31 @@ def write_page(path: Path, template: str, title: str, command: str, **parts: Any
 
 
 def as_frame(rows: list[dict[str, Any]]) -> Any:
-    """An interval becomes two columns of numbers. A column that no row has a value for is left out."""
+    """An interval becomes two columns of numbers.
+
+    A column that no row has a value for is left out.
+    """
     require_extra("frames", "to_frame()")
     import pandas
 
-    flat: list[dict[str, Any]] = [{} for _ in rows]
-    for row, own in zip(rows, flat, strict=True):
-        for name, value in row.items():
-            if name.endswith("_interval"):
-                stem = name.removesuffix("_interval")
-                own[f"{stem}_low"], own[f"{stem}_high"] = value or (None, None)
-            else:
-                own[name] = "; ".join(value) if name == "warnings" else value
-    return pandas.DataFrame(flat).dropna(axis="columns", how="all")
+    return pandas.DataFrame(list(map(_flat, rows))).dropna(axis="columns", how="all")
+
+
+def _flat(row: dict[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in row.items():
+        if name.endswith("_interval"):
+            stem = name.removesuffix("_interval")
+            low, high = value or (None, None)
+            flat[f"{stem}_low"] = low
+            flat[f"{stem}_high"] = high
+        elif name == "warnings":
+            flat[name] = "; ".join(value)
+        else:
+            flat[name] = value
+    return flat
 
 
 def as_html(caption: str, shown: Iterable[list[list[str]]], notes: Iterable[str]) -> str:
-    return _templates.get_template("notebook.html").render(
-        caption=caption, tables=shown, notes=notes
-    )
+    template = _templates.get_template("notebook.html")
+    return template.render(caption=caption, tables=shown, notes=notes)

@@ -34,18 +34,10 @@ def label(row: Skills) -> str:
 
 def skills_table(rows: Sequence[Skills], with_percent: bool = True) -> list[list[str]]:
     """Return the headings and the rows. The last two rows say what the ends of the scale mean."""
-    columns = [
-        ["agent", *map(label, rows), "", "0 means", "100 means"],
-        [
-            "% of optimal",
-            *(row.shown("percent_of_optimal") for row in rows),
-            "",
-            "no wins",
-            "perfect",
-        ],
-    ]
-    if not with_percent:
-        columns.pop()
+    columns = [["agent", *map(label, rows), "", "0 means", "100 means"]]
+    if with_percent:
+        percents = [row.shown("percent_of_optimal") for row in rows]
+        columns.append(["% of optimal", *percents, "", "no wins", "perfect"])
     for skill in SKILLS:
         scores = [row.shown(skill) for row in rows]
         columns.append([in_words(skill), *scores, "", SCORES_ZERO[skill], "perfect"])
@@ -63,6 +55,7 @@ def findings(rows: Sequence[Skills]) -> Iterator[str]:
             yield printable(" ".join(sentences))
         if row.forfeits:
             yield printable(_forfeits(row))
+
     absences: dict[tuple[str, str], list[str]] = {}
     for row in rows:
         for skill, reason in row.absent.items():
@@ -76,7 +69,7 @@ def _what_costs_most(row: Skills) -> Iterator[str]:
     costs = {words: getattr(row, name) for name, words in _COSTS.items() if getattr(row, name)}
     if costs:
         worst, *others = sorted(costs, key=costs.__getitem__, reverse=True)
-        rest = "".join(f", against {costs[other]:.1f} on {other}" for other in others[:1])
+        rest = f", against {costs[others[0]]:.1f} on {others[0]}" if others else ""
         yield f"{row.agent} loses most on {worst}: {costs[worst]:.1f} points of optimal{rest}."
     elif row.percent_of_optimal is not None:
         yield f"{row.agent} gave nothing away."
@@ -88,7 +81,9 @@ def _what_it_lacks(row: Skills) -> Iterator[str]:
     for skill in SKILLS:
         score = row.estimate(skill)
         if score and score.low <= 0:
-            (below_zero if score.high < 0 else like_zero).append(f'"{in_words(skill)}"')
+            lacking = below_zero if score.high < 0 else like_zero
+            lacking.append(f'"{in_words(skill)}"')
+
     # The sentence on its costs has named the agent, if there is one.
     subject = f"The score of {row.agent}" if row.percent_of_optimal is None else "Its score"
     if like_zero:
@@ -112,7 +107,9 @@ def notes(rows: Sequence[Skills]) -> Iterator[str]:
     yield from (training_note(row) for row in rows if row.track or row.env_steps)
     yield from budget_notes(rows)
     if any(row.runs for row in rows):
-        yield "A group's intervals count its runs and the deals; a single run's count only the deals."
+        yield (
+            "A group's intervals count its runs and the deals; a single run's count only the deals."
+        )
     yield from footnotes(rows)
 
 

@@ -41,6 +41,7 @@ def skills_chart(rows: Sequence[Skills]) -> Chart:
         _set_scale(axes, skill, left=max(min(lowest, 0), _LOWEST) - 4)
         for place, score in enumerate(scores[skill]):
             _draw_bar(axes, place, score)
+
     panels[0].set_yticks(range(len(rows)), list(map(_label, rows)))
     panels[0].set_ylim(len(rows) - 0.45, -0.55)
     measured_on = caption(rows).replace("in brackets", "as whiskers")
@@ -58,9 +59,8 @@ def _label(row: Skills) -> str:
 
 def _set_scale(axes: Axes, skill: str, left: float) -> None:
     axes.set_title(in_words(skill).capitalize(), fontweight="bold", pad=18)
-    axes.text(
-        0.5, 1.02, _QUESTIONS[skill], transform=axes.transAxes, ha="center", va="bottom", size=9
-    )
+    question = _QUESTIONS[skill]
+    axes.text(0.5, 1.02, question, transform=axes.transAxes, ha="center", va="bottom", size=9)
     axes.set_xlim(left, 112)
     axes.set_xticks([0, 50, 100], [f"0\n{SCORES_ZERO[skill]}", "50", "100\nperfect"], size=9)
     axes.axvline(0, color=GREY, linewidth=1)
@@ -78,10 +78,12 @@ def _draw_bar(axes: Axes, place: int, score: Estimate | None) -> None:
     if score is None:
         write("nothing at stake", 0, color=GREY)
         return
+
     is_lacking = score.low <= 0
     whiskers = [[score.value - score.low], [score.high - score.value]]
     colour = _LACKING if is_lacking else GREEN
     axes.barh(place, score.value, 0.6, color=colour, xerr=whiskers, ecolor=ink(), capsize=2.5)
+
     number = str(round(score.value))
     if is_lacking:
         remark = " (off the scale)" if score.value < _LOWEST else ""

@@ -18,6 +18,7 @@ def _latex(frame: Any) -> str:
     lines = _lines(frame)
     columns = len(lines[0])
     headings, *rows = (" & ".join([as_tex(name), *cells]) + r" \\" for name, *cells in lines)
+
     letters = sum(max(map(len, column)) + 2 for column in zip(*lines, strict=True))
     width = max(letters, _SHORTEST_NOTE_LINE)
     notes = [
@@ -25,6 +26,7 @@ def _latex(frame: Any) -> str:
         for note in frame.attrs["notes"]
         for line in textwrap.wrap(note, width, break_on_hyphens=False)
     ]
+
     opening = [rf"\begin{{tabular}}{{l{'r' * (columns - 1)}}}", r"\toprule", headings, r"\midrule"]
     return "\n".join([*opening, *rows, r"\bottomrule", *notes, r"\end{tabular}", ""])
 

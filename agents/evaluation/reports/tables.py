@@ -1,4 +1,4 @@
-"""The benchmark's figures as text: the tables of the terminal and the report, and the CSV of games."""
+"""The benchmark's figures as text: the terminal's and the report's tables, and the CSV of games."""
 
 import csv
 from collections.abc import Callable, Iterable, Iterator
@@ -20,9 +20,8 @@ from golf_env.errors import printable
 
 _CSV_BLOCK = 10_000
 
-Column = tuple[
-    str, Callable[[Result, bool], str | None]
-]  # a column of nothing but None is left out
+# A heading, and what gives each cell. A column whose cells are all None is left out.
+Column = tuple[str, Callable[[Result, bool], str | None]]
 
 
 def with_interval(value: float, interval: Interval, form: str, scale: float = 1) -> str:
@@ -43,26 +42,41 @@ def _figure(heading: str, name: str, form: str, scale: float = 1, lead: str = ""
 
     def cell(result: Result, is_lead: bool) -> str | None:
         figure = lead if is_lead else name
-        if (value := getattr(result, figure, None)) is None:
+        value = getattr(result, figure, None)
+        if value is None:
             return None
-        return with_interval(
-            value, getattr(result, f"{figure}_interval"), "+" * is_lead + form, scale
-        )
+        sign = "+" if is_lead else ""
+        return with_interval(value, getattr(result, f"{figure}_interval"), sign + form, scale)
 
     return heading, cell
 
 
 def _plain(heading: str, text: Callable[[Result], str | None]) -> Column:
-    return heading, lambda result, is_lead: None if is_lead else text(result)
+    def cell(result: Result, is_lead: bool) -> str | None:
+        return None if is_lead else text(result)
+
+    return heading, cell
 
 
 def _count(heading: str, name: str) -> Column:
-    return _plain(heading, lambda r: None if getattr(r, name) is None else f"{getattr(r, name):,}")
+    def text(result: Result) -> str | None:
+        count = getattr(result, name)
+        return None if count is None else f"{count:,}"
+
+    return _plain(heading, text)
+
+
+def _illegal_moves(result: Result) -> str | None:
+    return f"{result.illegal_moves:,}" if result.illegal_moves else None
 
 
 def _wins_on_these_layouts(result: Result) -> str | None:
-    """The optimum of these layouts holds the luck of the deal, so a share of it must keep that luck too."""
-    percent, optimum = result.adjusted_percent_of_optimal, result.optimal_win_rate
+    """The optimum of these layouts holds the luck of the deal.
+
+    So a share of that optimum must keep the luck of the deal too.
+    """
+    percent = result.adjusted_percent_of_optimal
+    optimum = result.optimal_win_rate
     return None if percent is None or optimum is None else f"{percent * optimum:.2f}"
 
 
@@ -74,38 +88,39 @@ def caption(standings: Standings) -> str:
 
 
 def _columns(vs_optimal: bool) -> list[list[Column]]:
-    """The claim comes first. The terminal leaves out the last table."""
-    return [
-        [
-            _figure(
-                "% of optimal", "percent_of_optimal", ".1f", lead="percent_of_optimal_vs_baseline"
-            ),
-            _figure("wins %", "win_rate", ".2f", 100, "win_rate_vs_baseline"),
-        ],
-        [
-            _figure("strokes", "mean_strokes", ".2f", lead="strokes_vs_baseline"),
-            _figure("strokes above optimal", "strokes_above_optimal", ".2f"),
-        ],
-        [
-            _count("replies", "replies"),
-            _count("unreadable", "unreadable_replies"),
-            _plain("illegal moves", lambda r: f"{r.illegal_moves:,}" if r.illegal_moves else None),
-            _count("forfeits", "forfeits"),
-            _count("prompt version", "prompt_version"),
-        ],
-        [
-            _figure("% of optimal less luck", "adjusted_percent_of_optimal", ".1f"),
-            _figure(
-                "wins % less luck", "adjusted_win_rate", ".2f", 100, "adjusted_win_rate_vs_baseline"
-            ),
-            *[_plain("wins % less the draws' luck", _wins_on_these_layouts)] * vs_optimal,
-        ],
-        [
-            _plain("activity", lambda r: f"{r.mean_activity:.1f}"),
-            _plain("draws", lambda r: f"{r.mean_draws:.1f}"),
-            _plain("ms/game", lambda r: f"{1000 * r.seconds_per_game:,.2f}"),
-        ],
+    """Return the columns of each table.
+
+    The main claim comes first. The terminal leaves out the last table.
+    """
+    wins = [
+        _figure("% of optimal", "percent_of_optimal", ".1f", lead="percent_of_optimal_vs_baseline"),
+        _figure("wins %", "win_rate", ".2f", 100, "win_rate_vs_baseline"),
     ]
+    strokes = [
+        _figure("strokes", "mean_strokes", ".2f", lead="strokes_vs_baseline"),
+        _figure("strokes above optimal", "strokes_above_optimal", ".2f"),
+    ]
+    counts = [
+        _count("replies", "replies"),
+        _count("unreadable", "unreadable_replies"),
+        _plain("illegal moves", _illegal_moves),
+        _count("forfeits", "forfeits"),
+        _count("prompt version", "prompt_version"),
+    ]
+    less_luck = [
+        _figure("% of optimal less luck", "adjusted_percent_of_optimal", ".1f"),
+        _figure(
+            "wins % less luck", "adjusted_win_rate", ".2f", 100, "adjusted_win_rate_vs_baseline"
+        ),
+    ]
+    if vs_optimal:
+        less_luck.append(_plain("wins % less the draws' luck", _wins_on_these_layouts))
+    details = [
+        _plain("activity", lambda result: f"{result.mean_activity:.1f}"),
+        _plain("draws", lambda result: f"{result.mean_draws:.1f}"),
+        _plain("ms/game", lambda result: f"{1000 * result.seconds_per_game:,.2f}"),
+    ]
+    return [wins, strokes, counts, less_luck, details]
 
 
 def _everyone(standings: Standings) -> list[Result]:
@@ -126,21 +141,24 @@ def _rows(standings: Standings, with_runs: bool) -> Iterator[tuple[str, Result, 
 
 def tables(standings: Standings, is_brief: bool = False) -> Iterator[list[list[str]]]:
     """Yield some tables, each a row of headings and then the rows of the agents."""
-    for index, columns in enumerate(
-        _columns(standings.optimum is not None)[: -1 if is_brief else None]
-    ):
-        rows = list(_rows(standings, with_runs=not index))
-        filled = [
-            (heading, cell) for heading, cell in columns if any(cell(*row[1:]) for row in rows)
-        ]
-        body = [
-            [name, *(cell(each, lead) or "" for _, cell in filled)] for name, each, lead in rows
-        ]
-        if filled:
-            yield [
-                ["agent", *(heading for heading, _ in filled)],
-                *(row for row in body if any(row[1:])),
-            ]
+    by_table = _columns(standings.optimum is not None)
+    if is_brief:
+        by_table.pop()
+    for index, columns in enumerate(by_table):
+        rows = list(_rows(standings, with_runs=index == 0))
+        filled = []
+        for heading, cell in columns:
+            if any(cell(result, is_lead) for _, result, is_lead in rows):
+                filled.append((heading, cell))
+        if not filled:
+            continue
+
+        table = [["agent", *(heading for heading, _ in filled)]]
+        for name, result, is_lead in rows:
+            cells = [cell(result, is_lead) or "" for _, cell in filled]
+            if any(cells):
+                table.append([name, *cells])
+        yield table
 
 
 def as_text(standings: Standings) -> str:
@@ -152,7 +170,7 @@ def as_text(standings: Standings) -> str:
 
 
 def each_run(standings: Standings) -> Iterator[tuple[Result, Result]]:
-    """Yield each agent that played, after its group or else itself."""
+    """Yield a pair for each agent that played: its group (or else the agent), and the agent."""
     return ((result, run) for result in standings.results for run in result.runs or [result])
 
 
@@ -161,12 +179,14 @@ def checksums(standings: Standings) -> list[list[str]]:
 
 
 def notes(standings: Standings) -> Iterator[str]:
-    first, optimum = standings.results[0], standings.optimum
-    yield from (
-        training_note(each) for each in _everyone(standings) if each.track or each.env_steps
-    )
+    first = standings.results[0]
+    optimum = standings.optimum
+    for result in _everyone(standings):
+        if result.track or result.env_steps:
+            yield training_note(result)
     yield from budget_notes(_everyone(standings))
     yield "Strokes are the cards left in the columns."
+
     if first.optimal_win_rate is not None and first.optimal_win_rate_interval:
         wins = with_interval(first.optimal_win_rate, first.optimal_win_rate_interval, ".1f", 100)
         which = "On these" if optimum else "Over all"
@@ -180,8 +200,11 @@ def notes(standings: Standings) -> Iterator[str]:
     else:
         deals = "" if first.forced_play else f", or {MIN_FAIR_DEALS:,} consecutive deals"
         yield f"The percent of optimal needs --vs-optimal{deals}."
+
     if any(result.runs for result in _everyone(standings)):
-        yield "A group's intervals count its runs and the deals; a single run's count only the deals."
+        yield (
+            "A group's intervals count its runs and the deals; a single run's count only the deals."
+        )
     yield from footnotes(standings.results)
 
 
@@ -192,33 +215,24 @@ def _game_rows(games: Games, outcomes: np.ndarray) -> Iterator[list[object]]:
         points = activity(block["strokes"], cards[start : start + _CSV_BLOCK]).tolist()
         for game, (strokes, draws, illegal) in enumerate(block.tolist(), start):
             place, shuffle = divmod(game, games.per_deal)
-            deal = (
-                f"board {place + 1}"
-                if isinstance(games.deals[place], Board)
-                else games.deals[place]
-            )
+            deal = games.deals[place]
+            label = f"board {place + 1}" if isinstance(deal, Board) else deal
             order = shuffle + 1 if games.shuffles else 0
-            yield [deal, order, int(not strokes), strokes, points[game - start], draws, illegal]
+            yield [label, order, int(not strokes), strokes, points[game - start], draws, illegal]
 
 
 def write_csv(standings: Standings, path: Path) -> None:
     """The last column, `group`, is there only if the benchmark has groups."""
     has_groups = any(result.runs for result in standings.results)
+    headings = ["agent", "deal", "shuffle", "won", "strokes", "activity", "draws", "illegal_moves"]
+    if has_groups:
+        headings.append("group")
+
     with exporting(path, "w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        headings = [
-            "agent",
-            "deal",
-            "shuffle",
-            "won",
-            "strokes",
-            "activity",
-            "draws",
-            "illegal_moves",
-        ]
-        writer.writerow([*headings, "group"] if has_groups else headings)
+        writer.writerow(headings)
         for result, run in each_run(standings):
-            name, group = as_cell(run.agent), [as_cell(result.agent)] if has_groups else []
-            writer.writerows(
-                [name, *row, *group] for row in _game_rows(standings.games, run.outcomes)
-            )
+            name = as_cell(run.agent)
+            group = [as_cell(result.agent)] if has_groups else []
+            games = _game_rows(standings.games, run.outcomes)
+            writer.writerows([name, *row, *group] for row in games)

@@ -26,7 +26,8 @@ def keeps_budget(env_steps: int | None, size: str) -> bool:
 def budget_note(name: str, env_steps: int | None, size: str) -> str:
     steps = "an unknown number of" if env_steps is None else f"{env_steps:,}"
     return printable(
-        f"{name} had {steps} env steps on the {size} size, where the protocol's budget is {BUDGETS[size]:,}."
+        f"{name} had {steps} env steps on the {size} size, "
+        f"where the protocol's budget is {BUDGETS[size]:,}."
     )
 
 

@@ -1,4 +1,4 @@
-"""Tables as plain text of 80 columns, and people's words made safe for TeX, Markdown and spreadsheets."""
+"""Tables as plain text of 80 columns, and words made safe for TeX, Markdown and spreadsheets."""
 
 import re
 import textwrap
@@ -12,7 +12,8 @@ from rich.table import Table
 
 from golf_env.errors import printable
 
-WIDTH, _GAP = 80, 2  # of a table, and between its columns
+WIDTH = 80  # of a table
+_GAP = 2  # between a table's columns
 _RULED = Box("    \n" * 2 + " -- \n" + "    \n" * 5, ascii=True)  # which any encoding can print
 _TEX = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {sign: f"{{{sign}}}" for sign in "[*"}
 _TEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -27,19 +28,23 @@ def wrapped(note: str) -> str:
 def table_text(
     headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1, name_width: int = 26
 ) -> str:
-    """The first `left` columns are text. A table that is too wide comes in parts, which all have those.
+    """The first `left` columns are text.
 
-    A name that is longer than `name_width` may be folded, to keep the figures together.
+    A table that is too wide comes in parts, and every part has those first columns. A name that is
+    longer than `name_width` may be folded, to keep the figures together.
     """
     cells = [list(map(printable, row)) for row in (headings, *rows)]
     widths = [max(map(cell_len, column)) + _GAP for column in zip(*cells, strict=True)]
     widths[0] = min(widths[0], name_width + _GAP)
+
     parts = [list(range(left + 1))]
     for column in range(left + 1, len(headings)):
         if sum(widths[each] for each in (*parts[-1], column)) - _GAP > WIDTH:
             parts.append(list(range(left)))
         parts[-1].append(column)
-    console, lines = Console(width=WIDTH, markup=False, emoji=False), list[str]()
+
+    console = Console(width=WIDTH, markup=False, emoji=False)
+    lines: list[str] = []
     for part in parts:
         table = Table(box=_RULED, pad_edge=False, show_edge=False, collapse_padding=True)
         for column in part:
@@ -49,10 +54,9 @@ def table_text(
             )
         for row in cells[1:]:
             table.add_row(*(row[column] for column in part))
-        lines += [
-            "",
-            *("".join(each.text for each in line).rstrip() for line in console.render_lines(table)),
-        ]
+        lines.append("")
+        for segments in console.render_lines(table):
+            lines.append("".join(segment.text for segment in segments).rstrip())
     return "\n".join(lines[1:])
 
 
@@ -66,4 +70,6 @@ def as_markdown(text: str) -> str:
 
 def as_cell(text: str) -> str:
     """A spreadsheet would run a name that starts like a formula."""
-    return f"'{text}" if (text := printable(text)).lstrip().startswith(tuple("=+-@")) else text
+    text = printable(text)
+    is_like_formula = text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if is_like_formula else text
