@@ -23,10 +23,15 @@ from golf_env.variant import Variant
 
 KINDS = ("played too far", "stopped too soon", "another line", "illegal moves")
 _TOO_FAR, _TOO_SOON, _OTHER_LINE, _FORFEIT = range(len(KINDS))
-_ESTIMATES = [
-    name + end for name in ("mean_given_away", "percent_of_optimal") for end in ("", "_interval")
-]
-_FIGURES = ("optimum", *_ESTIMATES, "given_away_by_stock", "given_away_by_kind")
+_FIGURES = (
+    "optimum",
+    "mean_given_away",
+    "mean_given_away_interval",
+    "percent_of_optimal",
+    "percent_of_optimal_interval",
+    "given_away_by_stock",
+    "given_away_by_kind",
+)
 
 
 class Mistake(NamedTuple):
@@ -55,7 +60,8 @@ class Reviewed:
     checksum: str | None
     warnings: tuple[str, ...]  # each reads on from the agent's name
     illegal_moves: int
-    # For a language model, whose `illegal_moves` are its illegal replies. Any agent may have forfeits.
+    # These are for a language model, whose `illegal_moves` are its illegal replies. But any agent
+    # may have forfeits.
     prompt_version: int | None
     replies: int | None
     unreadable_replies: int | None
@@ -65,7 +71,8 @@ class Reviewed:
     _setup: Setup = field(kw_only=True)
 
     def __repr__(self) -> str:
-        return f"<Review of {self.agent!r}: {len(self):,} moves, {self.mean_given_away:.4g} given away a game>"
+        loss = f"{self.mean_given_away:.4g} given away a game"
+        return f"<Review of {self.agent!r}: {len(self):,} moves, {loss}>"
 
     def __len__(self) -> int:
         return len(self._scored.scores)
@@ -93,12 +100,18 @@ class Reviewed:
 
     @cached_property
     def action_values(self) -> np.ndarray:
-        """(n, 8): the value after each action under the best play from there, or NaN if it is illegal."""
+        """(n, 8): the value after each action, under the best play from there.
+
+        It is NaN if the action is illegal.
+        """
         return as_value(self._scored.scores, self.objective)
 
     @property
     def given_away(self) -> np.ndarray:
-        """(n,): the best action's value less the chosen one's, as a loss that is never negative."""
+        """(n,): the best action's value less the chosen action's, as a loss.
+
+        It is never negative.
+        """
         return self._scored.given_away
 
     @property
@@ -108,7 +121,10 @@ class Reviewed:
 
     @property
     def mean_given_away(self) -> float:
-        """In a game. Its expectation is the gap between the optimum and the agent's own value."""
+        """What the agent gives away in a game.
+
+        Its expectation is the gap between the optimum and the agent's own value.
+        """
         return self._loss.value
 
     @property
@@ -117,16 +133,17 @@ class Reviewed:
 
     @property
     def percent_of_optimal(self) -> float | None:
-        """Its win chance on these layouts, over the optimum. None for strokes, or if none can be won."""
+        """The agent's win chance on these layouts, over the optimum.
+
+        It is None if the objective is strokes, or if none of the layouts can be won.
+        """
         return self._percent(self._loss.value) if self._has_percent else None
 
     @property
     def percent_of_optimal_interval(self) -> tuple[float, float] | None:
-        return (
-            (self._percent(self._loss.high), self._percent(self._loss.low))
-            if self._has_percent
-            else None
-        )
+        if not self._has_percent:
+            return None
+        return self._percent(self._loss.high), self._percent(self._loss.low)
 
     @property
     def given_away_by_stock(self) -> list[float]:
@@ -146,20 +163,17 @@ class Reviewed:
     def as_dict(self) -> dict[str, Any]:
         sizes = {"deals": len(self.deals), "games": self._game_count, "moves": len(self)}
         names = [*(part.name for part in fields(self) if not part.kw_only), *_FIGURES]
-        return (
-            {name: getattr(self, name) for name in names}
-            | sizes
-            | {"skills": self.skills.as_dict()}
-        )
+        figures = {name: getattr(self, name) for name in names}
+        return figures | sizes | {"skills": self.skills.as_dict()}
 
     def mistakes(self) -> Iterator[Mistake]:
         """Yield each different mistake, the costliest first."""
         rows = np.flatnonzero(self.given_away)
-        _, positions = np.unique(
-            position_keys(*self._scored.moves.seen.at(rows)), return_inverse=True
-        )
+        keys = position_keys(*self._scored.moves.seen.at(rows))
+        _, positions = np.unique(keys, return_inverse=True)
         moves = np.column_stack([self.games[rows] // self.shuffles, positions, self.actions[rows]])
         _, first, times = np.unique(moves, axis=0, return_index=True, return_counts=True)
+
         for index in np.argsort(-self.given_away[rows[first]], kind="stable"):
             row = rows[first[index]]
             layout, shuffle = divmod(int(self.games[row]), self.shuffles)
@@ -167,10 +181,15 @@ class Reviewed:
             earlier = self.actions[np.searchsorted(self.games, self.games[row]) : row]
             start = Board.from_row(Games([deal], self.shuffles, self.variant.shape).rows()[shuffle])
             *_, board = replay(start, earlier.tolist(), self.variant)
-            choices = (int(self.actions[row]), int(np.nanargmax(self._scored.scores[row])))
-            values, loss = self.action_values[row].tolist(), float(self.given_away[row])
             yield Mistake(
-                deal, board, *choices, values, loss, KINDS[self._kinds[row]], int(times[index])
+                deal=deal,
+                board=board,
+                action=int(self.actions[row]),
+                best_action=int(np.nanargmax(self._scored.scores[row])),
+                action_values=self.action_values[row].tolist(),
+                given_away=float(self.given_away[row]),
+                kind=KINDS[self._kinds[row]],
+                times=int(times[index]),
             )
 
     @property
@@ -189,13 +208,13 @@ class Reviewed:
 
     @cached_property
     def _loss(self) -> Estimate:
-        """The layouts are fixed, so only the games on each vary.
+        """The layouts are fixed, so only the games on each layout vary.
 
-        One game on each cannot show how much. Then the spread over layouts, which is wider, stands in.
+        One game on each layout cannot show how much they vary. The spread over layouts, which is
+        wider, then stands in.
         """
-        losses = np.bincount(self.games, self.given_away, self._game_count).reshape(
-            -1, self.shuffles
-        )
+        by_game = np.bincount(self.games, self.given_away, self._game_count)
+        losses = by_game.reshape(-1, self.shuffles)
         samples = losses if self.shuffles > 1 else losses.T
         parts = [variance_of_mean(sample / len(samples)) for sample in samples]
         mean = float(losses.mean())

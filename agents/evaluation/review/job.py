@@ -1,4 +1,4 @@
-"""Review many games: the agents play them all, and one sweep of each layout values every move on it."""
+"""Review many games: the agents play them all, and one sweep of each layout values its moves."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -24,13 +24,14 @@ from golf_env.settings import Settings
 from golf_env.system.memory import check_memory
 
 _MAX_GAMES = 200_000  # of all agents together
-_USUAL_MOVES, _BYTES_A_MOVE = 45, 320  # at the peak
+_USUAL_MOVES = 45  # in a game
+_BYTES_A_MOVE = 320  # at the peak
 _MAX_SHUFFLES = 10_000
 _DEFAULT_DEALS = range(1, 21)
 
 
 class ReviewJob:
-    """Making one refuses whatever can be refused before any game is played."""
+    """Making a `ReviewJob` refuses whatever can be refused before any game is played."""
 
     def __init__(
         self,
@@ -47,33 +48,33 @@ class ReviewJob:
             raise InputError("there are no agents to review")
 
         def check_count(layouts: int) -> None:
-            if (games := len(named) * layouts * shuffles) > _MAX_GAMES:
+            games = len(named) * layouts * shuffles
+            if games > _MAX_GAMES:
                 raise InputError(
                     f"that is {games:,} games, and a review can hold at most {_MAX_GAMES:,}"
                 )
             check_memory(games * _USUAL_MOVES * _BYTES_A_MOVE, "this review")
 
-        variant, recipes = settle(
-            [given for _, given in named], game, partial(resolve, seed=check_whole("seed", seed, 0))
-        )
-        checked = checked_deals(
-            _DEFAULT_DEALS if deals is None else deals, variant.shape, check_count
-        )
-        self.recipes = [
-            recipe.named(name) for recipe, (name, _) in zip(recipes, named, strict=True)
-        ]
-        self.variant, self.games, self.objective = (
-            variant,
-            Games(checked, shuffles, variant.shape),
-            objective,
-        )
+        make = partial(resolve, seed=check_whole("seed", seed, 0))
+        variant, recipes = settle([given for _, given in named], game, make)
+        asked = _DEFAULT_DEALS if deals is None else deals
+        checked = checked_deals(asked, variant.shape, check_count)
+
+        names = [name for name, _ in named]
+        self.recipes = [recipe.named(name) for recipe, name in zip(recipes, names, strict=True)]
+        self.variant = variant
+        self.games = Games(checked, shuffles, variant.shape)
+        self.objective = objective
         settings = Settings(variant, count_cards=game.get("count_cards", True))
         self.setup = Setup(
             settings, self.games, seed, with_moves=True, has_default_deals=deals is None
         )
 
     def results_file(self, path: Path | None) -> ResultsFile:
-        """With no path, it is in the cache. Each result's key has the layout, its shuffles and the moves."""
+        """With no path, the file is in the cache.
+
+        Each result's key has the layout, its shuffles and the moves.
+        """
         job = {"review": self.objective} | self.variant.as_stored()
         name = f"review-{digest([job, self.games.digest(), self.games.shuffles])}.jsonl"
         return ResultsFile(path, job) if path else CachedResults(name, job)
@@ -88,6 +89,7 @@ class ReviewJob:
         # Illegal moves can make far more than the usual number.
         moves = sum(int((record != OVER).sum()) for player in players for record in player.actions)
         check_memory(moves * _BYTES_A_MOVE, f"a review of these {moves:,} moves")
+
         blocks = list(blocks_of(players, self.games, self.variant, self.objective))
         by_block = score_blocks(blocks, workers, file, lambda share: progress(share, "solving"))
         by_player = zip(*by_block, strict=True)

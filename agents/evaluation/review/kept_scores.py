@@ -29,14 +29,17 @@ def score_blocks(
 ) -> list[list[ScoredMoves]]:
     """Return each block's moves for each agent. Earlier reviews may have had other agents."""
     kept: dict[str, Any] = {}
-    for result in file.earlier.values() if file else ():
-        kept |= result
+    if file:
+        for result in file.earlier.values():
+            kept |= result
+
     keys = [_keys(block) for block in blocks]
     sweeps = []
     for block, own_keys in zip(blocks, keys, strict=True):
         if any(key not in kept for agents_keys in own_keys for key in agents_keys):
             work = partial(_score_for_keeping, block, own_keys)
             sweeps.append(Sweeps(f"sweep {digest(own_keys)}", work, block.memory_bound()))
+
     for result in do_sweeps(sweeps, workers, file, progress):
         kept |= result
     return [list(_read(block, own, kept)) for block, own in zip(blocks, keys, strict=True)]
@@ -52,10 +55,11 @@ def _keys(block: Block) -> _Keys:
         moves = rows[layout].tobytes() + np.maximum(turns, -1).tobytes()
         return f"{result_key(deals[layout])}, moves {digest(moves)}"
 
-    return [
-        [key_of(layout, own) for layout, own in enumerate(np.hsplit(record, len(deals)))]
-        for record in block.records
-    ]
+    keys = []
+    for record in block.records:
+        by_layout = np.hsplit(record, len(deals))
+        keys.append([key_of(layout, own) for layout, own in enumerate(by_layout)])
+    return keys
 
 
 def _score_for_keeping(

@@ -32,11 +32,15 @@ def review_game(
     jobs: int = 1,
     progress: OnProgress | None = None,
 ) -> list[Verdict]:
-    """Judge each of the actions, which need not finish the game. An exception from `progress` stops it."""
+    """Judge each of the actions, which need not finish the game.
+
+    An exception from `progress` stops the review.
+    """
     check_choice("objective", objective, OBJECTIVES)
     record = np.array(actions, np.int8).reshape(-1, 1)
     block = Block(Games([board], 0, variant.shape), [record], variant, objective)
     (scored,) = block.score(block.replay(), jobs, progress)
+
     boards = list(replay(board, actions, variant))
     are_legal = scored.moves.are_legal().tolist()
     verdicts = []

@@ -17,14 +17,16 @@ from golf_env.errors import printable
 
 Table = list[list[str]]  # the headings, and then the rows
 
-_LISTED, _PICTURED = 5, 12  # of each agent's costliest moves
-_SEARCHED = 2000  # for those that differ
+_LISTED = 5  # how many of each agent's costliest moves are in its table
+_PICTURED = 12  # how many of them are on the page
+_SEARCHED = 2000  # how many of them are searched for moves that differ
 
 
 def _stock_bands(size: Size) -> list[tuple[int, int]]:
     """The first two quarters of the draws, where most is lost, and the rest."""
     quarter = round(size.stock / 4)
-    first, second = size.stock - quarter, size.stock - 2 * quarter
+    first = size.stock - quarter
+    second = size.stock - 2 * quarter
     return [(size.stock, first + 1), (first, second + 1), (second, 0)]
 
 
@@ -49,11 +51,10 @@ def note(review: Reviewed) -> str:
         return "No order of the stock lets any of these layouts be won; try --objective strokes."
     best = amount(review, review.optimum)
     result = f"wins {best} of games" if review.objective == "win" else f"averages {best} strokes"
-    counted = (
-        "count only the shuffles"
-        if review.shuffles > 1
-        else "are too wide with one shuffle of each"
-    )
+    if review.shuffles > 1:
+        counted = "count only the shuffles"
+    else:
+        counted = "are too wide with one shuffle of each"
     return (
         f"On these layouts, perfect play with the stock hidden {result}. "
         "The skills' intervals take the layouts as a sample of all deals. "
@@ -70,21 +71,22 @@ def findings(reviews: Sequence[Reviewed]) -> list[str]:
 
 
 def figures(reviews: Sequence[Reviewed]) -> Table:
-    wins, has_percent = reviews[0].objective == "win", reviews[0].percent_of_optimal is not None
-    loss = "points lost a game" if wins else "strokes lost a game"
-    table = [
-        ["agent", *(["% of optimal"] if has_percent else []), loss, "mistakes a game", "ms/game"]
-    ]
+    is_for_wins = reviews[0].objective == "win"
+    form = ".2f" if is_for_wins else ".3f"
+    scale = 100 if is_for_wins else 1
+    loss = "points lost a game" if is_for_wins else "strokes lost a game"
+    headings = ["agent"]
+    if reviews[0].percent_of_optimal is not None:
+        headings.append("% of optimal")
+
+    table = [[*headings, loss, "mistakes a game", "ms/game"]]
     for review in reviews:
         row = [marked(review.agent, review)]
-        if review.percent_of_optimal is not None and review.percent_of_optimal_interval:
-            row.append(
-                with_interval(review.percent_of_optimal, review.percent_of_optimal_interval, ".2f")
-            )
-        form, scale = (".2f", 100) if wins else (".3f", 1)
-        row.append(
-            with_interval(review.mean_given_away, review.mean_given_away_interval, form, scale)
-        )
+        percent = review.percent_of_optimal
+        if percent is not None and review.percent_of_optimal_interval:
+            row.append(with_interval(percent, review.percent_of_optimal_interval, ".2f"))
+        given_away = review.mean_given_away
+        row.append(with_interval(given_away, review.mean_given_away_interval, form, scale))
         mistakes = (review.given_away > 0).sum() / len(review.deals) / review.shuffles
         table.append([*row, f"{mistakes:.2f}", f"{1000 * review.seconds_per_game:,.2f}"])
     return table
@@ -93,14 +95,16 @@ def figures(reviews: Sequence[Reviewed]) -> Table:
 def shares(reviews: Sequence[Reviewed]) -> Table:
     """The share of each agent's loss, by the cards in the stock and by kind."""
     *kinds, forfeits = reviews[0].given_away_by_kind
-    kinds += [forfeits] if any(review.given_away_by_kind[forfeits] for review in reviews) else []
+    if any(review.given_away_by_kind[forfeits] for review in reviews):
+        kinds.append(forfeits)
     bands = _stock_bands(reviews[0].variant.shape)
+
     table = [["share of the loss", *(f"stock {high}-{low}" for high, low in bands), *kinds]]
     for review in reviews:
-        by_stock, by_kind = review.given_away_by_stock, review.given_away_by_kind
-        parts = [sum(by_stock[low : high + 1]) for high, low in bands] + [
-            by_kind[kind] for kind in kinds
-        ]
+        by_stock = review.given_away_by_stock
+        by_kind = review.given_away_by_kind
+        parts = [sum(by_stock[low : high + 1]) for high, low in bands]
+        parts += [by_kind[kind] for kind in kinds]
         cells = [f"{part / sum(by_stock):.0%}" if any(by_stock) else "-" for part in parts]
         table.append([printable(review.agent), *cells])
     return table
@@ -113,13 +117,15 @@ def _place(review: Reviewed, mistake: Mistake) -> str:
 
 
 def _different_mistakes(review: Reviewed, count: int) -> list[Mistake]:
-    """One blunder recurs in many of a layout's games, with other cards left to draw. It is shown once."""
-    found: dict[tuple[object, ...], Mistake] = {}
+    """Return the costliest mistakes, with each blunder only once.
+
+    One blunder recurs in many of a layout's games, with other cards left to draw.
+    """
+    found: dict[tuple[int | Board, str, str], Mistake] = {}
     for mistake in islice(review.mistakes(), _SEARCHED):
-        choices = (
-            describe_move(mistake.board, action) for action in (mistake.action, mistake.best_action)
-        )
-        found.setdefault((mistake.deal, *choices), mistake)
+        move = describe_move(mistake.board, mistake.action)
+        better = describe_move(mistake.board, mistake.best_action)
+        found.setdefault((mistake.deal, move, better), mistake)
         if len(found) == count:
             break
     return list(found.values())
@@ -128,17 +134,17 @@ def _different_mistakes(review: Reviewed, count: int) -> list[Mistake]:
 def costliest(review: Reviewed) -> Table:
     table = [["layout", "waste", "move", "better", "stock", "times", "loss"]]
     for mistake in _different_mistakes(review, _LISTED):
-        board, choices = mistake.board, (mistake.action, mistake.best_action)
-        words = [_place(review, mistake), card_name(board.waste)]
-        words += [describe_move(board, action) for action in choices]
-        table.append(
-            [
-                *words,
-                str(len(board.stock)),
-                f"{mistake.times:,}",
-                amount(review, mistake.given_away),
-            ]
-        )
+        board = mistake.board
+        row = [
+            _place(review, mistake),
+            card_name(board.waste),
+            describe_move(board, mistake.action),
+            describe_move(board, mistake.best_action),
+            str(len(board.stock)),
+            f"{mistake.times:,}",
+            amount(review, mistake.given_away),
+        ]
+        table.append(row)
     return table
 
 

@@ -25,7 +25,10 @@ _BYTES_A_ROW = 600  # in the dataset, whose numbers are far wider than a review'
 
 
 class Review(Reviewed):
-    """One agent's figures, and a row for each move. Values are win chances or strokes, by `objective`."""
+    """One agent's figures, and a row for each move.
+
+    Values are win chances or strokes, as `objective` says.
+    """
 
     def _repr_html_(self) -> str:
         return Reviews([self])._repr_html_()
@@ -52,15 +55,14 @@ class Reviews(list[Review]):
         return as_html(report.caption(self[0]), tables, notes)
 
     def to_frame(self) -> Any:
-        """Return a pandas frame with a row for each agent, with its skills and its kinds of loss."""
+        """Return a pandas frame with a row for each agent, with its skills and kinds of loss."""
         rows = [review.as_dict() for review in self]
         for row in rows:
             for kind, loss in row.pop("given_away_by_kind").items():
                 row[kind.replace(" ", "_") + "_given_away"] = loss
             del row["given_away_by_stock"]
-            row |= {
-                name: value for name, value in row.pop("skills").items() if name.startswith(SKILLS)
-            }
+            skills = row.pop("skills")
+            row |= {name: value for name, value in skills.items() if name.startswith(SKILLS)}
         return as_frame(rows)
 
     def report(self, path: str | os.PathLike[str]) -> None:
@@ -73,7 +75,8 @@ def save_rows(reviews: Sequence[Review], path: Path) -> None:
     first = reviews[0]
     metadata = first.variant.as_stored()
     metadata |= {"objective": first.objective, "shuffles": first.shuffles, "seed": first.seed}
-    metadata |= {} if first.count_cards else {"count_cards": False}
+    if not first.count_cards:
+        metadata["count_cards"] = False
     metadata["agents"] = [review.agent for review in reviews]
     metadata["deals"] = [
         deal.to_text() if isinstance(deal, Board) else deal for deal in first.deals
@@ -81,11 +84,11 @@ def save_rows(reviews: Sequence[Review], path: Path) -> None:
     metadata["version"] = golf_env.__version__
     if any(review.warnings for review in reviews):
         metadata["warnings"] = [review.warnings for review in reviews]
+
     check_memory(_BYTES_A_ROW * sum(map(len, reviews)), f"the dataset {path}")
     arrays = Observations.concatenate(review._scored.moves.seen for review in reviews).as_dict()
-    arrays |= {
-        name: np.concatenate([getattr(review, name) for review in reviews]) for name in _ARRAYS
-    }
+    for name in _ARRAYS:
+        arrays[name] = np.concatenate([getattr(review, name) for review in reviews])
     arrays["agents"] = np.repeat(np.arange(len(reviews), dtype=np.int64), list(map(len, reviews)))
     with exporting(path) as file:
         np.savez_compressed(file, format=FORMAT, metadata=json.dumps(metadata), **arrays)  # type: ignore[arg-type]
