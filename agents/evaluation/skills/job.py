@@ -53,7 +53,9 @@ def enter_with_references(
         if not references and not named:
             raise InputError(_without_skills("no reference ships with skills", variant))
     added = named_references(references or (), [name for name, _ in named])
-    entries += enter(list(added.items()), variant.as_keywords(), seed)[1]
+    _, of_references = enter(list(added.items()), variant.as_keywords(), seed)
+    entries += of_references
+
     if not entries:
         raise InputError("there are no agents to judge; name an agent, or give --references")
     for name in (*asked, *map(name_of, added.values())):
@@ -89,9 +91,9 @@ def plan_skills(
     size = settings.variant.shape
     curves = curves_of(entries)
     usual = own_games(curves[0], of_skills=True) if curves else standard_games(size)
-    orders = check_whole(
-        "shuffles", usual.shuffles if shuffles is None else shuffles, 1, _MAX_SHUFFLES
-    )
+    if shuffles is None:
+        shuffles = usual.shuffles
+    orders = check_whole("shuffles", shuffles, 1, _MAX_SHUFFLES)
 
     def check_count(layouts: int) -> None:
         if layouts * orders > _MAX_GAMES:
@@ -100,9 +102,8 @@ def plan_skills(
             )
 
     layouts = checked_deals(usual.deals if deals is None else deals, size, check_count)
-    return skills_setup(
-        settings, Games(layouts, orders, size), seed, has_default_deals=deals is None
-    )
+    games = Games(layouts, orders, size)
+    return skills_setup(settings, games, seed, has_default_deals=deals is None)
 
 
 def skills_setup(
@@ -119,9 +120,8 @@ def skills_setup(
 
 
 def check_skills(entries: list[Entry], setup: Setup) -> None:
-    check_memory(
-        _BYTES_A_GAME * len(setup.games) * len(recipes_of(entries)), "scoring these skills"
-    )
+    needed = _BYTES_A_GAME * len(setup.games) * len(recipes_of(entries))
+    check_memory(needed, "scoring these skills")
     check_entries(entries, setup)
 
 

@@ -103,6 +103,7 @@ def score_skills(row: Row, setup: Setup, objective: str = "win") -> Skills:
     if objective == "win":
         for name, estimate in _shares_of_optimum(sums, setup.games.per_deal).items():
             figures |= named(name, estimate, 100)
+
     runs = []
     if row.is_group:
         runs = [score_skills(Row(run.name, [run]), setup, objective) for run in row.runs]

@@ -1,7 +1,8 @@
 """What each skill had at stake on each layout, and how much of that an agent lost.
 
-With `best` the value of the best action, `card` that of the best card to play, `mean_card` the mean
-over the cards that can be played, and `own` the value of the agent's move:
+Here `best` is the value of the best action, and `card` is the value of the best card to play.
+`mean_card` is the mean over the cards that can be played, and `own` is the value of the agent's
+move:
 
     which card     loses `card - own` if it played             of a stake of `card - mean_card`
     when to stop   loses `best - card` if it played,           of a stake of `best - card`, wherever
@@ -34,6 +35,7 @@ def layout_sums(scored: ScoredMoves) -> np.ndarray:
     is_legal = moves.are_legal()
     has_played = is_legal & (moves.actions != DRAW)
     holding_back = gap(scored.best, card)
+
     by_move = {
         "card_loss": gap(card, scored.own) * has_played,
         "card_stake": gap(card, mean_card) * has_played,
@@ -42,6 +44,7 @@ def layout_sums(scored: ScoredMoves) -> np.ndarray:
         "forfeit_loss": scored.given_away * moves.forfeits,
         "forfeits": moves.forfeits,
     }
+
     sums = np.zeros(len(scored.games.deals), SKILL_SUMS)
     for name, amounts in by_move.items():
         sums[name] = np.bincount(scored.layouts, amounts, len(sums))

@@ -2,8 +2,8 @@
 
 *Twins* are two moves on one layout with the same tableau, waste and size of stock, so a player with
 no memory must treat them alike. A pair's weight is the least loss that any one action has over the
-two, divided by the number of twins that each has. The pair counts +1 if both moves were best, and -1
-if both would have been best had they been exchanged.
+two moves, divided by the number of twins that each move has. The pair counts +1 if both moves were
+best, and -1 if both would have been best had they been exchanged.
 """
 
 from collections.abc import Iterator
@@ -45,7 +45,10 @@ def twin_sums(scored: ScoredMoves) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _cases(scored: ScoredMoves) -> _Cases:
-    """Leave out the twins for which one action is always best. They are most, and have no weight."""
+    """Leave out the twins for which one action is always best.
+
+    Most twins are of that kind, and they have no weight.
+    """
     moves = scored.moves
     losses = scored.best[:, None] - scored.scores
     best_actions = _as_bits(losses <= NEAR_TIE)
@@ -59,7 +62,7 @@ def _cases(scored: ScoredMoves) -> _Cases:
     rows = rows[is_contested]
     view = view[is_contested]
 
-    # The view comes first, in its highest byte first, so that sorting the keys keeps twins together.
+    # A key begins with the view, highest byte first, so that sorting the keys keeps twins together.
     view_bytes = view.astype(">i8")[:, None].view(np.int8)
     keys = position_keys(view_bytes, moves.seen.unseen[rows], moves.actions[rows])
     _, firsts, times = np.unique(keys, return_index=True, return_counts=True)
