@@ -63,7 +63,7 @@ class Block:
             threads,
             progress,
         )
-        # The sweep's floats hold no more than this, and a results file keeps no more.
+        # The sweep's scores are no more precise than float32, which is what a results file keeps.
         scores = scores.astype(np.float32).astype(float)
         return np.where(distinct.masks, scores, np.nan).take(places, axis=0)
 
@@ -73,7 +73,8 @@ def blocks_of(
 ) -> Iterator[Block]:
     """A layout that takes long to solve gets a block of its own."""
     is_large = memory_bound(games.starts()).max() >= SMALL_BYTES
-    step = 1 if is_large else max(1, min(SMALL_PER_TASK, _GAMES_A_BLOCK // games.per_deal))
+    small_layouts = max(1, min(SMALL_PER_TASK, _GAMES_A_BLOCK // games.per_deal))
+    step = 1 if is_large else small_layouts
     each_players = [_recut(player.actions, step * games.per_deal) for player in players]
     for first, *records in zip(range(0, len(games.deals), step), *each_players, strict=True):
         yield Block(games.part(slice(first, first + step)), records, variant, objective)

@@ -18,11 +18,11 @@ from golf_env.settings import Settings
 from golf_env.variant import Variant
 
 _HEIGHT_UNITS = (DEPTH + 1) ** np.arange(COLUMNS, dtype=np.int64)
-_TABLEAUS = (DEPTH + 1) ** COLUMNS  # that one layout can come to
+_TABLEAUS = (DEPTH + 1) ** COLUMNS  # how many tableaus one layout can come to
 
 
 class Moves(NamedTuple):
-    """Game after game, each in the order in which it was played."""
+    """The moves of one game after another, in the order in which they were played."""
 
     seen: Observations
     masks: np.ndarray  # bool (n, 8)
@@ -32,7 +32,10 @@ class Moves(NamedTuple):
 
     @classmethod
     def replayed(cls, rows: np.ndarray, record: np.ndarray, variant: Variant) -> "Moves":
-        """Go over the games that `play_games` began from `rows`, with its (moves, games) actions."""
+        """Replay the games that `play_games` began from `rows`.
+
+        `record` has their actions, as (moves, games).
+        """
         is_move = record.T != OVER
         actions = record.T[is_move]
         games = np.repeat(np.arange(len(rows)), is_move.sum(axis=1))
