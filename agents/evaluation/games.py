@@ -1,4 +1,4 @@
-"""The games that agents are judged on: some deals and boards, as dealt or under shuffles of their stocks."""
+"""The games that agents are judged on: deals and boards, as dealt or with their stocks shuffled."""
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
@@ -31,12 +31,16 @@ from golf_env.variant import Variant
 
 MAX_LISTED = 2_000_000  # deals that are not one range
 DEFAULT_SHUFFLES = 50
-BENCHMARK_DEALS, CURVE_DEALS = range(1, 10_001), range(1, 2001)
+BENCHMARK_DEALS = range(1, 10_001)
+CURVE_DEALS = range(1, 2001)
 
 
 @dataclass(frozen=True)
 class Games:
-    """Some deals and boards, each played as dealt (`shuffles=0`) or under that many shuffles of its stock."""
+    """Some deals and boards.
+
+    Each is played as dealt (`shuffles=0`), or under that many shuffles of its stock.
+    """
 
     deals: Sequence[int | Board]
     shuffles: int
@@ -51,7 +55,10 @@ class Games:
 
     @property
     def are_consecutive(self) -> bool:
-        """A run of numbered deals is a fair sample of all deals. Any other list may have been picked."""
+        """A run of numbered deals is a fair sample of all deals.
+
+        Any other list may have been picked.
+        """
         return isinstance(self.deals, range) and abs(self.deals.step) == 1
 
     @property
@@ -112,7 +119,7 @@ def deals_name(count: int, deal_range: str | None) -> str:
 def checked_deals(
     deals: Iterable[Any], size: Size, check_count: Callable[[int], None] = lambda _: None
 ) -> Sequence[int | Board]:
-    """Read a range, or whatever `read_source` does. Numbers that run on by one become a range.
+    """Read a range, or anything that `read_source` reads. Consecutive numbers become a range.
 
     `check_count` can refuse too many deals before they are parsed.
     """
@@ -123,6 +130,7 @@ def checked_deals(
             raise InputError(f"there are more than {MAX_DEALS:,} deals")
         check_count(len(deals))
         return deals
+
     if not isinstance(deals, Iterable | ONE_SOURCE):
         raise InputError(
             f"deals must be deal numbers, such as range(1, 1001), or boards, not {deals!r:.80}"
@@ -132,14 +140,17 @@ def checked_deals(
     given = [deals] if isinstance(deals, ONE_SOURCE) else list(islice(deals, MAX_LISTED + 1))
     _check_listed(len(given))
     check_count(len(given))
+
     parts = joined(part for source in given for part in read_source(source, size))
     if len(parts) == 1 and isinstance(parts[0], range):
         return checked_deals(parts[0], size, check_count)
     _check_listed(count_boards(parts))
     check_count(count_boards(parts))
+
     read = list(each_board(parts))
     has_boards = any(isinstance(part, Board) for part in parts)
-    if len({to_board(deal, size) if has_boards else deal for deal in read}) < len(read):
+    distinct = {to_board(deal, size) if has_boards else deal for deal in read}
+    if len(distinct) < len(read):
         raise InputError("a deal is listed twice, which would make the intervals too narrow")
     return read
 
@@ -159,6 +170,7 @@ def _rows(deals: Sequence[int | Board], shuffles: int, size: Size) -> np.ndarray
         as_dealt = np.stack([to_board(deal, size).to_row() for deal in deals])
     if not shuffles:
         return as_dealt
+
     rng = np.random.RandomState()  # numpy has frozen this generator's streams
     shuffled = []
     for deal, row in zip(deals, as_dealt, strict=True):

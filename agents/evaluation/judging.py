@@ -52,17 +52,18 @@ def benchmark(
 ) -> Results:
     """Play the agents on the same deals, and return their figures in order.
 
-    An agent is anything that `load` takes, an object with `act`, or a Stable-Baselines3 model. A mapping
-    gives them names, and a list in it is a group, whose intervals also count how its members differ.
-    `baseline`, which all are compared with, is one of those names or another agent; by default, `greedy`.
-    A finished curve or its folder stands for its stored games. A reference's name, such as "ppo-mlp", stands
-    for the group of its five finished curves.
+    An agent is anything that `load` takes, an object with `act`, or a Stable-Baselines3 model. A
+    mapping gives the agents names. A list in the mapping is a group, whose intervals also count how
+    its members differ. All agents are compared with `baseline`, which is one of those names or
+    another agent, and is `greedy` by default. A finished curve or its folder stands for its stored
+    games. A reference's name, such as "ppo-mlp", stands for the group of its five finished curves.
 
-    The game is that of `env`, or of the four keywords after it, or else the one that the agents trained on.
-    `deals` holds numbers, board texts or paths, and is 1 to 10,000 by default. With `shuffles` it is 1 to
-    200, and each is played under that many orders of its stock. `vs_optimal` compares with their optimum.
-    `adjust_luck` adds a win rate with a narrower interval, and `count_cards=False` withholds `unseen`.
-    The file `results` keeps the games of built-in agents, runs and zips, for later benchmarks.
+    The game is that of `env`, or of the four keywords after it, or else the game that the agents
+    trained on. `deals` holds numbers, board texts or paths, and is 1 to 10,000 by default. With
+    `shuffles` it is 1 to 200, and each deal is played under that many orders of its stock.
+    `vs_optimal` compares the agents with the optimum of those deals. `adjust_luck` adds a win rate
+    with a narrower interval, and `count_cards=False` withholds `unseen`. The file `results` keeps
+    the games of built-in agents, runs and zips, for later benchmarks.
 
         golf_agents.benchmark({"Mine": agent, "chain": "chain"}, env=envs).to_frame()
     """
@@ -73,12 +74,14 @@ def benchmark(
         agents = built_in(FAST_AGENTS if count_cards else BASELINES)
     if baseline is None:
         baseline = f"{BUILT_IN}greedy"
+
     named = named_agents(agents)
     if not named:
         raise InputError("there are no agents to benchmark")
     place = place_of_baseline(baseline, named)
     if place is None:
-        variant, (*entries, against) = enter([*named, (name_of(baseline), baseline)], game, seed)
+        variant, entries = enter([*named, (name_of(baseline), baseline)], game, seed)
+        against = entries.pop()
     else:
         variant, entries = enter(named, game, seed)
         against = entries[place]
@@ -110,10 +113,11 @@ def review(
     jobs: int = 1,
     ray: str | None = None,
 ) -> Any:
-    """Play each deal or board under `shuffles` orders of its stock, and find the exact value of every move.
+    """Let an agent play, and find the exact value of every move.
 
-    `agent` is anything that `benchmark` takes as one, and gets a `Review`. A list or a mapping of agents gets
-    a list of them, for the cost of one: each layout is solved once. The deals are 1 to 20 by default.
+    Each deal or board is played under `shuffles` orders of its stock. The deals are 1 to 20 by
+    default. `agent` is anything that `benchmark` takes as one agent, and gets a `Review`. A list or
+    a mapping of agents gets a list of reviews for the cost of one, as each layout is solved once.
 
         golf_agents.review("chain", range(1, 101), size="tiny").given_away_by_kind
     """
@@ -122,7 +126,8 @@ def review(
     job = ReviewJob(named, deals, shuffles, objective, game, seed)
     with open_workers(jobs, ray) as workers:
         reviews = Reviews(job.run(workers))
-    return reviews[0] if named[0][1] is agent else reviews
+    _, first_agent = named[0]
+    return reviews[0] if first_agent is agent else reviews
 
 
 def skills(

@@ -66,9 +66,12 @@ def table(
         own = [result for result in everyone if result.agent == name]
         if own:
             rows[name] = {result.size: _cell(result) for result in own}
-            rows[name] |= {term: ", ".join(dict.fromkeys(map(_TERMS[term], own))) for term in terms}
+            for term in terms:
+                distinct = dict.fromkeys(map(_TERMS[term], own))
+                rows[name][term] = ", ".join(distinct)
         if baseline is not None:
             rows |= _row_of_leads(own, name_of(baseline))
+
     headings = [*(variant.size for variant in study), *terms]
     frame = pandas.DataFrame(list(rows.values()), list(rows), headings).fillna("")
     frame.attrs["notes"] = list(_notes(columns, baseline))
@@ -127,28 +130,30 @@ def _notes(columns: list[Results], baseline: Any) -> Iterator[str]:
 def plot_curves(
     curves: Any = (), references: Any = False, *, size: str | None = None, ax: Any = None
 ) -> Any:
-    """Return a matplotlib `Figure` of the percent of optimal against env steps, with a panel for each size.
+    """Return a matplotlib `Figure` of the percent of optimal against env steps.
 
         golf_agents.plot_curves({"Mine": folders, "PPO": "ppo-mlp"}).savefig("curves.pdf")
 
-    A curve is a `Curve`, a folder that `Curve.read` opens, or a reference's name. A mapping names them, and a
-    list in it is one learner's runs, whose seeds are drawn as their mean in a band. `references` adds the
-    references that it names, or the usual ones if it is True. `size` chooses one size, and is full by default
-    if there are only references. `ax` is your own `Axes` to draw in, or a list with one for each size.
+    The figure has a panel for each size. A curve is a `Curve`, a folder that `Curve.read` opens, or
+    a reference's name. A mapping names the curves. A list in the mapping is one learner's runs,
+    whose seeds are drawn as their mean in a band. `references` adds the references that it names,
+    or the usual ones if it is True. `size` chooses one size, and is full by default if there are
+    only references. `ax` is your own `Axes` to draw in, or a list with an `Axes` for each size.
     """
     require_extra("report", "Drawing curves")
     from golf_agents.evaluation.reports.curves import Panel, draw_curves
 
     usual = [name for name in REFERENCES if name not in MEMORY_RUNGS]
     study = gather(curves, references, usual, size)
-    if not size and all(
-        each.reference for learners in study.values() for each in learners.values()
-    ):
-        study = dict([study.popitem()])
+    everyone = [learner for learners in study.values() for learner in learners.values()]
+    if not size and all(learner.reference for learner in everyone):
+        study = dict([study.popitem()])  # the largest size
+
     panels = []
     for variant, learners in study.items():
         drawn = {name: each for name, each in learners.items() if each.curves}
-        deals = next(iter(drawn.values())).curves[0].deals or CURVE_DEALS
+        first_learner = next(iter(drawn.values()))
+        deals = first_learner.curves[0].deals or CURVE_DEALS
         greedy = benchmark(f"{BUILT_IN}greedy", deals=deals, **variant.as_keywords())
         panels.append(Panel(variant, drawn, {"greedy": greedy}))
     return draw_curves(panels, ax)

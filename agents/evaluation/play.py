@@ -34,7 +34,10 @@ _CHOICES_A_CARD = 0.8  # moves with a choice in a game of `greedy`, for each car
 
 @lru_cache(maxsize=1)
 def _thread_pools(modules_imported: int) -> ThreadpoolController:
-    """Finding them takes longer than a task of a quick agent, and only an import can bring a new one."""
+    """Find the thread pools again only after an import, since nothing else can bring a new pool.
+
+    Finding them takes longer than a task of a quick agent.
+    """
     return ThreadpoolController()
 
 
@@ -49,10 +52,13 @@ class Task:
     threads: int | None
 
     def __call__(self) -> dict[str, Any]:
-        setup, settings = self.setup, self.setup.settings
-        rows, agent = setup.games.rows()[self.part], self.maker.agent(setup.seed)
+        setup = self.setup
+        settings = setup.settings
+        rows = setup.games.rows()[self.part]
+        agent = self.maker.agent(setup.seed)
         tally = Tally(settings.variant, setup.asks_once, self.maker.transcripts)
         warm_up(agent)
+
         with _thread_pools(len(sys.modules)).limit(limits=self.threads):
             began = time.process_time()
             how = play_one_move if setup.asks_once else play_games
@@ -64,23 +70,29 @@ class Task:
             }
             if setup.with_luck:
                 result["luck"] = luck_of(rows, actions, settings.variant)
+
         result["moves"] = sha256(actions.tobytes())[:16]
-        return result | ({"actions": actions, "replies": tally.replies} if setup.with_moves else {})
+        if setup.with_moves:
+            result["actions"] = actions
+            result["replies"] = tally.replies
+        return result
 
 
 def _spans(recipe: Recipe, games: Games) -> list[range]:
-    """A seeded agent's games depend on where its tasks begin, so that can never change."""
-    blocks = (
-        range(len(games))[start:][:GAMES_PER_TASK] for start in range(0, len(games), GAMES_PER_TASK)
-    )
+    """A seeded agent's games depend on where its tasks begin, so those places can never change."""
     step = recipe.traits.games_per_task
-    return [block[start:][:step] for block in blocks for start in range(0, len(block), step)]
+    spans: list[range] = []
+    for first in range(0, len(games), GAMES_PER_TASK):
+        block = range(len(games))[first : first + GAMES_PER_TASK]
+        spans += [block[start:][:step] for start in range(0, len(block), step)]
+    return spans
 
 
 def _task(recipe: Recipe, setup: Setup, span: range) -> Task:
-    games, seed = setup.games, setup.seed
+    games = setup.games
     first, skipped = divmod(span.start, games.per_deal)
     some = games.part(slice(first, span[-1] // games.per_deal + 1))
+    seed = setup.seed
     if recipe.is_seeded and span.start:
         seed = int(digest([seed, span.start])[:7], 16)
     threads = 1 if recipe.origin.model is None else None
@@ -89,13 +101,25 @@ def _task(recipe: Recipe, setup: Setup, span: range) -> Task:
 
 
 def _item(recipe: Recipe, setup: Setup, span: range) -> Item:
-    task, cap = _task(recipe, setup, span), recipe.traits.solver_bytes
+    task = _task(recipe, setup, span)
     games = task.setup.games
-    key = f"{recipe.identity or recipe.name}, games {span.start + 1}-{span.stop}, deals {games.digest()}"
-    memory = PROCESS_BYTES + int(cap and min(cap, memory_bound(games.starts()).max()))
-    return Item(
-        key + ", with luck" * setup.with_luck, task, memory, is_kept=recipe.identity is not None
-    )
+    player = recipe.identity or recipe.name
+    key = f"{player}, games {span.start + 1}-{span.stop}, deals {games.digest()}"
+    if setup.with_luck:
+        key += ", with luck"
+
+    memory = PROCESS_BYTES
+    if cap := recipe.traits.solver_bytes:
+        memory += int(min(cap, memory_bound(games.starts()).max()))
+    return Item(key, task, memory, is_kept=recipe.identity is not None)
+
+
+def _lone_maker(recipe: Recipe) -> Maker | None:
+    """Return the maker of an agent that plays alone, in a stream of tasks of its own.
+
+    All other agents get None, and so share one stream, which keeps all the cores busy.
+    """
+    return recipe.maker if recipe.plays_alone else None
 
 
 def play(
@@ -105,22 +129,24 @@ def play(
     file: ResultsFile | None = None,
     progress: OnStage = lambda share, note: None,
 ) -> list[Played]:
-    """Return what each agent did in the setup's games. With no workers, the tasks run one by one."""
+    """Return what each agent did in the setup's games.
+
+    With no workers, the tasks run one by one.
+    """
     for recipe in recipes:
         check_player(recipe, setup)
         _say_what_a_model_costs(recipe, setup)
+
     played: list[Played] = []
-    # Other agents share one stream of tasks, which keeps all the cores busy.
-    for _, group in groupby(recipes, lambda each: each.plays_alone and each.maker):
+    for _, group in groupby(recipes, _lone_maker):
         spans = [(recipe, _spans(recipe, setup.games)) for recipe in group]
         with _results(spans, setup, workers, file) as results:
             for recipe, own in spans:
                 parts = []
                 for span in own:
                     parts.append(next(results))
-                    progress(
-                        (len(played) + span.stop / len(setup.games)) / len(recipes), recipe.name
-                    )
+                    agents_done = len(played) + span.stop / len(setup.games)
+                    progress(agents_done / len(recipes), recipe.name)
                 played.append(_joined(recipe, setup, parts))
     return played
 
@@ -132,13 +158,18 @@ def _results(
     workers: Workers | None,
     file: ResultsFile | None,
 ) -> Iterator[Iterator[dict[str, Any]]]:
-    """Run the tasks where they belong: a factory's in processes that serve no other agent."""
-    process, pairs = spans[0][0].process, [(recipe, span) for recipe, own in spans for span in own]
+    """Run the tasks where they belong. A factory's tasks get processes that serve no other agent.
+
+    A language model's tasks get no workers, since one process has its weights or its client, and
+    its transcript.
+    """
+    first_recipe, _ = spans[0]
+    process = first_recipe.process
+    pairs = [(recipe, span) for recipe, own in spans for span in own]
     items = (_item(recipe, setup, span) for recipe, span in pairs)
-    if (
-        spans[0][0].origin.model is not None
-    ):  # one process has its weights or its client, and its transcript
+    if first_recipe.origin.model is not None:
         workers = None
+
     if process:
         with (
             closing(process),
@@ -153,12 +184,18 @@ def _results(
 
 
 def _joined(recipe: Recipe, setup: Setup, parts: list[dict[str, Any]]) -> Played:
-    origin, counts = recipe.origin, sum((Counter(part["counts"]) for part in parts), Counter[str]())
-    if (
-        not origin.is_whole
-    ):  # nobody can see all that is inside other people's agents, so their moves count
+    origin = recipe.origin
+    counts = sum((Counter(part["counts"]) for part in parts), Counter[str]())
+    if not origin.is_whole:
+        # Nobody can see all that is inside other people's agents, so the checksum has their moves.
         seen = " ".join([origin.checksum or "", *(part["moves"] for part in parts)])
         origin = replace(origin, checksum=sha256(seen.encode()))
+
+    luck = None
+    if setup.with_luck:
+        luck = np.concatenate([as_array(part["luck"], LUCK) for part in parts])
+    # An agent may hide a language model from `origin_of`.
+    is_language_model = origin.model is not None or counts["replies"]
     return Played(
         recipe.name,
         origin,
@@ -166,12 +203,9 @@ def _joined(recipe: Recipe, setup: Setup, parts: list[dict[str, Any]]) -> Played
         sum(part["seconds"] for part in parts),
         counts,
         setup.settings.count_cards and not recipe.traits.is_blind,
-        # An agent may hide a language model from `origin_of`.
-        prompt_version=PROMPT_VERSION if origin.model is not None or counts["replies"] else None,
-        luck=np.concatenate([as_array(part["luck"], LUCK) for part in parts])
-        if setup.with_luck
-        else None,
-        actions=[part["actions"] for part in parts if setup.with_moves],
+        prompt_version=PROMPT_VERSION if is_language_model else None,
+        luck=luck,
+        actions=[part["actions"] for part in parts] if setup.with_moves else [],
         replies=[reply for part in parts for reply in part.get("replies", ())],
     )
 
@@ -179,23 +213,23 @@ def _joined(recipe: Recipe, setup: Setup, parts: list[dict[str, Any]]) -> Played
 def check_player(recipe: Recipe, setup: Setup) -> None:
     if recipe.traits.needs_unseen and not setup.settings.count_cards:
         raise InputError(
-            f"{recipe.name} needs 'unseen', which this env or count_cards=False (--no-count-cards) omits"
+            f"{recipe.name} needs 'unseen', "
+            "which this env or count_cards=False (--no-count-cards) omits"
         )
     setup.check_deals(recipe.name, recipe.origin)
     if recipe.traits.follows_games and setup.asks_once:
         raise InputError(
-            f"{recipe.name} follows whole games, since its act takes `games`, and these positions come "
-            "with no history; judge it with benchmark or review"
+            f"{recipe.name} follows whole games, since its act takes `games`, "
+            "and these positions come with no history; judge it with benchmark or review"
         )
 
 
 def _say_what_a_model_costs(recipe: Recipe, setup: Setup) -> None:
     if recipe.origin.model is not None:
-        calls = (
-            len(setup.games)
-            if setup.asks_once
-            else round(_CHOICES_A_CARD * setup.games.cards().sum())
-        )
+        if setup.asks_once:
+            calls = len(setup.games)
+        else:
+            calls = round(_CHOICES_A_CARD * setup.games.cards().sum())
         replies = "one reply" if calls == 1 else f"about {calls:,} replies"
         notice = f"{recipe.name} will be asked for {replies}, less any that are kept."
         print(printable(notice), file=sys.stderr)

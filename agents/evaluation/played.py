@@ -1,4 +1,4 @@
-"""What passes between the two steps of judging: the `Setup` of the games, and what an agent `Played`."""
+"""What passes between the two steps of judging: the games' `Setup`, and what an agent `Played`."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +13,8 @@ from golf_env.boards.sources import deals_apart, start_name
 from golf_env.errors import InputError, check_whole
 from golf_env.settings import Settings
 
-# What an agent's skills are scored from, for one layout. All but the optimum are sums over its games.
+# What an agent's skills are scored from, for one layout. All but the optimum are sums over the
+# layout's games.
 _SUMS = ("card_loss", "card_stake", "stop_loss", "stop_stake", "twin_score", "twin_weight")
 SKILL_SUMS = np.dtype([(name, "<f4") for name in ("optimum", *_SUMS, "forfeit_loss", "forfeits")])
 
@@ -25,7 +26,8 @@ class Setup:
     settings: Settings
     games: Games
     seed: int = 0
-    mid_training: bool = False  # a curve judges models in mid-training, so it does not warn of that
+    # A curve judges models in mid-training, so it does not warn that training is unfinished.
+    mid_training: bool = False
     asks_once: bool = False  # whether each game stops after one move
     with_luck: bool = False
     with_moves: bool = False
@@ -37,8 +39,11 @@ class Setup:
 
     def check_deals(self, name: str, origin: Origin) -> None:
         """Only deals that the caller has named may be ones that the agent trained on."""
-        deals, variant = self.games.deals, self.settings.variant
-        if self.has_default_deals and (shared := origin.count_trained_on(deals, variant)):
+        if not self.has_default_deals:
+            return
+        deals = self.games.deals
+        variant = self.settings.variant
+        if shared := origin.count_trained_on(deals, variant):
             other = start_name(deals_apart(origin.starts, len(deals), variant.shape))
             raise InputError(
                 f"{name} trained on {shared:,} of the default deals, which would flatter it; "
@@ -61,16 +66,15 @@ class Played:
     luck: np.ndarray | None = None
     skill_sums: np.ndarray | None = None  # the SKILL_SUMS of each layout
     actions: list[np.ndarray] = field(default_factory=list)  # int8 (moves, games) for each task
-    replies: list[str | None] = field(
-        default_factory=list
-    )  # one for each game, if it was asked once
+    # There is a reply for each game, if the agent was asked once in each.
+    replies: list[str | None] = field(default_factory=list)
 
     @property
     def illegal_moves(self) -> int:
         return int(self.outcomes["illegal_moves"].sum())
 
     def warnings(self, setup: Setup) -> tuple[str, ...]:
-        """Each reads on from the agent's name."""
+        """Each warning reads on from the agent's name."""
         variant = setup.settings.variant
         known = self.origin.warnings(variant, setup.games.deals, setup.mid_training)
         faults = ", and ".join(self._faults())
@@ -80,16 +84,17 @@ class Played:
         counts = self.counts
         of_replies = []
         if counts["unreadable"] or counts["illegal"]:
-            replies = (
-                "gave {unreadable:,} unreadable and {illegal:,} illegal replies in {replies:,}"
+            of_replies.append(
+                f"gave {counts['unreadable']:,} unreadable and {counts['illegal']:,} illegal "
+                f"replies in {counts['replies']:,}"
             )
-            of_replies.append(replies.format_map(counts))
         of_moves = []
         if self.illegal_moves > counts["illegal"]:
             of_moves.append(f"made {self.illegal_moves - counts['illegal']:,} illegal moves")
         of_games = []
         if counts["forfeits"]:
             of_games.append(f"forfeited {counts['forfeits']:,} of its games")
+
         if self.is_part and (of_replies or of_games):
             whole = ", and ".join(of_replies + of_games)
             return [*of_moves, f"{whole} on all the deals of its curve, which are more than these"]
@@ -97,13 +102,15 @@ class Played:
 
 
 def counted_figures(runs: Sequence[Played]) -> dict[str, Any]:
-    """Sum their replies and forfeits."""
+    """Sum the runs' replies and forfeits."""
     are_whole = not any(run.is_part for run in runs)
     counts = sum((run.counts for run in runs), Counter[str]())
-    version = next(filter(None, (run.prompt_version for run in runs)), None)
+    version = next((run.prompt_version for run in runs if run.prompt_version), None)
+    reports_replies = version and are_whole
+    reports_forfeits = (version or counts["forfeits"]) and are_whole
     return {
         "prompt_version": version,
-        "replies": counts["replies"] if version and are_whole else None,
-        "unreadable_replies": counts["unreadable"] if version and are_whole else None,
-        "forfeits": counts["forfeits"] if (version or counts["forfeits"]) and are_whole else None,
+        "replies": counts["replies"] if reports_replies else None,
+        "unreadable_replies": counts["unreadable"] if reports_replies else None,
+        "forfeits": counts["forfeits"] if reports_forfeits else None,
     }

@@ -22,8 +22,9 @@ class Results(list[Result]):
 
     @property
     def standings(self) -> Standings:
-        """Of what the list now holds, which may have been sorted or cut."""
-        if not self or set(map(id, self)) - set(map(id, self._whole.results)):
+        """The standings of what the list now holds, since it may have been sorted or cut."""
+        strangers = set(map(id, self)) - set(map(id, self._whole.results))
+        if not self or strangers:
             raise InputError(
                 "this list is empty or mixes benchmarks; judge all the agents in one benchmark"
             )
@@ -40,7 +41,10 @@ class Results(list[Result]):
         return as_html(tables.caption(standings), tables.tables(standings), tables.notes(standings))
 
     def to_frame(self) -> Any:
-        """Return a pandas frame with a row for each result, as for `.to_latex()` or `.to_markdown()`."""
+        """Return a pandas frame with a row for each result.
+
+        Its `.to_latex()` or `.to_markdown()` makes a table.
+        """
         rows = [result.as_dict() | {"runs": len(result.runs) or 1} for result in self]
         return as_frame(rows)
 
