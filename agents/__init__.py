@@ -1,4 +1,7 @@
-"""Agents, exact solvers and the benchmark for Golf-v0. Each name loads its module when it is first used."""
+"""Agents, exact solvers and the benchmark for Golf-v0.
+
+Each name loads its module when it is first used.
+"""
 
 from importlib.util import find_spec
 from typing import Any
@@ -19,5 +22,5 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    """`help` gets each of these, so those that need torch are listed only if it is there."""
+    """`help` loads every listed name, so names that need torch are listed only if it is there."""
     return _NAMES if find_spec("sb3_contrib") else __all__

@@ -32,9 +32,10 @@ class Agent(Protocol):
 
         The array may be of any library, and on any device.
 
-        An `act` that has a parameter `games` is also given an id for each row, which lasts for one game.
-        In a benchmark or a review, -1 in place of an action forfeits that game. If the agent has the
-        attribute `fixed_batch = True`, each game keeps its row until all of its batch are over.
+        An `act` that has a parameter `games` is also given an id for each row, which lasts for one
+        game. In a benchmark or a review, -1 in place of an action forfeits that game. If the agent
+        has the attribute `fixed_batch = True`, each game keeps its row until all the games of its
+        batch are over.
 
             class Leftmost:
                 def act(self, obs, mask):
@@ -53,16 +54,16 @@ def foreign_code(
         raise
     except (Exception, SystemExit) as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
-        where = (
-            ""
-            if place.filename.startswith("<frozen")
-            else f" at {place.filename}, line {place.lineno}"
-        )
+        is_frozen = place.filename.startswith("<frozen")
+        where = "" if is_frozen else f" at {place.filename}, line {place.lineno}"
         raise InputError(f"{name} raised {error!r}{where}{advice(error)}") from error
 
 
 def _advice_on_unseen(had_unseen: bool, error: BaseException) -> str:
-    """A network that trained on the other observation fails with an error about a shape or that key."""
+    """Give advice if the error is about a shape or about the key `unseen`.
+
+    A network fails in that way if it trained with `unseen` and plays without it, or the reverse.
+    """
     if not re.search("shape|size|dimension|unseen", str(error), re.IGNORECASE):
         return ""
     if had_unseen:
@@ -85,11 +86,13 @@ def checked_actions(
         actions = check_array(f"the actions of {name}", agent.act(observations, mask, **games))
     if actions.size != len(mask) or actions.dtype.kind not in "iu":
         raise InputError(
-            f"{name} must answer a mask of shape {mask.shape} with whole numbers of shape {mask.shape[:1]}, "
-            f"not {actions.dtype} of shape {actions.shape}"
+            f"{name} must answer a mask of shape {mask.shape} with whole numbers "
+            f"of shape {mask.shape[:1]}, not {actions.dtype} of shape {actions.shape}"
         )
+
     actions = actions.ravel()[used]
-    if (wrong := actions[(actions < FORFEIT) | (actions >= ACTIONS)]).size:
+    wrong = actions[(actions < FORFEIT) | (actions >= ACTIONS)]
+    if wrong.size:
         raise InputError(
             f"{name} answered {wrong[0]}, which is neither an action from 0 to 7 nor -1, to forfeit"
         )
@@ -140,6 +143,9 @@ def best_legal(scores: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 
 def trial_position() -> tuple[Observations, np.ndarray]:
-    """A batch of one small position with a choice, and its mask: a 4 or a 6 on a 5, or a 9 or a 7 to draw."""
+    """Return a batch of one small position with a choice, and its mask.
+
+    A 4 or a 6 can be played on the 5, or a 9 or a 7 can be drawn.
+    """
     board = Board(((3, 4), (6,), (8,), (), (), (), ()), 5, (9, 7))
     return board.observe().at(None), np.array([[1, 1, 0, 0, 0, 0, 0, 1]], bool)

@@ -5,7 +5,7 @@ from pathlib import Path
 from golf_env.variant import Variant
 
 DATA = Path(__file__).parent
-MEMORY_RUNGS = ("ppo-graph-blind", "ppo-graph-gru")  # which have a figure of their own
+MEMORY_RUNGS = ("ppo-graph-blind", "ppo-graph-gru")  # these references have a figure of their own
 _PPO = ("ppo-mlp", *MEMORY_RUNGS, "ppo-graph", "ppo-ends")
 REFERENCES = (*_PPO, "dqn-mlp", "td-mlp", "td-graph-blind", "td-graph")
 # The env steps that the protocol allows on each size.

@@ -1,4 +1,7 @@
-"""Each learner's settings. Every field is a flag of `golf train` and an entry in a run's `config.json`."""
+"""Each learner's settings.
+
+Every field is a flag of `golf train` and an entry in a run's `config.json`.
+"""
 
 import math
 from collections.abc import Mapping
@@ -13,7 +16,8 @@ from golf_env.errors import InputError, check_choice, check_flag, check_whole
 from golf_env.rules import REWARDS, RULES
 from golf_env.variant import Variant
 
-ENV_STEPS, DECISIONS = "env steps", "decisions"  # a decision is a step that had a choice
+ENV_STEPS = "env steps"
+DECISIONS = "decisions"  # a decision is a step that had a choice
 _LARGEST = 2**32 - 1
 _MAX_ROLLOUT = 2**24
 
@@ -21,9 +25,8 @@ _MAX_ROLLOUT = 2**24
 def _setting(
     default: Any, about: str, low: float = 0, high: float = math.inf, choices: Any = None
 ) -> Any:
-    return field(
-        default=default, metadata={"about": about, "range": (low, high), "choices": choices}
-    )
+    metadata = {"about": about, "range": (low, high), "choices": choices}
+    return field(default=default, metadata=metadata)
 
 
 def _is_number(value: object) -> bool:
@@ -32,7 +35,8 @@ def _is_number(value: object) -> bool:
 
 def _checked(setting: Field[Any], value: Any) -> Any:
     """Return the value as the plain Python that JSON can hold."""
-    name, (low, high) = setting.name, setting.metadata["range"]
+    name = setting.name
+    low, high = setting.metadata["range"]
     if setting.type is bool:
         return check_flag(name, value)
     if setting.type is int:
@@ -74,14 +78,14 @@ class Config:
 
     @property
     def track(self) -> str:
-        """Only a plain MLP has no features that are worked out from the rules. An expert uses the solver."""
-        return (
-            "key"
-            if self.learner == "expert"
-            else "env"
-            if vars(self)["policy"] == "mlp"
-            else "rules"
-        )
+        """What the learner is given.
+
+        An expert uses the solver. Every policy but the plain MLP has features that are worked out
+        from the rules.
+        """
+        if self.learner == "expert":
+            return "key"
+        return "env" if vars(self)["policy"] == "mlp" else "rules"
 
     def __post_init__(self) -> None:
         for setting in fields(self):
@@ -96,8 +100,8 @@ class PPOConfig(Config):
     reward: str = _setting("blend", "the env's reward", choices=("blend", *REWARDS))
     policy: str = _setting(
         "ends",
-        "the network: ends scores each place to stop playing cards, columns scores each playable card, "
-        "and mlp is a plain MLP",
+        "the network: ends scores each place to stop playing cards, "
+        "columns scores each playable card, and mlp is a plain MLP",
         choices=("ends", "columns", "mlp"),
     )
     count_cards: bool = _setting(True, "show the policy how many of each rank the stock holds")
@@ -129,11 +133,12 @@ class PPOConfig(Config):
         object.__setattr__(self, "starts", starts)
         if self.reshuffle and not self.starts:
             raise InputError("reshuffle is only for a run with starts")
-        if self.n_envs * self.n_steps > _MAX_ROLLOUT:
+
+        rollout = self.n_envs * self.n_steps
+        if rollout > _MAX_ROLLOUT:
             raise InputError(f"n_envs times n_steps can be at most {_MAX_ROLLOUT:,}")
-        if (
-            self.n_envs * self.n_steps % self.batch_size == 1
-        ):  # its advantage would be normalised to NaN
+        # The advantage in a minibatch of one step would be normalised to NaN.
+        if rollout % self.batch_size == 1:
             raise InputError(
                 f"batch_size={self.batch_size} leaves a last minibatch of one step; change it"
             )
@@ -178,7 +183,8 @@ OTHER_POLICIES_DEFAULTS = {
     "ent_coef": 0.005,
     "vf_coef": 4.0,
 }
-# Chosen on the tiny and the small size, by deals from 1,000,001. With less entropy, it settles too soon.
+# These were chosen on the tiny and the small size, by deals from 1,000,001. With less entropy, the
+# policy settles too soon.
 SMALLER_MLP_DEFAULTS = {
     "width": 128,
     "activation": "relu",
@@ -191,7 +197,7 @@ CONFIGS: dict[str, type[Config]] = {config.learner: config for config in (PPOCon
 
 
 def checked_settings(learner: str, settings: dict[str, Any]) -> dict[str, Any]:
-    """Check each on its own, since others may still be added."""
+    """Check each setting on its own, since other settings may still be added."""
     check_choice("learner", learner, CONFIGS)
     known = {setting.name: setting for setting in fields(CONFIGS[learner])}
     for name in settings:
@@ -201,16 +207,15 @@ def checked_settings(learner: str, settings: dict[str, Any]) -> dict[str, Any]:
 
 def config_from(learner: str, settings: dict[str, Any]) -> Config:
     settings = checked_settings(learner, settings)
-    defaults: dict[str, Any] = (
-        OTHER_POLICIES_DEFAULTS if settings.get("policy") in ("columns", "mlp") else {}
-    )
-    if settings.get("policy") == "mlp" and settings.get("size", FULL.name) != FULL.name:
+    policy = settings.get("policy")
+    defaults: dict[str, Any] = OTHER_POLICIES_DEFAULTS if policy in ("columns", "mlp") else {}
+    if policy == "mlp" and settings.get("size", FULL.name) != FULL.name:
         defaults = defaults | SMALLER_MLP_DEFAULTS
     return CONFIGS[learner](**defaults | settings)
 
 
 def stored_config(document: dict[str, Any]) -> Config:
-    """Read a run's config. One that names no network has the first that the expert had."""
+    """Read a run's config. If an expert's config names no network, it means the first, summary."""
     implied = {"network": "summary"} if document["learner"] == "expert" else {}
     return config_from(document["learner"], implied | document["config"])
 

@@ -23,7 +23,7 @@ from golf_env.settings import Settings
 from golf_env.variant import Variant
 
 FORMAT = 4
-TRACKS = ("env", "rules", "key")  # each allows all that those before it do
+TRACKS = ("env", "rules", "key")  # each track allows all that the tracks before it allow
 SAME_LENGTH = 1.1  # runs whose steps differ by no greater factor count as equally long
 _ANOTHER_FOLDER = "give this curve another folder"
 FIGURES = ("win_rate", "mean_strokes", "percent_of_optimal")
@@ -39,13 +39,11 @@ class CurveData:
     deals: tuple[str, ...]  # as `stored_starts` gives them; none if the points are training games
     track: str | None = None
     about: dict[str, Any] = field(default_factory=dict)
-    unit: str = (
-        ENV_STEPS  # what `steps` counts, which is "decisions" for a run that began before 0.4.0
-    )
+    # What `steps` counts, which is "decisions" for a run that began before 0.4.0.
+    unit: str = ENV_STEPS
     points: tuple[Point, ...] = ()
-    finished: dict[str, Any] | None = (
-        None  # the final agent's games: see `evaluation.benchmark.finished`
-    )
+    # The final agent's games: see `evaluation.benchmark.finished`.
+    finished: dict[str, Any] | None = None
     name: str = ""  # its folder, as that was given
 
     def __post_init__(self) -> None:
@@ -101,8 +99,12 @@ class CurveData:
 
     @property
     def changes(self) -> tuple[str, ...]:
-        """A warning, if release 0.5.0 let its `about` change. The older points then have the older values."""
-        if not (earlier := [point for point in self.points if "about" in point]):
+        """A warning, if release 0.5.0 let the curve's `about` change.
+
+        The older points then hold the older values.
+        """
+        earlier = [point for point in self.points if "about" in point]
+        if not earlier:
             return ()
         names = ", ".join(sorted({name for point in earlier for name in point["about"]}))
         return (f"had another value of {names} up to {earlier[-1]['steps']:,} steps",)
@@ -118,15 +120,18 @@ class CurveData:
         return game | {"deals": list(self.deals), "track": self.track}
 
     def continued_by(self, new: "CurveData", place: str) -> "CurveData":
-        """Return this stored curve with what the new one adds to its track and `about`, or refuse it."""
+        """Return this stored curve, with what the new curve adds to its track and `about`.
+
+        Raise an error if the two curves disagree.
+        """
         for name, own in new._terms().items():
-            if (other := self._terms()[name]) != own and None not in (own, other):
+            other = self._terms()[name]
+            if other != own and None not in (own, other):
                 raise InputError(
                     f"{place} has {name} {other!s:.80}, not {own!s:.80}; {_ANOTHER_FOLDER}"
                 )
-        return replace(
-            self, track=self.track or new.track, about=joined_about(self.about, new.about, place)
-        )
+        about = joined_about(self.about, new.about, place)
+        return replace(self, track=self.track or new.track, about=about)
 
     def as_text(self) -> str:
         facts = {"unit": self.unit, "about": as_json(self.about), "version": golf_env.__version__}
@@ -135,7 +140,10 @@ class CurveData:
 
 
 def _as_plain(value: Any) -> Any:
-    """Take a script's usual settings: arrays and their numbers, classes, and whatever has a lasting text."""
+    """Turn one of a script's usual settings into a value that JSON can hold.
+
+    It takes arrays and their numbers, classes, and whatever has the same text in every run.
+    """
     if isinstance(value, type | FunctionType):
         return value.__qualname__
     if hasattr(value, "tolist"):
@@ -144,7 +152,8 @@ def _as_plain(value: Any) -> Any:
         return dict(value)
     if is_dataclass(value) or isinstance(value, Namespace | SimpleNamespace):
         return vars(value)
-    if " at 0x" in (text := str(value)):
+    text = str(value)
+    if " at 0x" in text:
         raise TypeError(f"{text:.80} has no text that would be the same in the next run")
     return sorted(value, key=repr) if isinstance(value, Set) else text
 
@@ -191,9 +200,8 @@ def checked_extra(extra: Any) -> dict[str, float]:
 def _number(name: str, value: Any) -> float:
     try:
         number = value.item() if hasattr(value, "item") else value
-        return (
-            int(number) if isinstance(number, Integral) else float(number + 0)
-        )  # text cannot be added to
+        # Adding zero refuses text, which `float` alone would read.
+        return int(number) if isinstance(number, Integral) else float(number + 0)
     except (TypeError, ValueError, RuntimeError):
         raise InputError(f"the extra {name!r} must be one number, not {value!r:.80}") from None
 
@@ -201,15 +209,13 @@ def _number(name: str, value: Any) -> float:
 def _finished(stored: dict[str, Any]) -> dict[str, Any]:
     """Format 2 did not say how long the final agent had trained, or whether it had `unseen`."""
     last_steps = stored["points"][-1]["steps"] if stored["points"] else None
-    return {"env_steps": last_steps, "count_cards": stored["count_cards"]} | dict(
-        stored["finished"]
-    )
+    implied = {"env_steps": last_steps, "count_cards": stored["count_cards"]}
+    return implied | dict(stored["finished"])
 
 
 def read_curve(path: Path) -> CurveData:
-    stored = read_document(
-        path, "variant", "count_cards", "deals", "about", "points", newest=FORMAT
-    )
+    required = ("variant", "count_cards", "deals", "about", "points")
+    stored = read_document(path, *required, newest=FORMAT)
     try:
         settings = Settings(Variant(**stored["variant"]), count_cards=stored["count_cards"])
         for point in stored["points"]:

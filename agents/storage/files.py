@@ -1,4 +1,7 @@
-"""Write files: the user's exports in place, and our own stores so that a crash never leaves a part of one."""
+"""Write files: the user's exports, and our own stores.
+
+An export is written in place. A store is written so that a crash never leaves only a part of it.
+"""
 
 import contextlib
 import errno
@@ -35,11 +38,13 @@ def check_writable(path: Path) -> None:
     """Refuse an output path now, before long work whose result could not be kept."""
     with writing(path):
         if not path.exists():
-            if not (folder := Path(os.path.realpath(path)).parent).is_dir():
+            folder = Path(os.path.realpath(path)).parent
+            if not folder.is_dir():
                 raise OSError(f"there is no folder {folder}")
-            (probe := folder / f".golf-{uuid.uuid4().hex}").touch()
+            probe = folder / f".golf-{uuid.uuid4().hex}"
+            probe.touch()
             probe.unlink()
-        elif not path.is_fifo():  # its reader would take the closing for the end
+        elif not path.is_fifo():  # a pipe's reader would take the closing for the end of the output
             path.open("ab").close()
 
 
@@ -55,7 +60,10 @@ def export(path: Path, content: str | bytes) -> None:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """A reader sees the old content or the new. A link is followed, and a missing folder is made."""
+    """Write a file so that a reader sees either the old content or the new.
+
+    A link is followed, and a missing folder is made.
+    """
     target = Path(os.path.realpath(path))
     scratch = target.with_name(f".golf-{uuid.uuid4().hex}")
     with writing(path):
@@ -75,7 +83,10 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 class Lock(filelock.FileLock):
-    """Some clusters' file systems have no lock service. There it is granted to all, and work goes on."""
+    """A file lock that also works on the file systems of clusters that have no lock service.
+
+    There the lock is granted to every process, and work goes on.
+    """
 
     def __init__(self, path: Path, timeout: float = -1) -> None:
         # A soft lock would take the file that a real lock has left behind for a lock that is held.

@@ -56,9 +56,8 @@ def _read_header(path: Path, file: BinaryIO, job: dict[str, Any]) -> int:
         raise InputError(f"{path} exists and is not a Golf results file") from None
     check_format(path, header.get("format"), FORMAT)
     stored = header.get("job")
-    if (
-        isinstance(stored, dict) and "benchmark" in stored
-    ):  # format 1 has the package's version here
+    if isinstance(stored, dict) and "benchmark" in stored:
+        # Format 1 has the package's version here.
         stored = stored | {"benchmark": True}
     if stored != job:
         raise InputError(
@@ -70,13 +69,10 @@ def _read_header(path: Path, file: BinaryIO, job: dict[str, Any]) -> int:
 def _checked_entry(line: bytes, job: dict[str, Any], version: int) -> tuple[str, Any] | None:
     with contextlib.suppress(ValueError, TypeError, KeyError, RecursionError):
         entry = json.loads(line)
-        key, result = entry["key"], entry["result"]
-        if (
-            version == 1
-            and len(entry) == 2
-            and isinstance(key, str)
-            and set(result) in _FORMAT_1_FIELDS
-        ):
+        key = entry["key"]
+        result = entry["result"]
+        is_format_1 = version == 1 and len(entry) == 2 and isinstance(key, str)
+        if is_format_1 and set(result) in _FORMAT_1_FIELDS:
             return key, result
         if entry["check"] == digest([job, key, result]):
             return key, result
@@ -84,20 +80,27 @@ def _checked_entry(line: bytes, job: dict[str, Any], version: int) -> tuple[str,
 
 
 def read_results(path: Path, job: dict[str, Any]) -> dict[str, Any]:
-    """Return the results by key. Damaged lines are named and passed over, as is a last line cut short."""
+    """Return the results by key.
+
+    Damaged lines are named in a warning, and passed over. A last line that was cut short is passed
+    over too.
+    """
     results: dict[str, Any] = {}
     if path.exists() and not path.is_file():
         raise InputError(f"{path} cannot hold results: it is not a plain file")
     if not path.exists() or not path.stat().st_size:
         return results
+
     damaged = []
     with path.open("rb") as file:
         version = _read_header(path, file, job)
         for number, line in enumerate(file, 2):
             if entry := _checked_entry(line, job, version):
-                results[entry[0]] = entry[1]
+                key, result = entry
+                results[key] = result
             elif line.endswith(b"\n") and line.strip():
                 damaged.append(number)
+
     if damaged:
         more = f" and {len(damaged) - 1:,} more" if len(damaged) > 1 else ""
         warnings.warn(
@@ -111,27 +114,32 @@ class ResultsFile:
     is_usable = True
 
     def __init__(self, path: Path, job: dict[str, Any]) -> None:
-        self.path, self._job, self.earlier = path.absolute(), job, read_results(path, job)
+        self.path = path.absolute()
+        self._job = job
+        self.earlier = read_results(path, job)
         check_writable(path)
 
     def announce(self, *prefixes: str) -> None:
-        """Say how many earlier results can serve: all, or those whose keys have one of the prefixes."""
+        """Say how many earlier results can serve.
+
+        If prefixes are given, only the results whose keys have one of them count.
+        """
         if count := sum(key.startswith(prefixes or "") for key in self.earlier):
-            print(
-                printable(f"Going on from the {count:,} results in {self.path}."), file=sys.stderr
-            )
+            message = f"Going on from the {count:,} results in {self.path}."
+            print(printable(message), file=sys.stderr)
 
     def add(self, results: dict[str, Any]) -> None:
         entries = json.loads(json.dumps(results, default=_as_text)).items()  # as they will be read
-        checked = ((key, result, digest([self._job, key, result])) for key, result in entries)
-        lines = [{"key": key, "result": result, "check": check} for key, result, check in checked]
+        lines = [
+            {"key": key, "result": result, "check": digest([self._job, key, result])}
+            for key, result in entries
+        ]
         with writing(self.path), Lock(self.path.resolve().with_name(".golf-results.lock")):
             if not self.path.exists() or not self.path.stat().st_size:
                 write_atomically(self.path, json.dumps({"format": FORMAT, "job": self._job}) + "\n")
             with self.path.open("rb+") as file:
-                _read_header(
-                    self.path, file, self._job
-                )  # another command may have begun the file since
+                # Another command may have begun the file since it was read.
+                _read_header(self.path, file, self._job)
                 file.seek(-1, os.SEEK_END)
                 if file.read(1) != b"\n":
                     self._mend_last_line(file)
@@ -151,7 +159,10 @@ class ResultsFile:
 
 
 class CachedResults(ResultsFile):
-    """Results in the cache. Trouble with them costs the resuming, with a warning, and never the job."""
+    """Results in the cache.
+
+    If the cache cannot be used, the job goes on with a warning, and only cannot be resumed.
+    """
 
     def __init__(self, name: str, job: dict[str, Any]) -> None:
         self.earlier = {}

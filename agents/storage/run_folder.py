@@ -39,14 +39,15 @@ class History:
     seconds: float = 0.0
     cpu_seconds: float = 0.0
     env_steps: int | None = 0  # None for a run that began before these were counted
-    # Each point has steps, seconds, and the games since the last point with their win_rate and mean_strokes.
+    # Each point has steps and seconds. It also has the number of games since the last point, with
+    # their win_rate and mean_strokes.
     curve: list[dict[str, float]] = field(default_factory=list)
 
     def where(self) -> dict[str, float]:
-        """The start of a point of `curve`."""
-        return {"steps": self.steps} | (
-            {} if self.env_steps is None else {"env_steps": self.env_steps}
-        )
+        """Return the first entries of a new point of `curve`."""
+        if self.env_steps is None:
+            return {"steps": self.steps}
+        return {"steps": self.steps, "env_steps": self.env_steps}
 
 
 @dataclass
@@ -54,35 +55,29 @@ class Run:
     folder: Path
     config: Config
     duration: Duration
-    commands: list[str]  # the one that began the run, and each that resumed it
-    earlier: list[Duration] = field(
-        default_factory=list
-    )  # it had these before, which shaped its learning
+    commands: list[str]  # the command that began the run, and each that resumed it
+    # The durations that the run had before, which shaped its learning.
+    earlier: list[Duration] = field(default_factory=list)
     is_new: bool = False
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
-        if not (folder / _CONFIG).is_file():
+        path = folder / _CONFIG
+        if not path.is_file():
             raise InputError(f"{folder} is not a run's folder: it has no {_CONFIG}")
-        saved = read_document(
-            folder / _CONFIG, "learner", "config", "budget", "commands", newest=FORMAT
-        )
+        saved = read_document(path, "learner", "config", "budget", "commands", newest=FORMAT)
         try:
             config = stored_config(saved)
-            return cls(
-                folder,
-                config,
-                Duration(**saved["budget"]),
-                list(saved["commands"]),
-                _earlier(saved),
-            )
+            duration = Duration(**saved["budget"])
+            return cls(folder, config, duration, list(saved["commands"]), _earlier(saved))
         except (InputError, TypeError) as error:
-            raise InputError(f"{folder / _CONFIG} is damaged: {error}") from None
+            raise InputError(f"{path} is damaged: {error}") from None
 
     def check_unused(self) -> None:
-        if self.folder.exists() and not (
-            self.folder.is_dir() and set(os.listdir(self.folder)) <= {_LOCK}
-        ):
+        if not self.folder.exists():
+            return
+        is_empty = self.folder.is_dir() and set(os.listdir(self.folder)) <= {_LOCK}
+        if not is_empty:
             raise InputError(
                 f"{self.folder} already exists; go on with --resume, or choose another --out"
             )
@@ -98,9 +93,8 @@ class Run:
             yield
 
     def _description(self) -> dict[str, Any]:
-        versions = {
-            name: importlib.metadata.version(name) for name in ("golf-solitaire-env", *_LIBRARIES)
-        }
+        packages = ("golf-solitaire-env", *_LIBRARIES)
+        versions = {name: importlib.metadata.version(name) for name in packages}
         return {
             "format": FORMAT,
             "learner": self.config.learner,
@@ -117,9 +111,8 @@ class Run:
     def save(self, state: Tensors, weights: Tensors, history: History) -> None:
         write_tensors(self.folder / _CHECKPOINT, state, asdict(history))
         machine = {"machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"}
-        write_weights(
-            self.folder / WEIGHTS, weights, self._description() | machine | asdict(history)
-        )
+        metadata = self._description() | machine | asdict(history)
+        write_weights(self.folder / WEIGHTS, weights, metadata)
 
     def read_checkpoint(self) -> tuple[Tensors, History] | None:
         """Return the last checkpoint, or None if the run was stopped before its first."""
@@ -134,9 +127,8 @@ class Run:
 def write_weights(path: Path, weights: Tensors, metadata: dict[str, Any]) -> None:
     """A kill can come between the two files, so the JSON goes last, and names its weights."""
     write_tensors(path, weights)
-    write_document(
-        path.with_suffix(".json"), metadata | {"tensors_sha256": checksum_of_tensors(weights)}
-    )
+    checksum = {"tensors_sha256": checksum_of_tensors(weights)}
+    write_document(path.with_suffix(".json"), metadata | checksum)
 
 
 def _earlier(document: dict[str, Any]) -> list[Duration]:
@@ -145,32 +137,28 @@ def _earlier(document: dict[str, Any]) -> list[Duration]:
 
 def check_numbers(place: str, entry: Any, *names: str) -> None:
     for name in names:
-        if not (
-            isinstance(entry, dict)
-            and isinstance(entry.get(name), int | float)
-            and 0 <= entry[name] < 1e18
-        ):
+        value = entry.get(name) if isinstance(entry, dict) else None
+        if not (isinstance(value, int | float) and 0 <= value < 1e18):
             raise InputError(f"{place} has no number for {name!r}")
 
 
 def read_metadata(weights: Path) -> dict[str, Any]:
     """Read the JSON beside a weights file, with its config checked and as a `Config`."""
     path = weights.with_suffix(".json")
-    metadata: dict[str, Any] = {"held_out": []} | read_document(
-        path, "learner", "config", "curve", "budget", "versions", newest=FORMAT
-    )
+    stored = read_document(path, "learner", "config", "curve", "budget", "versions", newest=FORMAT)
+    metadata: dict[str, Any] = {"held_out": []} | stored
     try:
         budget = Duration(**metadata["budget"])
-        check_numbers(
-            "it", metadata, "steps", "seconds", *["env_steps"] * (budget.unit == ENV_STEPS)
-        )
+        check_numbers("it", metadata, "steps", "seconds")
+        if budget.unit == ENV_STEPS:
+            check_numbers("it", metadata, "env_steps")
         for point in (*metadata["curve"], *metadata["held_out"]):
             check_numbers("a point of its curve", point, "steps", "win_rate", "mean_strokes")
-        checked = {
+        return metadata | {
             "config": stored_config(metadata),
             "budget": budget,
             "versions": {**metadata["versions"]},
+            "earlier_budgets": _earlier(metadata),
         }
-        return metadata | checked | {"earlier_budgets": _earlier(metadata)}
     except (InputError, TypeError) as error:
         raise InputError(f"{path} is damaged: {error}") from None

@@ -1,4 +1,7 @@
-"""A run's starts as its config holds them: each is a range of deals, such as `1-500`, or a board's text."""
+"""A run's starts, as its config holds them.
+
+Each start is a range of deals, such as `1-500`, or a board's text.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -11,18 +14,22 @@ from golf_env.errors import InputError
 
 
 def stored_starts(given: Any, size: Size) -> tuple[str, ...]:
-    """Take whatever `read_source` does, or a list of such. Files are read now, as they may change."""
+    """Take any source that `read_source` takes, or a list of such sources.
+
+    Files are read now, because they may change later.
+    """
     is_one = isinstance(given, ONE_SOURCE) or not isinstance(given, Iterable)
     sources = list(islice([given] if is_one else given, MAX_STARTS + 1))
-    is_too_long = len(sources) > MAX_STARTS
-    parts = (
-        []
-        if is_too_long
-        else joined(part for source in sources for part in read_source(source, size))
-    )
-    if is_too_long or count_boards(parts) > MAX_STARTS:
-        raise InputError(f"there are more than {MAX_STARTS:,} starts")
+    _check_count(len(sources))
+
+    parts = joined(part for source in sources for part in read_source(source, size))
+    _check_count(count_boards(parts))
     return tuple(start_name(part) if isinstance(part, range) else part.to_text() for part in parts)
+
+
+def _check_count(starts: int) -> None:
+    if starts > MAX_STARTS:
+        raise InputError(f"there are more than {MAX_STARTS:,} starts")
 
 
 def start_names(stored: Sequence[str]) -> frozenset[str]:

@@ -1,4 +1,7 @@
-"""The format of weights and checkpoints: safetensors with a version and a checksum, and JSON beside it."""
+"""The format of weights and checkpoints.
+
+The tensors are in a safetensors file with a version and a checksum, and JSON lies beside it.
+"""
 
 import hashlib
 import json
@@ -36,11 +39,10 @@ def checksum_of_tensors(tensors: Tensors, notes: str = "{}") -> str:
 def write_tensors(path: Path, tensors: Tensors, notes: dict[str, Any] | None = None) -> None:
     tensors = {name: np.require(tensor, requirements="C") for name, tensor in tensors.items()}
     text = json.dumps(notes or {})
-    # One key, because safetensors writes several in no fixed order and equal weights should be equal files.
-    header = json.dumps(
-        {"format": FORMAT, "sha256": checksum_of_tensors(tensors, text), "notes": text}
-    )
-    write_atomically(path, safetensors.numpy.save(tensors, {"golf": header}))
+    header = {"format": FORMAT, "sha256": checksum_of_tensors(tensors, text), "notes": text}
+    # The header goes under one key. Safetensors writes several keys in no fixed order, and equal
+    # weights should be equal files.
+    write_atomically(path, safetensors.numpy.save(tensors, {"golf": json.dumps(header)}))
 
 
 def read_tensors(path: Path) -> tuple[Tensors, dict[str, Any]]:
@@ -63,7 +65,10 @@ def read_tensors(path: Path) -> tuple[Tensors, dict[str, Any]]:
 
 
 def read_weights(path: Path) -> tuple[Tensors, str]:
-    """Return the tensors, and the SHA-256 of the file that they came from, which a run may be replacing."""
+    """Return the tensors, and the SHA-256 of the file that they came from.
+
+    A run may be replacing the file, so it is read again if it has changed meanwhile.
+    """
     while True:
         before = path.read_bytes() if path.is_file() else b""
         weights = read_tensors(path)[0]
