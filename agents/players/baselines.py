@@ -24,7 +24,8 @@ class GreedyAgent(BatchAgent):
 
 class ChainAgent(BatchAgent):
     def __init__(self, variant: Variant) -> None:
-        self.variant, self._adjacency = variant, variant.adjacency
+        self.variant = variant
+        self._adjacency = variant.adjacency
 
     def under(self, variant: Variant) -> "ChainAgent":
         return ChainAgent(variant)

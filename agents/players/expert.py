@@ -1,10 +1,12 @@
-"""The `expert` agent: learned values of chain ends, put in order by a relaxed game, and exact endgames.
+"""The `expert` agent: learned values of chain ends, ordered by a relaxed game, and exact endgames.
 
-It thinks in proportion to its *uncertainty*: what it expects to lose by trusting the values that it has,
-given how close they are and how far they tend to be wrong. That times the budget is an allowance, counted in
-the solver's states. While it plays for a win that is still possible, it solves the relaxed game if that fits,
-and then the close ends exactly if that does. Without the relaxed game, it looks a draw further while that
-pays.
+It thinks in proportion to its *uncertainty*: what it expects to lose by trusting the values that it
+has, given how close they are and how far they tend to be wrong. The uncertainty times the budget is
+an allowance, which is counted in the solver's states.
+
+While it plays for a win that is still possible, it solves the relaxed game if that fits in the
+allowance. It then solves the close ends exactly, if that fits too. Without the relaxed game, it
+looks one draw further for as long as that pays.
 
 Its move depends on the observation and the budget alone. What it remembers only saves work.
 """
@@ -34,23 +36,25 @@ DEFAULT_BUDGET = 25
 _MAX_BUDGET = 10**9
 _BYTES_PER_STATE = 5  # a float for each, and the sets of those that can be reached
 
-# These were chosen by the value that they gave away on seeded layouts, for the CPU time that they took.
+# These numbers were chosen by the value that they gave away on seeded layouts, for the CPU time
+# that they took.
+#
 # For each unit of budget, the states that the solver may take on:
 _ALWAYS = 40_000  # however sure it is
 _FOR_UNCERTAINTY = 1.2e7  # for a whole unit of uncertainty
 _AT_MOST = 2_000_000  # however unsure it is
-_ERROR = 0.3  # of the gap between two values near v, over v (1 - v)
-_ERROR_LEFT = 0.85  # after each draw of search
-_MARGIN, _MARGIN_GROWTH = (
-    1.2,
-    0.2,
-)  # an end this many errors behind is given up; and more, by log(budget)
-_RIVAL_DECAY = (
-    1.2  # how fast an end's part in the uncertainty falls, for each error that it is behind
-)
+
+_ERROR = 0.3  # the error of the gap between two values near v, divided by v (1 - v)
+_ERROR_LEFT = 0.85  # the share of the error that is left after each draw of search
+_MARGIN = 1.2  # an end that is this many errors behind is given up
+_MARGIN_GROWTH = 0.2  # the margin grows by this, times the logarithm of the budget
+# How fast an end's part in the uncertainty falls, for each error that the end is behind.
+_RIVAL_DECAY = 1.2
 _CANDIDATES = 6  # at most this many ends are considered
 _RELAXED_HEIGHTS = 14  # what a set of heights costs in the relaxed game, in states
-_RELAXED_POWER, _NETWORK_POWER = 1.6, 0.2  # of the two win chances, whose product orders the ends
+# The ends are ordered by the product of two win chances, each raised to its power.
+_RELAXED_POWER = 1.6
+_NETWORK_POWER = 0.2
 _FIRST_DRAW = 800_000  # what looking a draw past an end costs, in states
 _NEXT_DRAW = 5.5  # how many times as much each further draw costs
 _DRAW_SHARE = 0.35  # of the uncertainty that one more draw removes
@@ -74,15 +78,18 @@ class ExpertAgent(ChainEndAgent):
         self, weights: Tensors, config: ExpertConfig, variant: Variant, budget: int | None
     ) -> None:
         super().__init__(variant)
-        self._weights, self._config = weights, config
-        self.budget = (
-            DEFAULT_BUDGET if budget is None else check_whole("budget", budget, 0, _MAX_BUDGET)
-        )
+        self._weights = weights
+        self._config = config
+        if budget is None:
+            budget = DEFAULT_BUDGET
+        self.budget = check_whole("budget", budget, 0, _MAX_BUDGET)
         self.solver_bytes = _BYTES_PER_STATE * _AT_MOST * self.budget
+
         self._net = net = ValueNet(weights, config, variant)
         self._plays_to_win = config.reward == "win"
         self._scores = SCORES["win"] if self._plays_to_win else net.final @ net.blend
         self._margin = _MARGIN + _MARGIN_GROWTH * np.log1p(self.budget)
+
         self._for_reward = EndMemory(self._solve)
         self._relaxed = EndMemory(self._relax)
         self._searched = [
@@ -100,7 +107,7 @@ class ExpertAgent(ChainEndAgent):
             think(trial_position()[0].at(0), np.zeros(1, np.int64))
 
     def assess(self, seen: Observations) -> tuple[np.ndarray, bool]:
-        """Return one position's win chance after each action, or -inf, and whether those are exact."""
+        """Return one position's win chance after each action, or -inf, and whether it is exact."""
         batch = seen.at(None)
         ends = ChainEnds.find(batch.tableau, batch.waste, self.variant)
         is_exact = future_size(seen.tableau, seen.unseen) <= _AT_MOST * self.budget / 2
@@ -111,31 +118,29 @@ class ExpertAgent(ChainEndAgent):
         return ends.best_by_action(batch, chances)[0], is_exact
 
     def score(self, observations: Observations, ends: ChainEnds) -> np.ndarray:
-        outputs, starts = (
-            self._net.of_ends(ends.tableau, observations.unseen[ends.position]),
-            ends.starts(),
-        )
+        outputs = self._net.of_ends(ends.tableau, observations.unseen[ends.position])
+        starts = ends.starts()
         values = outputs @ self._net.blend
         if not self.budget:
             return values
+
         best = np.maximum.reduceat(values, starts)[ends.position]
         is_close = best - values <= self._margin * _error(best)
+        first_moves = np.where(is_close, ends.nodes >> FIRSTS_SHIFT, -1)
         # Where one move suits all the close ends, the choice between them can wait.
-        is_settled = (
-            np.bitwise_and.reduceat(np.where(is_close, ends.nodes >> FIRSTS_SHIFT, -1), starts) != 0
-        )
+        is_settled = np.bitwise_and.reduceat(first_moves, starts) != 0
         is_lost = (np.maximum.reduceat(outputs[:, WIN], starts) == 0) & self._plays_to_win
-        for index, own in enumerate(
-            map(slice, starts.tolist(), [*starts[1:].tolist(), len(values)])
-        ):
-            seen, nodes = observations.at(index), ends.nodes[own]
+
+        stops = [*starts[1:].tolist(), len(values)]
+        for index, own in enumerate(map(slice, starts.tolist(), stops)):
+            seen = observations.at(index)
+            nodes = ends.nodes[own]
+            seeks_win = self._plays_to_win and not is_lost[index]
             if future_size(seen.tableau, seen.unseen) <= _ALWAYS * self.budget:
                 values[own] = 0 if is_lost[index] else self._for_reward.lookup(seen, nodes)
                 if not values[own].any():
                     values[own] = self._for_strokes.lookup(seen, nodes)
-            elif (
-                self._plays_to_win and not is_lost[index] and self._relaxing_pays(seen, values[own])
-            ):
+            elif seeks_win and self._relaxing_pays(seen, values[own]):
                 reordered = self._reordered(seen, nodes, outputs[own])
                 values[own] = self._refine(seen, nodes, reordered, is_lost=False, max_draws=0)
             elif not is_settled[index]:
@@ -151,7 +156,10 @@ class ExpertAgent(ChainEndAgent):
         return _RELAXED_HEIGHTS * heights <= self._allowance(values, _error(values.max()))
 
     def _reordered(self, seen: Observations, ends: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        """Return values in which the network sets the best win chance, and the relaxed game the others."""
+        """Return new values for the ends.
+
+        The network sets the best win chance, and the relaxed game sets the others.
+        """
         chances = outputs[:, WIN]
         weights = self._relaxed.lookup(seen, ends) ** _RELAXED_POWER * chances**_NETWORK_POWER
         if weights.any():
@@ -167,34 +175,39 @@ class ExpertAgent(ChainEndAgent):
         max_draws: int,
     ) -> np.ndarray:
         """Return better values for the close ends, and zero for the others."""
-        close, scores = np.argsort(-values, kind="stable")[:_CANDIDATES], np.zeros(len(ends))
+        close = np.argsort(-values, kind="stable")[:_CANDIDATES]
         values = values[close]
         for draws in count():
-            error = _error(best := values.max(), draws)
-            close, values = (
-                part[best - values <= self._margin * error] for part in (close, values)
-            )
+            best = values.max()
+            error = _error(best, draws)
+            is_close = best - values <= self._margin * error
+            close = close[is_close]
+            values = values[is_close]
             if np.bitwise_and.reduce(ends[close] >> FIRSTS_SHIFT):
                 break
-            allowance, parting = self._allowance(values, error), _parting(seen, ends[close])[0]
+
+            allowance = self._allowance(values, error)
+            parting, _ = _parting(seen, ends[close])
             if not is_lost and future_size(parting.tableau, parting.unseen) <= allowance:
-                if (exact := self._for_reward.lookup(seen, ends[close])).any():
+                exact = self._for_reward.lookup(seen, ends[close])
+                if exact.any():
                     values = exact
                     break
                 is_lost = True
-            if (
-                draws == max_draws
-                or len(close) * _FIRST_DRAW * _NEXT_DRAW**draws > _DRAW_SHARE * allowance
-            ):
+
+            search_cost = len(close) * _FIRST_DRAW * _NEXT_DRAW**draws
+            if draws == max_draws or search_cost > _DRAW_SHARE * allowance:
                 break
             values = self._searched[draws].lookup(seen, ends[close])
+
+        scores = np.zeros(len(ends))
         scores[close] = values
         return scores
 
     def _outputs(self, seen: Observations, ends: np.ndarray, draws: int) -> np.ndarray:
-        return self._net.look_ahead(
-            cards_after(seen, ends), np.tile(seen.unseen, (len(ends), 1)), draws
-        )
+        tableaus = cards_after(seen, ends)
+        unseen = np.tile(seen.unseen, (len(ends), 1))
+        return self._net.look_ahead(tableaus, unseen, draws)
 
     def _search(self, seen: Observations, ends: np.ndarray, draws: int) -> list[float]:
         return (self._outputs(seen, ends, draws) @ self._net.blend).tolist()

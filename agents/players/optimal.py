@@ -21,29 +21,30 @@ def cards_after(seen: Observations, ends: np.ndarray) -> np.ndarray:
 
 
 class EndMemory:
-    """Scores of chain ends, kept by their cards, so that they are found again at each move of the chain."""
+    """Scores of chain ends, kept by their cards so that each move of a chain finds them again."""
 
     def __init__(self, score: Callable[[Observations, np.ndarray], Iterable[float]]) -> None:
         self._score = score
         self._known: dict[bytes, float] = {}
 
     def lookup(self, seen: Observations, ends: np.ndarray) -> np.ndarray:
-        keys = position_keys(
-            cards_after(seen, ends), seen.unseen[None].repeat(len(ends), axis=0)
-        ).tolist()
+        tableaus = cards_after(seen, ends)
+        unseen = seen.unseen[None].repeat(len(ends), axis=0)
+        keys = position_keys(tableaus, unseen).tolist()
         if len(self._known) > _REMEMBERED:
             self._known.clear()
         if new := [index for index, key in enumerate(keys) if key not in self._known]:
-            self._known.update(
-                zip((keys[index] for index in new), self._score(seen, ends[new]), strict=True)
-            )
+            new_keys = [keys[index] for index in new]
+            scores = self._score(seen, ends[new])
+            self._known.update(zip(new_keys, scores, strict=True))
         return np.array([self._known[key] for key in keys])
 
 
 class ChainEndAgent(BatchAgent):
     """An agent that scores the chain ends, wherever it has a choice."""
 
-    needs_unseen, solver_bytes = True, np.inf
+    needs_unseen = True
+    solver_bytes = np.inf
     variant: Variant
 
     def __init__(self, variant: Variant) -> None:
@@ -58,20 +59,24 @@ class ChainEndAgent(BatchAgent):
 
     def warm_up(self) -> None:
         seen = trial_position()[0].at(0)
-        for limit in (None, PROCESS_BYTES):  # a limit sends it the way that large positions go
+        # With a limit on memory, the solver runs the code that it runs for large positions.
+        for limit in (None, PROCESS_BYTES):
             score_ends(seen, self.variant, SCORES["win"], np.zeros(1, np.int64), max_memory=limit)
         self.choose(*trial_position())
 
     def choose(self, observations: Observations, mask: np.ndarray) -> np.ndarray:
-        """Take the legal action toward the best end; of those that tie, the leftmost, and a draw last."""
-        actions, has_choice = mask.argmax(axis=1), mask.sum(axis=1) > 1
+        """Take the legal action toward the best end.
+
+        Among actions that tie, take the leftmost column, and a draw last.
+        """
+        actions = mask.argmax(axis=1)
+        has_choice = mask.sum(axis=1) > 1
         if has_choice.any():
             seen = observations.at(has_choice)
             ends = ChainEnds.find(seen.tableau, seen.waste, self.variant)
             by_action = ends.best_by_action(seen, self.score(seen, ends))
-            by_action = np.where(
-                mask[has_choice], by_action.clip(min=-1), -2
-            )  # the mask has the last word
+            # The mask has the last word: every legal action scores above every illegal one.
+            by_action = np.where(mask[has_choice], by_action.clip(min=-1), -2)
             best = by_action.max(axis=1, keepdims=True)
             actions[has_choice] = np.argmax(by_action >= np.minimum(best, best * TIE), axis=1)
         return actions
@@ -82,7 +87,10 @@ class ChainEndAgent(BatchAgent):
 
 
 class OptimalAgent(ChainEndAgent):
-    """Plays for the best win chance, and once no win is possible, for the fewest expected strokes."""
+    """Plays for the best win chance.
+
+    Once no win is possible, it plays for the fewest expected strokes.
+    """
 
     @property
     def games_per_task(self) -> int:

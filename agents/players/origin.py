@@ -19,37 +19,38 @@ from golf_env.boards.sources import count_shared
 from golf_env.errors import InputError
 from golf_env.variant import Variant, contrasted
 
-# The first layer and the sharpness are worked out when a policy is exported, so their last bits can differ.
+# The first layer and the sharpness are worked out when a policy is exported, so their last bits
+# can differ.
 _DERIVED = ("first.", "sharpness")
 
 
 @dataclass(frozen=True)
 class Origin:
-    variants: frozenset[Variant] = (
-        frozenset()
-    )  # that it was made for; none if any will do, or none is known
+    # The games that it was made for. There are none if any game will do, or if none is known.
+    variants: frozenset[Variant] = frozenset()
     starts: frozenset[str] = frozenset()  # the `start_name`s that it trained on
     seed: int | None = None  # of its training
     share_done: float = 1
     checksum: str | None = None  # SHA-256 of what it is known to be made of
-    is_whole: bool = False  # whether nothing but that, and this package, decides its moves
-    weights: str | None = None  # the same for a run, its zip and its live model
+    is_whole: bool = False  # whether only what `checksum` covers and this package decide its moves
+    weights: str | None = None  # a mark that is the same for a run, its zip and its live model
     doubts: tuple[str, ...] = ()  # warnings that an older release stored in a finished curve
     track: str | None = None  # what its learner was given, if that is known
     env_steps: int | None = None  # that it trained for, if that is known
-    budget: str | None = None  # the same for runs that were given the same, and used it up
+    budget: str | None = None  # equal for runs that were given the same budget, and used it up
     curve: Path | CurveData | None = None  # its learning curve, or where that can be read
     model: str | None = None  # the name, which may be empty, of the language model that it asks
 
     def as_stored(self) -> dict[str, Any]:
         """What a finished curve keeps of it."""
-        sets = {
+        return {
             "variants": [variant.as_stored() for variant in sorted(self.variants, key=str)],
             "starts": sorted(self.starts),
             "doubts": list(self.doubts),
-        }
-        return sets | {
-            name: getattr(self, name) for name in ("seed", "share_done", "checksum", "weights")
+            "seed": self.seed,
+            "share_done": self.share_done,
+            "checksum": self.checksum,
+            "weights": self.weights,
         }
 
     @classmethod
@@ -68,19 +69,21 @@ class Origin:
     def warnings(
         self, variant: Variant, deals: Sequence[int | Board] = (), mid_training: bool = False
     ) -> tuple[str, ...]:
-        """What would mislead about its figures in these games. Each reads on from the agent's name."""
+        """Say what would mislead about the agent's figures in these games.
+
+        Each warning is the rest of a sentence that begins with the agent's name.
+        """
         found = list(self.doubts)
         if self.variants and variant not in self.variants:
-            nearest = [each for each in self.variants if each.size == variant.size] or self.variants
-            own, asked = contrasted(nearest, variant)
+            same_size = [each for each in self.variants if each.size == variant.size]
+            own, asked = contrasted(same_size or self.variants, variant)
             verb = "trained under" if self.weights else "made for"
             found.append(f"was {verb} {own}, and is playing under {asked}")
         if shared := self.count_trained_on(deals, variant):
             found.append(f"trained on {shared:,} of these {len(deals):,} deals, which flatters it")
         if self.share_done < 1 and not mid_training:
-            found.append(
-                f"has done only {math.floor(round(100 * self.share_done, 6))}% of its training"
-            )
+            percent = math.floor(round(100 * self.share_done, 6))
+            found.append(f"has done only {percent}% of its training")
         return tuple(found)
 
 
@@ -101,20 +104,24 @@ def weights_mark(weights: Tensors) -> str:
 def terms_of(config: Config, budget: Duration, history: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of an `Origin` that say how far a run of `golf train` got, and with what."""
     share = budget.share_used(history)
-    terms = {"track": config.track, "env_steps": history.get("env_steps"), "share_done": share}
-    return terms | {"budget": repr(budget) if share >= 1 else None}
+    return {
+        "track": config.track,
+        "env_steps": history.get("env_steps"),
+        "share_done": share,
+        "budget": repr(budget) if share >= 1 else None,
+    }
 
 
 def from_metadata(name: str, metadata: dict[str, Any], weights: Tensors, checksum: str) -> Origin:
-    config, actual = metadata["config"], checksum_of_tensors(weights)
+    config = metadata["config"]
+    actual = checksum_of_tensors(weights)
     if metadata.get("tensors_sha256", actual) != actual:
         raise InputError(
             f"{name} has other weights than its JSON describes, as after a kill; resume it"
         )
+    sizes = metadata.get("sizes", [config.size])
     return Origin(
-        variants=frozenset(
-            replace(config.variant, size=s) for s in metadata.get("sizes", [config.size])
-        ),
+        variants=frozenset(replace(config.variant, size=size) for size in sizes),
         starts=start_names(getattr(config, "starts", ())),
         seed=config.seed,
         checksum=checksum,
@@ -125,7 +132,10 @@ def from_metadata(name: str, metadata: dict[str, Any], weights: Tensors, checksu
 
 
 def attach(agent: Agent, origin: Origin) -> None:
-    """Let an agent that `load` made carry its origin. It may be frozen, or have slots and no others."""
+    """Let an agent that `load` made carry its origin.
+
+    The agent may be frozen, or may have slots and so take no other attributes.
+    """
     try:
         object.__setattr__(agent, "golf_origin", origin)
     except AttributeError:
@@ -140,7 +150,10 @@ def parts_of(agent: Agent) -> list[Any]:
 
 
 def origin_of(agent: Agent, variant: Variant) -> Origin:
-    """What is known of a live agent. If it holds loaded agents as attributes, it takes on their origins."""
+    """Return what is known of a live agent.
+
+    If the agent holds loaded agents as attributes, it takes on their origins.
+    """
     parts = parts_of(agent)
     origins = [inspect.getattr_static(part, "golf_origin", None) or Origin() for part in parts]
     ours = [part for part in parts[1:] if isinstance(part, BatchAgent)]

@@ -21,14 +21,16 @@ def _ask(
 ) -> np.ndarray:
     """Return the actions for the games that the indices `asked` pick."""
     is_fixed = getattr(agent, "fixed_batch", False)
-    shown, used = (slice(None), asked) if is_fixed else (asked, slice(None))
+    shown = slice(None) if is_fixed else asked
+    used = asked if is_fixed else slice(None)
     observations, info = batch.observe(shown)
-    games, token = {} if ids is None else {"games": ids[shown].copy()}, current_tally.set(tally)
+    mask = info["action_mask"].view(bool)
+    games = {} if ids is None else {"games": ids[shown].copy()}
+
+    token = current_tally.set(tally)
     try:
         with tally.naming_transcripts():
-            return checked_actions(
-                agent, name, observations, info["action_mask"].view(bool), used, **games
-            )
+            return checked_actions(agent, name, observations, mask, used, **games)
     finally:
         current_tally.reset(token)
 
@@ -36,33 +38,43 @@ def _ask(
 def play_games(
     agent: Agent, name: str, rows: np.ndarray, settings: Settings, tally: Tally | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Play from `Board.to_row` rows. Return each game's OUTCOME, and the actions as int8 (moves, games).
+    """Play games from `Board.to_row` rows.
 
-    The env ends a game after 100 illegal moves in a row, so this ends too.
+    Return each game's OUTCOME, and the actions as int8 (moves, games). The env ends a game after
+    100 illegal moves in a row, so this function always returns.
     """
-    batch, tally = Batch.from_rows(rows, settings), tally or Tally(settings.variant)
-    # The ids are random, so that they say nothing of the deals, and no two processes give out the same id.
+    batch = Batch.from_rows(rows, settings)
+    tally = tally or Tally(settings.variant)
+    # The ids are random, so that they say nothing of the deals, and no two processes give out the
+    # same id.
     ids = np.random.default_rng().integers(2**63, size=len(rows)) if takes_game_ids(agent) else None
     repeats_itself = isinstance(agent, BatchAgent) and agent.repeats_itself
-    outcomes, stocks = np.zeros(len(rows), OUTCOME), batch.stocks()
-    actions, over, moves, errors = np.zeros(len(rows), np.int8), batch.over(), [], []
+    outcomes = np.zeros(len(rows), OUTCOME)
+    first_stocks = batch.stocks()
+
+    actions = np.zeros(len(rows), np.int8)
+    over = batch.over()
+    moves: list[np.ndarray] = []
+    errors: list[np.ndarray] = []
     while not over.all():
-        asked = np.flatnonzero(
-            ~over & ~batch.erred() if repeats_itself else ~over
-        )  # it would err again
+        is_asked = ~over
+        if repeats_itself:  # after an illegal move, it would only make the same move again
+            is_asked = is_asked & ~batch.erred()
+        asked = np.flatnonzero(is_asked)
         actions = np.where(over, OVER, actions)
         if len(asked):
             actions[asked] = _ask(agent, name, batch, asked, ids, tally)
         if notes := tally.take(batch, asked):
-            outcomes["illegal_moves"][asked] += np.array(
-                [note.illegal for note in notes], np.uint16
-            )
+            taken_back = np.array([note.illegal for note in notes], np.uint16)
+            outcomes["illegal_moves"][asked] += taken_back
         batch.move(actions.clip(0), idle=actions < 0)
         moves.append(actions)
         errors.append(batch.erred() & (actions >= 0))
         over = batch.over() | (actions < 0)
+
     record = np.array(moves, np.int8).reshape(-1, len(rows))
-    outcomes["strokes"], outcomes["draws"] = batch.strokes(), stocks - batch.stocks()
+    outcomes["strokes"] = batch.strokes()
+    outcomes["draws"] = first_stocks - batch.stocks()
     outcomes["illegal_moves"] += np.sum(errors, axis=0, dtype=np.uint16)
     tally.counts["forfeits"] += int((record == FORFEIT).sum())
     return outcomes, record
@@ -71,25 +83,36 @@ def play_games(
 def play_one_move(
     agent: Agent, name: str, rows: np.ndarray, settings: Settings, tally: Tally
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Like `play_games`, but return the agent's first answers as they are. The tally gets its replies."""
-    batch, outcomes = Batch.from_rows(rows, settings), np.zeros(len(rows), OUTCOME)
-    actions = _ask(agent, name, batch, everyone := np.arange(len(rows)), None, tally)
+    """Like `play_games`, but return the agent's first answers as they are.
+
+    The tally gets the agent's replies.
+    """
+    batch = Batch.from_rows(rows, settings)
+    everyone = np.arange(len(rows))
+    actions = _ask(agent, name, batch, everyone, None, tally)
     tally.replies = [note.reply for note in tally.take(batch, everyone)] or [None] * len(rows)
+
+    outcomes = np.zeros(len(rows), OUTCOME)
     outcomes["illegal_moves"] = (actions != FORFEIT) & ~batch.masks()[everyone, actions]
     return outcomes, actions.astype(np.int8)[None]
 
 
 def warm_up(agent: Agent) -> None:
-    """Compile or load now, so that no game waits for it. Other people's agents get no trial moves."""
+    """Compile or load now, so that no game waits for it.
+
+    Other people's agents get no trial moves.
+    """
     if isinstance(agent, BatchAgent):
         agent.get_ready()
-    batch = Batch.from_rows(Board(((4,), *[()] * 6), 5, ()).to_row()[None], Settings(Variant()))
+    one_card = Board(((4,), (), (), (), (), (), ()), 5, ())
+    batch = Batch.from_rows(one_card.to_row()[None], Settings(Variant()))
     batch.move(batch.masks().argmax(axis=1), idle=batch.over())
 
 
 def play_board(agent: Agent, name: str, board: Board, variant: Variant) -> list[int]:
     settings = Settings(variant, count_cards=True)
-    return play_games(agent, name, board.to_row()[None], settings)[1][:, 0].tolist()
+    _, actions = play_games(agent, name, board.to_row()[None], settings)
+    return actions[:, 0].tolist()
 
 
 def replay(board: Board, actions: Iterable[int], variant: Variant) -> Iterator[Board]:

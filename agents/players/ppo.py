@@ -22,12 +22,16 @@ class PolicyAgent(BatchAgent):
     variant: Variant
 
     def __init__(self, weights: Tensors, config: PPOConfig, variant: Variant) -> None:
-        self._weights, self._config = weights, config
-        self.variant, self._adjacency = variant, variant.at_least(config.size).adjacency
+        self._weights = weights
+        self._config = config
+        self.variant = variant
+        self._adjacency = variant.at_least(config.size).adjacency
         self._one_hot = OneHot(observation_space(count_cards=config.count_cards))
-        self.needs_unseen, self.is_blind = config.count_cards, not config.count_cards
+        self.needs_unseen = config.count_cards
+        self.is_blind = not config.count_cards
         if config.policy == "ends":
-            self._features, self._net = EndFeatures(self._adjacency), EndNet(weights)
+            self._features = EndFeatures(self._adjacency)
+            self._net = EndNet(weights)
 
     def under(self, variant: Variant) -> "PolicyAgent":
         return PolicyAgent(self._weights, self._config, variant)
@@ -36,7 +40,8 @@ class PolicyAgent(BatchAgent):
         self.choose(*trial_position())
 
     def choose(self, observations: Observations, mask: np.ndarray) -> np.ndarray:
-        actions, has_choice = mask.argmax(axis=1), mask.sum(axis=1) > 1
+        actions = mask.argmax(axis=1)
+        has_choice = mask.sum(axis=1) > 1
         if has_choice.any():
             scores = getattr(self, f"_score_{self._config.policy}")(observations.at(has_choice))
             actions[has_choice] = best_legal(scores, mask[has_choice])
@@ -48,10 +53,11 @@ class PolicyAgent(BatchAgent):
     def _score_ends(self, seen: Observations) -> np.ndarray:
         unseen = seen.unseen if self.needs_unseen else could_be_unseen(seen, self.variant.shape)
         ends = ChainEnds.find(seen.tableau, seen.waste, self.variant)
-        stocks, starts = seen.stock[ends.position], ends.starts()
-        outputs = self._net.outputs(
-            self._features(ends.tableau, unseen[ends.position], stocks) @ self._net.first
-        )
+        stocks = seen.stock[ends.position]
+        starts = ends.starts()
+        rows = self._features(ends.tableau, unseen[ends.position], stocks)
+        outputs = self._net.outputs(rows @ self._net.first)
+
         outlook = outputs[:, 0] + head_start(strokes_of(ends.tableau), stocks)[:, 0]
         scores = (self._weights["sharpness"] * outlook + outputs[:, 1]).astype(float)
         odds = np.exp(scores - np.maximum.reduceat(scores, starts)[ends.position])
@@ -65,13 +71,12 @@ class PolicyAgent(BatchAgent):
         return self._layer("action_net", hidden)
 
     def _score_columns(self, seen: Observations) -> np.ndarray:
-        layer, unseen = (
-            self._layer,
-            seen.unseen if self.needs_unseen else uncounted(seen, self.variant.shape),
-        )
+        unseen = seen.unseen if self.needs_unseen else uncounted(seen, self.variant.shape)
         rows, playable, games, columns = policy_features(
             seen.tableau, seen.waste, unseen, self._adjacency
         )
+
+        layer = self._layer
         position = layer("position_out", layer("position_in", rows).clip(0)).clip(0)
         column = (layer("column_in", playable) + layer("context", position[games])).clip(0)
         logits = np.full((len(rows), ACTIONS), np.finfo(np.float32).min)

@@ -18,7 +18,7 @@ from golf_env.variant import Variant
 class Note(NamedTuple):
     """What an agent says of one move."""
 
-    reply: str | None = None  # its last, if it is a language model
+    reply: str | None = None  # its last reply, if it is a language model
     illegal: int = 0  # the illegal moves that it tried and took back
 
 
@@ -28,13 +28,11 @@ class Tally:
 
     variant: Variant
     asks_once: bool = False  # whether the agent gets one move in each position, and no second try
-    transcripts: dict[Any, Any] = field(
-        default_factory=dict
-    )  # of the whole work, for each language model
+    # Each language model's transcript of the whole work.
+    transcripts: dict[Any, Any] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
-    replies: list[str | None] = field(
-        default_factory=list
-    )  # one for each position, if it `asks_once`
+    # With `asks_once`, the reply in each position.
+    replies: list[str | None] = field(default_factory=list)
     _notes: defaultdict[bytes, list[Note]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, seen: Observations, notes: list[Note]) -> None:
@@ -42,10 +40,14 @@ class Tally:
             self._notes[key].append(note)
 
     def take(self, batch: Batch, asked: np.ndarray) -> list[Note]:
-        """Return each asked game's note. They are found by position, since a wrapper may reorder the rows."""
+        """Return each asked game's note.
+
+        The notes are found by position, since a wrapper may reorder the rows.
+        """
         if not self._notes:
             return []
-        notes, self._notes = self._notes, defaultdict(list)
+        notes = self._notes
+        self._notes = defaultdict(list)
         return [notes[key].pop(0) if notes[key] else Note() for key in _keys(batch.seen(asked))]
 
     @contextlib.contextmanager
@@ -54,9 +56,8 @@ class Tally:
         try:
             yield
         except InputError as error:
-            error.args = (
-                "; ".join([str(error), *filter(None, map(str, self.transcripts.values()))]),
-            )
+            advice = filter(None, map(str, self.transcripts.values()))
+            error.args = ("; ".join([str(error), *advice]),)
             raise
 
 

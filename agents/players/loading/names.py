@@ -41,6 +41,15 @@ from golf_env.variant import Variant
 
 _GAMES_PER_FACTORY_TASK = 500  # people's code may be slow, and smaller tasks share out better
 
+# The built-in agents that have no weights and need no seed.
+_MAKERS: dict[str, Callable[[Variant], Agent]] = {
+    "greedy": lambda variant: GreedyAgent(),
+    "chain": ChainAgent,
+    "optimal": OptimalAgent,
+}
+# A layer that each kind of network is sure to have.
+_TELLING_LAYERS = {"columns": "column_in", "mlp": "action_net", "ends": "heads", "expert": "heads"}
+
 Given = Any  # a name or a path, an object with `act`, a Stable-Baselines3 model, or a `Recipe`
 
 
@@ -54,31 +63,30 @@ def load(
     size: str | None = None,
     budget: int | None = None,
 ) -> Agent:
-    """Return an agent for the game of `env` or of the keywords, or else for the game that it trained on.
+    """Return an agent for the game of `env` or of the keywords, or else for the game it trained on.
 
-    `agent` is a built-in name, a run's folder, a `.safetensors` file with its `.json`, a Stable-Baselines3
-    `.zip`, or `module:factory`. A factory is called with whichever of `rules`,
-    `seed` and `forced_play` it takes, and likewise `size` unless that is full. `budget`, also written
-    `expert@200`, is how hard an expert thinks.
+    `agent` is a built-in name, a run's folder, a `.safetensors` file with its `.json`, a
+    Stable-Baselines3 `.zip`, or `module:factory`. A factory is called with whichever of `rules`,
+    `seed` and `forced_play` it takes. It is also given `size` if it takes that, unless the size is
+    full. `budget`, also written `expert@200`, is how hard an expert thinks.
 
         action = golf_agents.load("ppo", env=env).act(obs, info["action_mask"])
     """
-    game, seed = (
-        stated(env, rules=rules, forced_play=forced_play, size=size),
-        check_whole("seed", seed, 0),
-    )
+    game = stated(env, rules=rules, forced_play=forced_play, size=size)
+    seed = check_whole("seed", seed, 0)
     if not is_name(agent):
         raise InputError(f"an agent is named by a string or a path, not {type(agent).__name__}")
-    variant, (recipe,) = settle(
-        [agent], game, partial(resolve, seed=seed, budget=budget, is_loaded=True)
-    )
-    loaded, origin = recipe.maker.agent(seed), recipe.origin
+
+    make_recipe = partial(resolve, seed=seed, budget=budget, is_loaded=True)
+    variant, (recipe,) = settle([agent], game, make_recipe)
+    loaded = recipe.maker.agent(seed)
+    origin = recipe.origin
     announce(recipe.name, origin.warnings(variant))
+
     factory: Any = recipe.maker.make
     is_factory = isinstance(factory, Factory) and not isinstance(loaded, BatchAgent)
-    if is_factory and (
-        factory.takes("rules") or factory.takes("size")
-    ):  # it cannot be made for another game
+    if is_factory and (factory.takes("rules") or factory.takes("size")):
+        # Such an agent cannot be made again for another game.
         origin = replace(origin, variants=origin.variants or frozenset([variant]))
     attach(loaded, origin)
     return loaded
@@ -101,9 +109,9 @@ def is_one(given: object) -> bool:
 def name_of(given: Any) -> str:
     if is_name(given):
         return os.fspath(given).removeprefix(BUILT_IN)
-    return (isinstance(given, Recipe | TextAgent | CurveData) and given.name) or type(
-        given
-    ).__name__
+    if isinstance(given, Recipe | TextAgent | CurveData) and given.name:
+        return given.name
+    return type(given).__name__
 
 
 class Named(list[tuple[str, Any]]):
@@ -115,47 +123,70 @@ def named_agents(agents: Any) -> list[tuple[str, Any]]:
         return agents
     if isinstance(agents, Mapping) and not hasattr(agents, "act"):
         return [(str(name), agent) for name, agent in agents.items()]
-    return [(name_of(agent), agent) for agent in ([agents] if is_one(agents) else agents)]
+    several = [agents] if is_one(agents) else agents
+    return [(name_of(agent), agent) for agent in several]
 
 
 def named_references(references: Any, taken: Collection[str]) -> dict[str, str]:
-    """Take one reference's name, or several. Label each, so that it differs from the `taken` names."""
+    """Take one reference's name, or several. Give each a label that is not among the `taken`."""
     named = {}
     for name in [references] if is_one(references) else references:
         check_choice("references", name, REFERENCES)
-        named[f"{name} (reference)" if name in taken else name] = BUILT_IN + name
+        label = f"{name} (reference)" if name in taken else name
+        named[label] = BUILT_IN + name
     return named
 
 
 def settle(
     givens: Sequence[Given], game: dict[str, Any], make: Callable[[Given, Variant], Any]
 ) -> tuple[Variant, list[Any]]:
-    """Return the game that is stated or that the agents bring, and what `make` makes of each for that game.
+    """Return the game to play, and what `make` makes of each agent for that game.
 
-    Only the full size has other rules than the standard, so a size or a rule set can state the other.
+    The game is the one that is stated, or else the one that the agents bring. Only the full size
+    has other rules than the standard, so a size can imply the rule set, and a rule set the size.
     """
     game = {keyword: value for keyword, value in game.items() if keyword != "count_cards"}
-    game = ({"size": "full"} if game.get("rules", "standard") != "standard" else {}) | game
-    game = ({"rules": "standard"} if game.get("size", "full") != "full" else {}) | game
+    if game.get("rules", "standard") != "standard":
+        game.setdefault("size", "full")
+    if game.get("size", "full") != "full":
+        game.setdefault("rules", "standard")
+
     first = Variant(**game)
     made = [make(given, first) for given in givens]
     bringers = [
-        (name_of(givens[n]), each.brings) for n, each in enumerate(made) if each and each.brings
+        (name_of(given), each.brings)
+        for given, each in zip(givens, made, strict=True)
+        if each and each.brings
     ]
     for keyword, default in first.as_keywords().items():
-        own = [(name, {getattr(each, keyword) for each in variants}) for name, variants in bringers]
-        shared = set.intersection(*(values for _, values in own)) if own else {default}
-        if keyword not in game and default not in shared:
-            if len(shared) != 1:
-                found = " and ".join(
-                    f"{name} has {' or '.join(sorted(map(repr, of)))}" for name, of in own
-                )
-                raise InputError(
-                    f"for {keyword}, {found}; give env=, or state which {keyword} to judge on"
-                )
-            game = game | {keyword: shared.pop()}
+        if bringers and keyword not in game:
+            game[keyword] = _brought(keyword, default, bringers)
+
     variant = Variant(**game)
-    return variant, made if variant == first else [make(given, variant) for given in givens]
+    if variant != first:
+        made = [make(given, variant) for given in givens]
+    return variant, made
+
+
+def _brought(keyword: str, default: Any, bringers: list[tuple[str, frozenset[Variant]]]) -> Any:
+    """Return the value of the keyword that suits all the agents, which is the default if it can be.
+
+    `bringers` has each agent's name, with the games that the agent brings.
+    """
+    suited: list[set[Any]] = []
+    descriptions = []
+    for name, variants in bringers:
+        values = {getattr(variant, keyword) for variant in variants}
+        suited.append(values)
+        descriptions.append(f"{name} has {' or '.join(sorted(map(repr, values)))}")
+
+    shared = set.intersection(*suited)
+    if default in shared:
+        return default
+    if len(shared) != 1:
+        found = " and ".join(descriptions)
+        raise InputError(f"for {keyword}, {found}; give env=, or state which {keyword} to judge on")
+    return shared.pop()
 
 
 def resolve(
@@ -169,39 +200,49 @@ def resolve(
     if isinstance(given, Recipe):
         return given
     if not is_name(given):
-        live = as_agent(given, "the benchmark was given")
-        recipe = Recipe.of(name_of(given), adapted(live, variant), origin_of(live, variant))
-        is_set_up = isinstance(live, BatchAgent) and live.variant not in (None, Variant())
-        return replace(recipe, brings=frozenset([live.variant])) if is_set_up else recipe  # type: ignore[attr-defined]
-    name, (kind, place, written_budget) = name_of(given), meaning_of(given)
+        return _from_live(given, variant)
+
+    name = name_of(given)
+    kind, place, written_budget = meaning_of(given)
     budget = budget if written_budget is None else written_budget
     if kind in (Kind.CURVE, Kind.REFERENCE):
         raise InputError(
-            f"{name} is a learning curve, which has no agent; only benchmark and skills take a curve"
+            f"{name} is a learning curve, which has no agent; "
+            "only benchmark and skills take a curve"
         )
     if kind is Kind.WEIGHTS:
         recipe = _from_weights(name, Path(place), variant, budget)
         return replace(recipe, origin=replace(recipe.origin, curve=Path(place).absolute()))
     if kind is Kind.BUILT_IN and place in ("ppo", "expert"):  # they ship for every game
         recipe = _from_weights(name, shipped_weights(place, variant), variant, budget)
-        return replace(
-            recipe, brings=frozenset(), origin=replace(recipe.origin, track=None, env_steps=None)
-        )
+        origin = replace(recipe.origin, track=None, env_steps=None)
+        return replace(recipe, brings=frozenset(), origin=origin)
+
     if budget is not None:
         raise InputError(f"only an expert takes a budget, and {place} is not one")
     if kind is Kind.ZIP:
         return _from_zip(name, Path(place), variant)
     if kind is Kind.FACTORY:
         return _from_factory(Factory(name, variant), seed, is_loaded)
-    others = {
-        "greedy": GreedyAgent(),
-        "chain": ChainAgent(variant),
-        "optimal": OptimalAgent(variant),
-    }
-    recipe = Recipe.of(
-        name, others.get(place) or RandomAgent(seed), Origin(is_whole=True), _identity(place)
-    )
-    return recipe if place in others else replace(recipe, maker=Maker(RandomAgent), is_seeded=True)
+    return _from_built_in(name, place, variant, seed)
+
+
+def _from_live(given: Given, variant: Variant) -> Recipe:
+    live = as_agent(given, "the benchmark was given")
+    recipe = Recipe.of(name_of(given), adapted(live, variant), origin_of(live, variant))
+    made_for = live.variant if isinstance(live, BatchAgent) else None
+    if made_for is None or made_for == Variant():
+        return recipe
+    return replace(recipe, brings=frozenset([made_for]))
+
+
+def _from_built_in(name: str, place: str, variant: Variant, seed: int) -> Recipe:
+    """Make the recipe of a built-in agent that has no weights."""
+    origin = Origin(is_whole=True)
+    if place == "random":
+        recipe = Recipe.of(name, RandomAgent(seed), origin, _identity(place))
+        return replace(recipe, maker=Maker(RandomAgent), is_seeded=True)
+    return Recipe.of(name, _MAKERS[place](variant), origin, _identity(place))
 
 
 def _curve_beside(file: Path) -> Path | None:
@@ -227,10 +268,13 @@ def _from_zip(name: str, archive: Path, variant: Variant) -> Recipe:
     model, read = from_zip(archive)
     checksum = sha256(read.content)
     identity = None if read.trusted else _identity(f"zip {checksum}")
-    origin = replace(model.golf_origin, checksum=checksum, is_whole=not read.trusted)
-    return Recipe.of(
-        name, adapted(model, variant), replace(origin, curve=_curve_beside(archive)), identity
+    origin = replace(
+        model.golf_origin,
+        checksum=checksum,
+        is_whole=not read.trusted,
+        curve=_curve_beside(archive),
     )
+    return Recipe.of(name, adapted(model, variant), origin, identity)
 
 
 def _from_factory(factory: Factory, seed: int, is_loaded: bool) -> Recipe:
@@ -241,18 +285,23 @@ def _from_factory(factory: Factory, seed: int, is_loaded: bool) -> Recipe:
         return Recipe(factory.name, maker, **_examined(maker, seed))
     process = LocalWorkers(1)
     (facts,) = do_job([Item(factory.name, partial(_examined, maker, seed), PROCESS_BYTES)], process)
-    if free_memory() < 4 * PROCESS_BYTES:  # it starts again when its turn comes
+    if free_memory() < 4 * PROCESS_BYTES:  # the process starts again when the agent's turn comes
         process.close()
     return Recipe(factory.name, maker, **facts, process=process)
 
 
 def _examined(maker: Maker, seed: int) -> dict[str, Any]:
-    """Only the agent that a factory makes can tell its origin. A language model is made only once."""
+    """Make a factory's agent, since only the agent can tell its origin.
+
+    A language model is made only once, and not again for each seed.
+    """
     factory: Any = maker.make
     made = maker.agent(seed)
     origin = origin_of(made, factory.variant)
     checksum = sha256(factory.source, factory.attributes.encode(), (origin.checksum or "").encode())
-    curve = origin.curve or (factory.path and _curve_beside(factory.path))
+    curve = origin.curve
+    if not curve:
+        curve = _curve_beside(factory.path) if factory.path else None
     is_seeded = factory.takes("seed") and origin.model is None
     traits = Traits.of(made, factory.name, GAMES_PER_TASK if is_seeded else _GAMES_PER_FACTORY_TASK)
     origin = replace(origin, checksum=checksum, is_whole=False, curve=curve)
@@ -260,19 +309,17 @@ def _examined(maker: Maker, seed: int) -> dict[str, Any]:
 
 
 def _from_weights(name: str, path: Path, variant: Variant, budget: int | None) -> Recipe:
-    weights, checksum, metadata = *read_weights(path), read_metadata(path)
+    weights, checksum = read_weights(path)
+    metadata = read_metadata(path)
     config = metadata["config"]
-    layers = {"columns": "column_in", "mlp": "action_net", "ends": "heads", "expert": "heads"}
-    if (
-        f"{layers[config.policy if isinstance(config, PPOConfig) else 'expert']}.weight"
-        not in weights
-    ):
+    network = config.policy if isinstance(config, PPOConfig) else "expert"
+    if f"{_TELLING_LAYERS[network]}.weight" not in weights:
         raise InputError(f"{path} does not hold the network that its .json describes")
     if budget is not None and not isinstance(config, ExpertConfig):
         raise InputError(f"only an expert takes a budget, and {name} is not one")
-    own_checksum = (
-        checksum if budget in (None, DEFAULT_BUDGET) else sha256(f"{checksum}@{budget}".encode())
-    )
-    origin = from_metadata(name, metadata, weights, own_checksum)
-    identity = _identity(f"weights {own_checksum} {digest(asdict(config))}")
+
+    if budget not in (None, DEFAULT_BUDGET):
+        checksum = sha256(f"{checksum}@{budget}".encode())
+    origin = from_metadata(name, metadata, weights, checksum)
+    identity = _identity(f"weights {checksum} {digest(asdict(config))}")
     return Recipe.of(name, trained_agent(weights, config, variant, budget), origin, identity)

@@ -16,10 +16,14 @@ _kept: dict[str, "Maker"] = {}  # in a worker: the last maker that a task brough
 
 
 class Maker:
-    """The part of a recipe that travels with each task. It makes the agent again only for another seed."""
+    """The part of a recipe that travels with each task.
+
+    It makes the agent again only for another seed.
+    """
 
     def __init__(self, make: Callable[[int], Agent], token: str = "") -> None:
-        self.make, self.token = make, token or uuid.uuid4().hex
+        self.make = make
+        self.token = token or uuid.uuid4().hex
         self.transcripts: dict[Any, Any] = {}  # see `Tally`
         self._made: dict[int, Agent] = {}
 
@@ -51,12 +55,14 @@ class Traits:
     @classmethod
     def of(cls, agent: Agent, name: str, games_per_task: int = GAMES_PER_TASK) -> "Traits":
         ours = agent if isinstance(agent, BatchAgent) else BatchAgent
-        count = check_whole(
-            f"{name}'s games_per_task", getattr(agent, "games_per_task", games_per_task), 1
-        )
-        count = min(count, GAMES_PER_TASK)
+        wanted = getattr(agent, "games_per_task", games_per_task)
+        count = check_whole(f"{name}'s games_per_task", wanted, 1)
         return cls(
-            ours.needs_unseen, ours.is_blind, takes_game_ids(agent), ours.solver_bytes, count
+            needs_unseen=ours.needs_unseen,
+            is_blind=ours.is_blind,
+            follows_games=takes_game_ids(agent),
+            solver_bytes=ours.solver_bytes,
+            games_per_task=min(count, GAMES_PER_TASK),
         )
 
 
@@ -66,16 +72,13 @@ class Recipe:
     maker: Maker
     origin: Origin
     traits: Traits
-    identity: str | None = (
-        None  # names its stored games; None for people's own code, which has none
-    )
-    is_seeded: bool = (
-        False  # whether it is made anew for each task, so that its games depend on no worker
-    )
-    process: Workers | None = None  # a factory's own
-    brings: frozenset[Variant] = (
-        frozenset()
-    )  # the games that it is for, unless the caller states another
+    # The name of its stored games. It is None for people's own code, whose games are not stored.
+    identity: str | None = None
+    # Whether it is made anew for each task, so that its games depend on no worker.
+    is_seeded: bool = False
+    process: Workers | None = None  # a factory's own process
+    # The games that it is for, unless the caller states another.
+    brings: frozenset[Variant] = frozenset()
 
     def named(self, name: str) -> "Recipe":
         return replace(self, name=name)

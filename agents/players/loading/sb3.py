@@ -1,4 +1,4 @@
-"""A Stable-Baselines3 model as an agent, live or from its zip: it plays as its own `predict` would."""
+"""A Stable-Baselines3 model, live or from its zip, as an agent that plays as its `predict` does."""
 
 import copy
 import inspect
@@ -36,22 +36,28 @@ _UNUSED_IN_PLAY = ("env", "replay_buffer", "rollout_buffer", "_vec_normalize_env
 
 
 class SB3Agent(BatchAgent):
-    """Plays the deterministic action. A model that trained with no mask gets none here, and may err."""
+    """Plays the deterministic action.
+
+    A model that trained with no mask gets no mask here, and so may make illegal moves.
+    """
 
     repeats_itself = _is_deterministic = True
 
     def __init__(
         self, model: Any, inputs: Inputs, statistics: VecNormalize | None, training: Training
     ) -> None:
-        self._model, self._inputs, self._statistics = model, inputs, statistics
-        self.golf_origin, self._draws_last = training.origin, training.draws_last
-        if (
-            statistics
-        ):  # one that was unpickled lacks these, without which it cannot be pickled again
+        self._model = model
+        self._inputs = inputs
+        self._statistics = statistics
+        self.golf_origin = training.origin
+        self._draws_last = training.draws_last
+        if statistics:
+            # An unpickled `VecNormalize` lacks these, and cannot be pickled again without them.
             vars(statistics).update(class_attributes={}, returns=None)
         self._policy = getattr(model, "policy", model)
         self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
-        self.needs_unseen, self.is_blind = inputs.needs_unseen, not inputs.needs_unseen
+        self.needs_unseen = inputs.needs_unseen
+        self.is_blind = not inputs.needs_unseen
         self.variant = self._policy.variant if is_golfs(self._policy) else Variant()
 
     def under(self, variant: Variant) -> "SB3Agent":
@@ -69,9 +75,8 @@ class SB3Agent(BatchAgent):
 
     def _predict(self, observations: Observations, mask: np.ndarray, **more: Any) -> Any:
         seen = self._inputs(observations.as_dict(), mask)
-        modes = {
-            module: module.training for module in self._policy.modules()
-        }  # `predict` changes them all
+        # `predict` changes the mode of every module, so the modes are put back afterwards.
+        modes = {module: module.training for module in self._policy.modules()}
         if self._draws_last:
             mask = without_early_draws(mask)
         if self._statistics:
@@ -95,10 +100,8 @@ class RecurrentAgent(SB3Agent):
     _state: tuple[np.ndarray, ...] = ()
 
     def act(self, obs: Mapping[str, Any], mask: Any, games: Any = None) -> Any:
-        if (
-            games is None
-            or (ids := check_array("games", games)).shape != checked_mask(mask).shape[:-1]
-        ):
+        ids = None if games is None else check_array("games", games)
+        if ids is None or ids.shape != checked_mask(mask).shape[:-1]:
             raise InputError(
                 "a recurrent model needs act(obs, mask, games), with an id for each row's game"
             )
@@ -124,48 +127,52 @@ def _agent(
         raise InputError(
             f"{name} was not trained on Golf-v0's eight actions, but on {policy.action_space}"
         )
+
     seen = facts.get("_last_original_obs" if statistics else "_last_obs")
     if seen is not None and not inputs.could_give(seen):
         raise InputError(
-            f"{name} was trained on observations that a wrapper had changed, so it would be misjudged. "
+            f"{name} was trained on observations that a wrapper had changed, "
+            "so it would be misjudged. "
             "If that was VecNormalize, save its statistics beside the zip as vecnormalize.pkl. "
             "Otherwise give it an act(obs, mask) that makes the same change"
         )
+
     kind = RecurrentAgent if hasattr(policy, "lstm_hidden_state_shape") else SB3Agent
-    agent = kind(
-        model, inputs, statistics, training := read_training(policy, name, facts, statistics)
-    )
-    if training.unchecked_label and hasattr(
-        policy, "evaluate_actions"
-    ):  # DQN explores outside its policy
+    training = read_training(policy, name, facts, statistics)
+    agent = kind(model, inputs, statistics, training)
+    # DQN explores outside its policy, so sampling from its policy would not play as in training.
+    explores_by_policy = hasattr(policy, "evaluate_actions")
+    if training.unchecked_label and explores_by_policy:
         check_effect(agent.sampling(), name, training.unchecked_label, facts)
     return agent
 
 
 def from_model(model: Any) -> SB3Agent:
-    """It has none of the model's envs and buffers, so that it can travel to a worker."""
-    name, statistics = (
-        f"the {type(model).__name__} model",
-        getattr(model, "_vec_normalize_env", None),
-    )
+    """Return an agent without the model's envs and buffers, so that it can travel to a worker."""
+    name = f"the {type(model).__name__} model"
     light = copy.copy(model)
-    vars(light).update(
-        {attribute: None for attribute in _UNUSED_IN_PLAY if attribute in vars(model)}
-    )
+    for attribute in _UNUSED_IN_PLAY:
+        if attribute in vars(model):
+            vars(light)[attribute] = None
     if hasattr(getattr(model, "policy", None), "_orig_mod"):
         light.policy = model.policy._orig_mod
     if getattr(light, "policy", light).device.type != "cpu":
         light = _on_cpu(light, name)
+
+    statistics = getattr(model, "_vec_normalize_env", None)
     normalizes = statistics is not None and statistics.norm_obs
-    return _agent(
-        light, name, vars(model), pickle.loads(pickle.dumps(statistics)) if normalizes else None
-    )
+    own_statistics = pickle.loads(pickle.dumps(statistics)) if normalizes else None
+    return _agent(light, name, vars(model), own_statistics)
 
 
 def _on_cpu(model: Any, name: str) -> Any:
-    """A copy on the CPU plays the games that the model's zip plays, and no worker needs the device for it."""
+    """Return a copy of the model on the CPU.
+
+    The copy plays the games that the model's zip plays, and no worker needs the device for it.
+    """
+    content = io.BytesIO()
     try:
-        torch.save(model, content := io.BytesIO(), cloudpickle)
+        torch.save(model, content, cloudpickle)
     except Exception as error:  # pickling can raise anything
         raise InputError(
             f"{name} cannot be copied to the CPU ({error}); give it an act(obs, mask)"
@@ -177,26 +184,28 @@ def from_zip(path: Path) -> tuple[SB3Agent, Zip]:
     read = Zip(path)
     try:
         facts, weights = read.read_model()
-        spaces, kind = (facts["observation_space"], facts["action_space"]), facts["policy_class"]
+        spaces = (facts["observation_space"], facts["action_space"])
+        kind = facts["policy_class"]
         schedule = [] if issubclass(kind, ARSPolicy) else [ConstantSchedule(0)]
-        with (
-            torch.device("cpu"),
-            torch.random.fork_rng([]),
-        ):  # new layers draw from the caller's generator
+        # Without the fork, new layers would draw from the caller's generator.
+        with torch.device("cpu"), torch.random.fork_rng([]):
             policy = kind(*spaces, *schedule, **facts["policy_kwargs"])
-        policy.load_state_dict(
-            {key.removeprefix("_orig_mod."): part for key, part in weights.items()}
-        )
+        uncompiled = {key.removeprefix("_orig_mod."): part for key, part in weights.items()}
+        policy.load_state_dict(uncompiled)
     except InputError:
         raise
     except Exception as error:  # unpickling can raise anything
         raise InputError(
             f"{path} is not a Stable-Baselines3 model that can be loaded: {error!r}"
         ) from None
-    last, original = facts.get("_last_obs"), facts.get("_last_original_obs")
-    is_plain = original is None if last is None else Inputs(spaces[0], str(path)).could_give(last)
+
+    last = facts.get("_last_obs")
+    if last is None:
+        is_plain = facts.get("_last_original_obs") is None
+    else:
+        is_plain = Inputs(spaces[0], str(path)).could_give(last)
     statistics = None if is_plain else read.read_statistics(facts)
-    if not (is_plain or statistics or last is not None):
+    if not is_plain and not statistics and last is None:
         raise InputError(
             f"{path} trained under VecNormalize; load it with that as its env, and judge the model"
         )

@@ -1,4 +1,4 @@
-"""Rebuild what a Stable-Baselines3 model saw in training from Golf-v0's observation, or say why not."""
+"""Rebuild a Stable-Baselines3 model's inputs from Golf-v0's observation, or say why that fails."""
 
 from typing import Any
 
@@ -21,20 +21,24 @@ def _is_bits(space: spaces.Space[Any], size: int) -> bool:
 
 
 class Inputs:
-    """The env's own dict or part of it; or that, under `FlattenObservation` or `MaskInObservation`."""
+    """What a model saw in training.
+
+    That is the env's own dict or a part of it, which may be under `FlattenObservation` or
+    `MaskInObservation`.
+    """
 
     def __init__(self, space: Any, name: str) -> None:
         self._space = space
-        self._parts: dict[Any, Any] = (
-            dict(space) if isinstance(space, spaces.Dict) else {None: space}
-        )
+        is_dict = isinstance(space, spaces.Dict)
+        self._parts: dict[Any, Any] = dict(space) if is_dict else {None: space}
         whole = observation_space(count_cards=True)
         self._is_plain = all(
             key in whole.spaces and part == whole[key] for key, part in self._parts.items()
         )
-        self.needs_unseen = (
-            "unseen" in self._parts if self._is_plain else self._is_flat_with_unseen(name)
-        )
+        if self._is_plain:
+            self.needs_unseen = "unseen" in self._parts
+        else:
+            self.needs_unseen = self._is_flat_with_unseen(name)
         self._whole = observation_space(self.needs_unseen)
         self._one_hot = OneHot(self._whole)
 
@@ -44,8 +48,8 @@ class Inputs:
             if len(flat) == 1 and _is_bits(flat[0], spaces.flatdim(observation_space(count_cards))):
                 return count_cards
         raise InputError(
-            f"{name} was not trained on Golf-v0's observation, plain or under FlattenObservation or "
-            f"MaskInObservation: it observes {self._space!s:.80}. "
+            f"{name} was not trained on Golf-v0's observation, plain or under FlattenObservation "
+            f"or MaskInObservation: it observes {self._space!s:.80}. "
             "For other wrappers, give it an act(obs, mask)"
         )
 
@@ -64,13 +68,10 @@ class Inputs:
         parts = {key: part[:_ROWS_CHECKED] for key, part in parts.items()}
         try:
             if not self._is_plain:
-                (rows,) = (
-                    np.asarray(parts[key])
-                    for key, part in self._parts.items()
-                    if part.shape != (ACTIONS,)
-                )
-                each = [spaces.unflatten(self._whole, row) for row in rows]
-                parts = {key: np.array([one[key] for one in each]) for key in self._whole}
+                (flat_key,) = (key for key, part in self._parts.items() if part.shape != (ACTIONS,))
+                rows = np.asarray(parts[flat_key])
+                positions = [spaces.unflatten(self._whole, row) for row in rows]
+                parts = {key: np.array([each[key] for each in positions]) for key in self._whole}
                 if (self._one_hot(parts) != rows).any():
                     return False
             if parts.keys() >= {"tableau", "waste", "stock"}:

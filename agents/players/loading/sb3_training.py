@@ -1,4 +1,7 @@
-"""What a Stable-Baselines3 model was trained on: from its envs if it is live, and from their label if not."""
+"""What a Stable-Baselines3 model was trained on.
+
+A live model tells this by its envs. Any other model tells it by the label that its envs left.
+"""
 
 import copy
 import pickle
@@ -24,7 +27,7 @@ _PLAIN_LIBRARIES = ("gymnasium.", "stable_baselines3.", "sb3_contrib.", "golf_en
 class Training(NamedTuple):
     origin: Origin
     draws_last: bool  # whether its own mask forbade drawing while a card played
-    unchecked_label: dict[str, Any] | None  # its env's, unless all that env's wrappers are known
+    unchecked_label: dict[str, Any] | None  # its env's label, unless all the wrappers are known
 
 
 def is_golfs(policy: Any) -> bool:
@@ -49,41 +52,45 @@ def read_training(policy: Any, name: str, facts: Mapping[str, Any], statistics: 
     tensors = {key: tensor.cpu().numpy() for key, tensor in policy.state_dict().items()}
     if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
         raise InputError("the model's weights are not all finite numbers: its training diverged")
-    saved, envs = getattr(policy.action_space, "golf_label", {}), facts.get("env")
-    # `set_env` clears the last observation, so a model that has none has not trained on the env that it has.
+
+    saved = getattr(policy.action_space, "golf_label", {})
+    envs = facts.get("env")
+    # `set_env` clears the last observation. So a model that has no last observation has not trained
+    # on the env that it has now.
     is_unused = facts.get("num_timesteps") and facts.get("_last_obs") is None
     labels = [] if is_unused else env_labels(envs)
-    draws_last, is_known = (
-        saved.get("draws_last"),
-        False,
-    )  # which release 0.5.0 wrote into some zips
+
+    draws_last = saved.get("draws_last")  # release 0.5.0 wrote this into some zips
+    is_known = False
     if envs is not None:
         _refuse_unknown_wrappers(envs, name)
-        draws_last = hasattr(facts.get("rollout_buffer"), "action_masks") and _tried_mask(
-            envs, name
-        )
-        is_known = draws_last is not None and all(
-            type(each).__module__.startswith(_PLAIN_LIBRARIES) for each in _wrappers(envs)
-        )
+        uses_masks = hasattr(facts.get("rollout_buffer"), "action_masks")
+        draws_last = _tried_mask(envs, name) if uses_masks else False
+        is_known = draws_last is not None and _has_only_plain_wrappers(envs)
         is_known &= not (is_unused or hasattr(envs.unwrapped, "remotes"))
+
+    live_variants = frozenset(Variant(**label["variant"]) for label in labels)
     starts = [each.get("starts", ()) for each in (saved, *labels)]
     scaling = pickle.dumps(statistics.obs_rms) if statistics else b""
     origin = Origin(
-        variants=frozenset(Variant(**label["variant"]) for label in labels)
-        | _saved_variants(policy, saved, facts),
+        variants=live_variants | _saved_variants(policy, saved, facts),
         starts=start_names(facts.get("golf_starts", ())).union(*starts),
         seed=facts.get("seed"),
         checksum=sha256(checksum_of_tensors(tensors).encode(), scaling),
         weights=weights_mark(policy.weights() if is_golfs(policy) else tensors),
         **_terms(policy, facts),
     )
-    return Training(origin, bool(draws_last), None if is_known else next(iter(labels), saved))
+    unchecked_label = None if is_known else next(iter(labels), saved)
+    return Training(origin, bool(draws_last), unchecked_label)
 
 
 def _saved_variants(
     policy: Any, label: dict[str, Any], facts: Mapping[str, Any]
 ) -> frozenset[Variant]:
-    """Zips from before the label have their rules if `golf train` made them, and seldom `forced_play`."""
+    """Return the games that a saved model says it trained on.
+
+    A zip from before the label has its rules if `golf train` made it. It seldom has `forced_play`.
+    """
     if "variant" in label:
         return frozenset([Variant(**label["variant"])])
     keywords = facts.get("policy_kwargs", {}) if is_golfs(policy) else {}
@@ -94,19 +101,32 @@ def _saved_variants(
 
 
 def _terms(policy: Any, facts: Mapping[str, Any]) -> dict[str, Any]:
-    """The zips of `golf train` carry their run's terms, and the callback keeps a count of the steps."""
-    steps, planned = facts.get("num_timesteps", 0), facts.get("_total_timesteps", 0)
-    run, count = dict(facts.get("golf_run", {})), facts.get("golf_count", {})
+    """Return the fields of an `Origin` that say how far the model got, and with what.
+
+    The zips of `golf train` carry their run's terms, and the callback keeps a count of the steps.
+    """
+    steps = facts.get("num_timesteps", 0)
+    planned = facts.get("_total_timesteps", 0)
+    count = facts.get("golf_count", {})
     is_counted = count.get("is_whole") and count["updates"] == facts.get("_n_updates")
-    return {
+    terms: dict[str, Any] = {
         "share_done": steps / planned if planned else 1,
         "track": "rules" if is_golfs(policy) else count.get("track"),
         "env_steps": count["steps"] if is_counted else None,
-    } | (run if run.pop("steps", None) == steps else {})
+    }
+
+    run = dict(facts.get("golf_run", {}))
+    run_steps = run.pop("steps", None)
+    if run_steps == steps:
+        terms |= run
+    return terms
 
 
 def _wrappers(envs: Any) -> Iterator[Any]:
-    """Of the batch, and then of its first env if that is in this process. The outermost comes first."""
+    """Yield the batch's wrappers, and then its first env's if that env is in this process.
+
+    The outermost wrapper comes first.
+    """
     while hasattr(envs, "venv"):
         yield envs
         envs = envs.venv
@@ -114,6 +134,10 @@ def _wrappers(envs: Any) -> Iterator[Any]:
     while isinstance(env, gymnasium.Wrapper):
         yield env
         env = env.env
+
+
+def _has_only_plain_wrappers(envs: Any) -> bool:
+    return all(type(each).__module__.startswith(_PLAIN_LIBRARIES) for each in _wrappers(envs))
 
 
 def _refuse_unknown_wrappers(envs: Any, name: str) -> None:
@@ -128,7 +152,10 @@ def _refuse_unknown_wrappers(envs: Any, name: str) -> None:
 
 
 def _tried_mask(envs: Any, name: str) -> bool | None:
-    """Play a copy of the env, and return whether a wrapper's mask forbids early draws; None if unknown."""
+    """Play a copy of the env, and return whether a wrapper's mask forbids early draws.
+
+    Return None if that cannot be known.
+    """
     wrappers = (each for each in _wrappers(envs) if isinstance(each, gymnasium.Wrapper))
     masker = next((each for each in wrappers if hasattr(each, "action_masks")), None)
     if masker is None:
@@ -137,7 +164,8 @@ def _tried_mask(envs: Any, name: str) -> bool | None:
         own, legal = _masks_in_trial_games(copy.deepcopy(masker))
     except Exception:  # the wrappers may be anyone's
         return None
-    if (own > legal).any():  # such as a function that looks at the first env, and not at its copy
+    # The mask allows illegal moves if, for example, it looks at the first env and not at the copy.
+    if (own > legal).any():
         return None
     if (own == legal).all() or (own == without_early_draws(legal)).all():
         return bool((own != legal).any())
@@ -147,12 +175,16 @@ def _tried_mask(envs: Any, name: str) -> bool | None:
 
 
 def _masks_in_trial_games(env: Any) -> tuple[np.ndarray, np.ndarray]:
-    own, legal, rng = [], [], np.random.default_rng(0)
+    own: list[np.ndarray] = []
+    legal: list[np.ndarray] = []
+    rng = np.random.default_rng(0)
     for seed in range(_TRIAL_GAMES):
         env.reset(seed=seed)
         is_over = False
         while not is_over:
             own.append(np.array(env.action_masks(), bool))
             legal.append(env.unwrapped.action_masks())
-            is_over = any(env.step(rng.choice(np.flatnonzero(legal[-1])))[2:4])
+            action = rng.choice(np.flatnonzero(legal[-1]))
+            terminated, truncated = env.step(action)[2:4]
+            is_over = terminated or truncated
     return np.array(own), np.array(legal)

@@ -1,4 +1,4 @@
-"""Read a Stable-Baselines3 zip and its statistics, without running any code that they hold or name."""
+"""Read a Stable-Baselines3 zip and its statistics, and run no code that they hold or name."""
 
 import base64
 import io
@@ -28,18 +28,18 @@ _DATA = re.compile(
     r"|numpy\._?core\.(multiarray (_reconstruct|scalar)|numeric _frombuffer)"
     r"|numpy\.random\.(_pickle __(bit_)?generator_ctor|_pcg64 PCG64)"
     r"|numpy\.random\.bit_generator (SeedSequence|__pyx_unpickle_SeedSequence)"
-    r"|stable_baselines3\.common\.(running_mean_std RunningMeanStd|vec_env\.vec_normalize VecNormalize)"
+    r"|stable_baselines3\.common\."
+    r"(running_mean_std RunningMeanStd|vec_env\.vec_normalize VecNormalize)"
 )
 _LIBRARIES = re.compile(
-    r"(gymnasium\.spaces|torch\.nn\.modules|torch\.optim|stable_baselines3|sb3_contrib)(\.[a-z]\w*)+ \w+"
+    r"(gymnasium\.spaces|torch\.nn\.modules|torch\.optim|stable_baselines3|sb3_contrib)"
+    r"(\.[a-z]\w*)+ \w+"
     r"|golf_agents\.learning\.(columns|ends)_policy \w+"
 )
 _KINDS = (gymnasium.Space, BaseModel, BaseFeaturesExtractor, torch.optim.Optimizer)
 _ACTIVATIONS = "torch.nn.modules.activation"
-_STATISTICS_NAMES = (
-    "vecnormalize.pkl",
-    "vec_normalize.pkl",
-)  # RL Zoo's, and the Hugging Face packager's
+# RL Zoo uses the first name, and the Hugging Face packager uses the second.
+_STATISTICS_NAMES = ("vecnormalize.pkl", "vec_normalize.pkl")
 
 
 class _Unpickler(pickle.Unpickler):
@@ -47,40 +47,43 @@ class _Unpickler(pickle.Unpickler):
 
     def __init__(self, content: bytes, path: Path, trusted: list[str]) -> None:
         super().__init__(io.BytesIO(content))
-        self._path, self._trusted = path, trusted
+        self._path = path
+        self._trusted = trusted
 
     def find_class(self, module: str, name: str) -> Any:
-        if _DATA.fullmatch(f"{module} {name}"):
+        wanted = f"{module} {name}"
+        if _DATA.fullmatch(wanted):
             return super().find_class(module, name)
-        kind = (
-            super().find_class(module, name) if _LIBRARIES.fullmatch(f"{module} {name}") else None
-        )
+        kind = super().find_class(module, name) if _LIBRARIES.fullmatch(wanted) else None
         if isinstance(kind, type) and (issubclass(kind, _KINDS) or kind.__module__ == _ACTIVATIONS):
             return kind
         if os.environ.get("GOLF_TRUST_ZIPS") != "1":
             raise InputError(
-                f"{self._path} would run code that no standard model needs, through {module}.{name}; "
-                "if you trust the file, set GOLF_TRUST_ZIPS=1"
+                f"{self._path} would run code that no standard model needs, "
+                f"through {module}.{name}; if you trust the file, set GOLF_TRUST_ZIPS=1"
             )
         self._trusted.append(name)
         return super().find_class(module, name)
 
 
 class Zip:
-    """`content` has the bytes that were read, and `trusted` names any other code that they needed."""
+    """A model's zip.
+
+    `content` has the bytes that were read, and `trusted` names any other code that they needed.
+    """
 
     def __init__(self, path: Path) -> None:
-        self.path, self.content, self.trusted = path, path.read_bytes(), list[str]()
+        self.path = path
+        self.content = path.read_bytes()
+        self.trusted: list[str] = []
         if not zipfile.is_zipfile(io.BytesIO(self.content)):
             raise InputError(f"{path} is damaged, or is not a zip file")
 
     def read_model(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
         """Return the model's attributes, and its policy's weights."""
         with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
-            stored, weights = (
-                json.loads(archive.read("data")),
-                io.BytesIO(archive.read("policy.pth")),
-            )
+            stored = json.loads(archive.read("data"))
+            weights = io.BytesIO(archive.read("policy.pth"))
         facts = {name: value for name, value in stored.items() if _USED.fullmatch(name)}
         for name, value in facts.items():
             if isinstance(value, dict) and ":serialized:" in value:
@@ -89,40 +92,43 @@ class Zip:
         return facts, torch.load(weights, "cpu", weights_only=True)
 
     def read_statistics(self, facts: dict[str, Any]) -> Any:
-        """Return the `VecNormalize` that gave the model its last observation, or None if there is no file."""
-        if not (file := self._statistics_file()):
+        """Return the `VecNormalize` that gave the model its last observation.
+
+        Return None if there is no file of statistics.
+        """
+        file = self._statistics_file()
+        if not file:
             return None
-        self.content += (content := file.read_bytes())
+        content = file.read_bytes()
+        self.content += content
+
         try:
             statistics = _Unpickler(content, file, self.trusted).load()
             last = vars(statistics).get("old_obs")
-            fits = last is not None and _alike(
-                statistics.normalize_obs(last), facts.get("_last_obs")
-            )
+            seen = facts.get("_last_obs")
+            fits = last is not None and _alike(statistics.normalize_obs(last), seen)
         except InputError:
             raise
         except Exception as error:  # unpickling can raise anything
             raise InputError(f"{file} cannot be loaded: {error!r}") from None
         if not fits:
             raise InputError(
-                f"{file} is not the VecNormalize that {self.path} had when it was saved. Save the two "
-                "together, or load the model with that VecNormalize as its env, and judge the loaded model"
+                f"{file} is not the VecNormalize that {self.path} had when it was saved. "
+                "Save the two together, or load the model with that VecNormalize as its env, "
+                "and judge the loaded model"
             )
         return statistics
 
     def _statistics_file(self) -> Path | None:
-        """Look where `CheckpointCallback` and RL Zoo save them, and beside the zip."""
-        path, checkpoint = self.path, re.fullmatch(r"(.*)_(\d+_steps)", self.path.stem)
-        places = (
-            [path.with_name(f"{checkpoint[1]}_vecnormalize_{checkpoint[2]}.pkl")]
-            if checkpoint
-            else []
-        )
-        folders = (path.with_suffix(""), path.parent)
-        places += [folder / name for folder in folders for name in _STATISTICS_NAMES]
-        places += (
-            sorted(path.parent.glob("*/vecnormalize.pkl")) if path.stem == "best_model" else []
-        )
+        """Look where `CheckpointCallback` and RL Zoo save the statistics, and beside the zip."""
+        path = self.path
+        places: list[Path] = []
+        if checkpoint := re.fullmatch(r"(.*)_(\d+_steps)", path.stem):
+            places.append(path.with_name(f"{checkpoint[1]}_vecnormalize_{checkpoint[2]}.pkl"))
+        for folder in (path.with_suffix(""), path.parent):
+            places += [folder / name for name in _STATISTICS_NAMES]
+        if path.stem == "best_model":
+            places += sorted(path.parent.glob("*/vecnormalize.pkl"))
         return next((place for place in places if place.is_file()), None)
 
 

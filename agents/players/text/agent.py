@@ -1,4 +1,4 @@
-"""`TextAgent`: prompt a language model for each move, and count the replies that are no legal move."""
+"""`TextAgent`: ask a language model for each move, and count the replies that are no legal move."""
 
 import os
 from collections import Counter
@@ -26,17 +26,21 @@ _TRIES = 2  # for one move of a game
 
 
 class TextAgent(BatchAgent):
-    """A language model as an agent. `ask` takes up to `batch_size` prompts, and returns a reply to each.
+    """A language model as an agent.
 
-    A forced move is made without asking. In a game, a reply that is unreadable or illegal is asked for again
-    once, with the reason, and a second forfeits: `act` returns an illegal action. `counts` has the totals.
-    A reply of None is unreadable.
+    `ask` takes up to `batch_size` prompts, and returns a reply to each. A reply of None is
+    unreadable.
 
-    The file `replies` keeps every prompt and reply, and later work reuses them. It needs a `name`, which must
-    say which model this is. With no file, the replies go to a new one, which any error names.
-    The benchmark tells the agent its rules; in a loop of your own, give it your `env`.
+    A forced move is made without asking. In a game, a reply that is unreadable or illegal is asked
+    for again once, with the reason. A second such reply forfeits the game: `act` returns an illegal
+    action. `counts` has the totals.
 
-        golf_agents.positions("small")[:200].score(golf_agents.TextAgent(ask, name="my-model"))
+    The file `replies` keeps every prompt and reply, and later work reuses them. It needs a `name`,
+    which must say which model this is. With no file, the replies go to a new file, which any error
+    names. The benchmark tells the agent its rules; in a loop of your own, give it your `env`.
+
+        agent = golf_agents.TextAgent(ask, name="my-model")
+        golf_agents.positions("small")[:200].score(agent)
     """
 
     needs_unseen = True
@@ -60,15 +64,15 @@ class TextAgent(BatchAgent):
             )
         if not isinstance(name, str | None):
             raise InputError(f"the name must be text, not {type(name).__name__}")
-        self._ask, self._batch_size = ask, check_whole("batch_size", batch_size, 1)
+        self._ask = ask
+        self._batch_size = check_whole("batch_size", batch_size, 1)
         if replies is not None and not name:
             raise InputError(
                 "replies= needs a name=, so that one model's replies never stand for another's"
             )
-        self.name, self._file = (
-            name or None,
-            open_replies(Path(replies), name) if name and replies else None,
-        )
+
+        self.name = name or None
+        self._file = open_replies(Path(replies), name) if name and replies else None
         self.golf_origin = Origin(model=name or "")
         self._game = stated(env, rules=rules, forced_play=forced_play, size=size)
         self._own_tally = Tally(Variant(**self._game))
@@ -77,23 +81,27 @@ class TextAgent(BatchAgent):
 
     def act(self, obs: Mapping[str, Any], mask: Any) -> Any:
         tally = current_tally.get()
-        seen, legal, _ = checked_positions(
-            obs, mask, tally.variant.as_keywords() if tally else self._game
-        )
+        game = tally.variant.as_keywords() if tally else self._game
+        seen, legal, _ = checked_positions(obs, mask, game)
         actions = self._answer(seen, legal, tally) if tally else self._answer_the_env(seen, legal)
         return int(actions[0]) if checked_mask(mask).ndim == 1 else actions
 
     def _answer_the_env(self, seen: Observations, legal: np.ndarray) -> np.ndarray:
-        """The env ends a forfeited game only after many illegal moves, and those are made without asking."""
+        """Answer in the caller's own loop.
+
+        The env ends a forfeited game only after many illegal moves, and those are made without
+        asking the model.
+        """
         places = list(enumerate(position_keys(*seen).tolist()))
         repeats = np.array([self._forfeiting.get(place, 0) for place in places], int)
-        actions, asked = np.full(len(legal), FORFEIT), repeats == 0
+        actions = np.full(len(legal), FORFEIT)
+        asked = repeats == 0
         tally = Tally(self._own_tally.variant, transcripts=self._own_tally.transcripts)
         with tally.naming_transcripts():
             actions[asked] = self._answer(seen.at(asked), legal[asked], tally)
-        illegal = np.where(
-            legal.all(axis=1), DRAW, legal.argmin(axis=1)
-        )  # it draws if there is none
+
+        # If no action is illegal, a forfeit becomes a draw.
+        illegal = np.where(legal.all(axis=1), DRAW, legal.argmin(axis=1))
         actions = np.where(actions == FORFEIT, illegal, actions)
         is_forfeit = legal.any(axis=1) & ~_is_legal(actions, legal)
         left = np.where(asked, MAX_ILLEGAL_STREAK, repeats) - 1
@@ -101,18 +109,19 @@ class TextAgent(BatchAgent):
         return actions
 
     def _answer(self, seen: Observations, mask: np.ndarray, tally: Tally) -> np.ndarray:
-        actions, rows = mask.argmax(axis=1), np.flatnonzero(mask.sum(axis=1) > 1)
-        prompts = dict(
-            zip(rows, prompts_for(seen.at(rows), mask[rows], tally.variant), strict=True)
-        )
-        notes, counts = [Note()] * len(mask), Counter[str]()
+        actions = mask.argmax(axis=1)
+        rows = np.flatnonzero(mask.sum(axis=1) > 1)
+        first_prompts = prompts_for(seen.at(rows), mask[rows], tally.variant)
+        prompts = dict(zip(rows, first_prompts, strict=True))
+        notes = [Note()] * len(mask)
+        counts: Counter[str] = Counter()
         if self not in tally.transcripts:
             tally.transcripts[self] = Transcript(self.name, self._file)
         transcript = tally.transcripts[self]
+
         for _ in range(1 if tally.asks_once else _TRIES):
-            replies = transcript.replies(
-                list(prompts.values()), self._checked_ask, self._batch_size
-            )
+            texts = list(prompts.values())
+            replies = transcript.replies(texts, self._checked_ask, self._batch_size)
             for row, reply in zip(prompts, replies, strict=True):
                 actions[row] = action = read_move(reply)
                 is_illegal = action != UNREADABLE and not mask[row, action]
@@ -120,6 +129,7 @@ class TextAgent(BatchAgent):
                 counts.update(replies=1, unreadable=action == UNREADABLE, illegal=is_illegal)
             rows = rows[~_is_legal(actions[rows], mask[rows])]
             prompts = {row: _again(prompts[row], actions[row]) for row in rows}
+
         tally.add(seen, notes)
         tally.counts.update(counts)
         if not tally.asks_once:
@@ -130,7 +140,8 @@ class TextAgent(BatchAgent):
 
     def _checked_ask(self, prompts: list[str]) -> Iterator[str | None]:
         """If a generator fails part-way, this yields the replies that it gave before it raises."""
-        who, replies = f"the ask of {self.name}" if self.name else "ask", list[Any]()
+        who = f"the ask of {self.name}" if self.name else "ask"
+        replies: list[Any] = []
         with foreign_code(who):
             given: Any = self._ask(prompts)
             if not isinstance(given, Iterable) or isinstance(given, str | Mapping):

@@ -1,9 +1,10 @@
 """Read the move that a reply chooses, by a strict rule and by a lenient one.
 
-The strict rule: the last "Answer:" after any thinking block counts. The rest of its line must be one move,
-apart from markup and punctuation. The text after that line must name no other move.
+The strict rule: the last "Answer:" after any thinking block counts. The rest of its line must be
+one move, apart from markup and punctuation. The text after that line must name no other move.
 
-Every pattern looks only a bounded way from any place, or runs once, so the time is linear in the reply.
+Every pattern looks only a bounded way from any place, or runs once, so the time is linear in the
+length of the reply.
 """
 
 import re
@@ -15,25 +16,33 @@ UNREADABLE = FORFEIT
 
 # Unicode's own normalization would do this too, but takes quadratic time on a run of accents.
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
-# Each model's chat template marks thinking in its own way. gpt-oss writes in channels, whose tokens a decoder
-# may skip. That leaves "analysis" joined to the first word, and "assistantfinal" before the answer.
+# Each model's chat template marks thinking in its own way. gpt-oss writes in channels, whose tokens
+# a decoder may skip. That leaves "analysis" joined to the first word, and "assistantfinal" before
+# the answer.
 _THINK = r"(?:\w{1,10}:)?(?:think|thinking|thought)"
 _THOUGHT_BEGINS = re.compile(
-    rf"[<◁]{_THINK}[>▷]|\[think\]|<\|(?:start|content)_thinking\|>|<\|channel>|to=self<\|message\|>"
-    r"|<\|channel\|> ?(?:analysis|commentary)|(?-i:\A\s*analysis[^\s:,.]|assistant(?:analysis|commentary))",
+    rf"[<◁]{_THINK}[>▷]|\[think\]|<\|(?:start|content)_thinking\|>"
+    r"|<\|channel>|to=self<\|message\|>"
+    r"|<\|channel\|> ?(?:analysis|commentary)"
+    r"|(?-i:\A\s*analysis[^\s:,.]|assistant(?:analysis|commentary))",
     re.IGNORECASE,
 )
 _THOUGHT_ENDS = re.compile(
-    rf"[<◁]/{_THINK}[>▷]|\[/think\]|<\|(?:end_thinking|content_text)\|>|<channel\|>|to=user<\|message\|>"
+    rf"[<◁]/{_THINK}[>▷]|\[/think\]|<\|(?:end_thinking|content_text)\|>"
+    r"|<channel\|>|to=user<\|message\|>"
     r"|<\|channel\|> ?final|(?-i:\Afinal|assistantfinal)|\[begin final response\]",
     re.IGNORECASE,
 )
 _MARKER = re.compile(r"""answer(?:[ *_`"'}$]|</\w{1,10}>){0,8}:|<answer>""")
 _MARKUP = re.compile(
-    r"[<\[\u3008]\|[^|\n]{1,40}\|[>\]\u3009]"  # special tokens, as in <|im_end|>
-    r"|</?(?!draw>|col(?:umn)?_?\d)[a-z_][\w:]{0,30}\|?>"  # HTML, and tokens such as <eos> and <turn|>
-    r"|\[(?:pad\d*|eos|eot|sep|unk|end final response)\]|\[e~\[|\]!p~\["  # the last two are MiniMax's
-    r"|\\[a-z]+"  # LaTeX
+    # Special tokens, as in <|im_end|>
+    r"[<\[\u3008]\|[^|\n]{1,40}\|[>\]\u3009]"
+    # HTML, and tokens such as <eos> and <turn|>
+    r"|</?(?!draw>|col(?:umn)?_?\d)[a-z_][\w:]{0,30}\|?>"
+    # Tokens in square brackets, of which the last two are MiniMax's
+    r"|\[(?:pad\d*|eos|eot|sep|unk|end final response)\]|\[e~\[|\]!p~\["
+    # LaTeX
+    r"|\\[a-z]+"
 )
 _WORD = re.compile(r"[a-z]+|\d+|[^\W\da-z_]+")
 _MOVE = r"(?:col(?:umns?)? (\d+)|draw)"
@@ -46,28 +55,35 @@ def read_move(reply: str) -> int:
     """Return the action by the strict rule, or UNREADABLE. It need not be legal."""
     text = _after_thinking(reply)
     _, said, last_words = _words(text).rpartition("answer is ")
-    if said and (action := _one_move(last_words)) != UNREADABLE:
+    action = _one_move(last_words) if said else UNREADABLE
+    if action != UNREADABLE:
         return action
-    if len(parts := _MARKER.split(text)) > 1:
+
+    parts = _MARKER.split(text)
+    if len(parts) > 1:
         line, *later = parts[-1].splitlines() or [""]
         return _unless_another(_one_move(_words(line)), "\n".join(later))
+
     before, box, rest = text.rpartition("\\boxed")
     if not box:
         return _one_move(_words(text))
-    boxed, closes, later_text = rest.partition("\n")[0].rpartition("}")
-    around = " ".join(
-        [*before.rpartition("\n")[2].split("\\boxed")[1:], later_text, rest.partition("\n")[2]]
-    )
-    return _unless_another(_one_move(_words(boxed)), around) if closes else UNREADABLE
+    rest_of_line, _, later_lines = rest.partition("\n")
+    boxed, closes, after_box = rest_of_line.rpartition("}")
+    if not closes:
+        return UNREADABLE
+    start_of_line = before.rpartition("\n")[2]
+    earlier_boxes = start_of_line.split("\\boxed")[1:]
+    around = " ".join([*earlier_boxes, after_box, later_lines])
+    return _unless_another(_one_move(_words(boxed)), around)
 
 
 def read_move_leniently(reply: str) -> int:
-    """Return the strict rule's action, or else the first move that is named after the last "answer"."""
-    if (action := read_move(reply)) != UNREADABLE:
+    """Return the strict rule's action, or else the first move named after the last "answer"."""
+    action = read_move(reply)
+    if action != UNREADABLE:
         return action
-    _, said, rest = _words(_after_thinking(reply).replace("<answer>", " answer ")).rpartition(
-        "answer"
-    )
+    text = _after_thinking(reply).replace("<answer>", " answer ")
+    _, said, rest = _words(text).rpartition("answer")
     return _action(_NAMED.search(rest) if said else None)
 
 
@@ -93,8 +109,6 @@ def _one_move(words: str) -> int:
 
 
 def _unless_another(action: int, text: str) -> int:
-    return (
-        action
-        if all(_action(move) == action for move in _NAMED.finditer(_words(text)))
-        else UNREADABLE
-    )
+    """Return the action, unless the text names another move."""
+    named = _NAMED.finditer(_words(text))
+    return action if all(_action(move) == action for move in named) else UNREADABLE

@@ -1,7 +1,8 @@
-"""A language model's transcript: a file of its prompts and replies, so that no reply is paid for twice.
+"""A language model's transcript: a file of prompts and replies, so that no reply is paid for twice.
 
-A reply is stored under its prompt and the number of times that the work had asked that prompt. So a rerun
-repeats the stopped work exactly, and a model that samples still gives a fresh reply each time.
+A reply is stored under its prompt and the number of times that the work had asked that prompt. So a
+rerun repeats the stopped work exactly, and a model that samples still gives a fresh reply each
+time.
 """
 
 import sys
@@ -17,13 +18,17 @@ from golf_env.errors import InputError, printable
 
 
 def open_replies(path: Path, name: str) -> ResultsFile:
-    """Open a file of this model's replies. One that an unnamed model began goes to the first name given."""
+    """Open a file of this model's replies.
+
+    A file that an unnamed model began belongs to the first name that opens it.
+    """
     is_unnamed = path.is_file() and job_in(path) == {"replies": None}
     file = ResultsFile(path, {"replies": None if is_unnamed else name})
     if is_unnamed and "name" not in file.earlier:
         file.earlier["name"] = name
         file.add({"name": name})
-    if (owner := file.earlier.get("name", name)) != name:
+    owner = file.earlier.get("name", name)
+    if owner != name:
         raise InputError(
             f"{path} holds the replies of {owner!r}, not of {name!r}; choose another file"
         )
@@ -31,11 +36,15 @@ def open_replies(path: Path, name: str) -> ResultsFile:
 
 
 class Transcript:
-    """The replies of one piece of work. With no file of the user's, they go to a new file in the cache."""
+    """The replies of one piece of work.
+
+    If the user gives no file, the replies go to a new file in the cache.
+    """
 
     def __init__(self, name: str | None, file: ResultsFile | None) -> None:
         new = f"replies-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:8]}.jsonl"
-        self._name, self._file = name, file or CachedResults(new, {"replies": name})
+        self._name = name
+        self._file = file or CachedResults(new, {"replies": name})
         self._times: Counter[str] = Counter()
         self._has_said = False
 
@@ -44,34 +53,49 @@ class Transcript:
         if not (self._file.earlier and self._file.is_usable):
             return ""
         name = "a name" if self._name is None else f"name={self._name!r}"
-        return f"to go on from the replies so far, give TextAgent {name} and replies='{self._file.path}'"
+        return (
+            "to go on from the replies so far, "
+            f"give TextAgent {name} and replies='{self._file.path}'"
+        )
 
     def replies(
         self, prompts: list[str], ask: Callable[[list[str]], Iterator[str | None]], batch_size: int
     ) -> list[str]:
-        """A reply of None may come from an outage, so it is not kept. It is returned as an empty reply."""
+        """Return a reply to each prompt, and ask only for those that the file lacks.
+
+        A reply of None may come from an outage, so it is not kept. It is returned as an empty
+        reply.
+        """
         asked = {}
         for prompt in prompts:
-            self._times[mark := digest(prompt)] += 1
+            mark = digest(prompt)
+            self._times[mark] += 1
             asked[f"{mark} {self._times[mark]}"] = prompt
+
         kept = self._file.earlier
         missing = [key for key in asked if kept.get(key) is None]
         for first in range(0, len(missing), batch_size):
-            keys, fresh = missing[first : first + batch_size], dict[str, Any]()
+            keys = missing[first : first + batch_size]
+            fresh: dict[str, Any] = {}
             try:
                 for key, reply in zip(keys, ask([asked[key] for key in keys]), strict=True):
-                    fresh |= {} if reply is None else {key: {"prompt": asked[key], "reply": reply}}
+                    if reply is not None:
+                        fresh[key] = {"prompt": asked[key], "reply": reply}
             finally:
                 kept |= fresh
                 self._file.add(fresh)
             self._say_where()
-        # Release 0.4.0 stored a reply alone, without its prompt.
-        return [
-            each["reply"] if isinstance(each, dict) else each or "" for each in map(kept.get, asked)
-        ]
+        return [_reply_in(kept.get(key)) for key in asked]
 
     def _say_where(self) -> None:
-        """A process that is killed raises no error, so it names a new file as soon as there is one."""
+        """Name a new file as soon as there is one, since a killed process raises no error."""
         if isinstance(self._file, CachedResults) and str(self) and not self._has_said:
             self._has_said = True
             print(printable(f"If this work is stopped, then {self}."), file=sys.stderr)
+
+
+def _reply_in(stored: Any) -> str:
+    if isinstance(stored, dict):
+        return stored["reply"]
+    # Release 0.4.0 stored a reply alone, without its prompt.
+    return stored or ""
