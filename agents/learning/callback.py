@@ -18,23 +18,27 @@ from golf_env.settings import stated
 from golf_env.variant import Variant
 
 _UNCOUNTED = (
-    "a curve needs all the model's steps, but it had trained before learn() set its count to zero. Load it "
-    "again, or set model.num_timesteps to its steps so far, and give learn() reset_num_timesteps=False"
+    "a curve needs all the model's steps, but it had trained before learn() set its count to zero. "
+    "Load it again, or set model.num_timesteps to its steps so far, "
+    "and give learn() reset_num_timesteps=False"
 )
 
 
 class BenchmarkCallback(BaseCallback):
-    """Play the model on `deals` once in `every` steps and when it ends, and log `eval/win_rate`,
-    `eval/mean_strokes` and `eval/percent_of_optimal`, each with `_low` and `_high` for its 95% interval.
+    """Play the model on `deals` once in `every` steps, and again when training ends.
 
-    `rules`, `forced_play` and `size` are the training env's unless they are given. `results` keeps each
-    point's `Result`, by its step. Training goes exactly as it would without the callback.
+    It logs `eval/win_rate`, `eval/mean_strokes` and `eval/percent_of_optimal`, each with `_low` and
+    `_high` for its 95% interval.
 
-    The points also make a `Curve`, `curve`, with the given `track` and `about`. With `out`, the curve is kept
-    in that folder, and is finished when `learn` ends, with `skills` as in `Curve.finish`. Several
-    calls of one model's `learn` make one curve.
+    `rules`, `forced_play` and `size` are the training env's unless they are given. `results` keeps
+    each point's `Result`, by its step. Training goes exactly as it would without the callback.
 
-        model.learn(1_000_000, callback=golf_agents.BenchmarkCallback(every=50_000, out="runs/mine-1"))
+    The points also make a `Curve`, `curve`, with the given `track` and `about`. With `out`, the
+    curve is kept in that folder, and is finished when `learn` ends, with `skills` as in
+    `Curve.finish`. Several calls of one model's `learn` make one curve.
+
+        callback = golf_agents.BenchmarkCallback(every=50_000, out="runs/mine-1")
+        model.learn(1_000_000, callback=callback)
     """
 
     def __init__(
@@ -55,14 +59,13 @@ class BenchmarkCallback(BaseCallback):
         self.every = check_whole("every", every, 1)
         self.deals = list(deals) if isinstance(deals, Iterator) else deals
         check_choice("track", track, (None, *TRACKS))
-        self._out, self._track, self._about = (
-            None if out is None else Path(out).absolute(),
-            track,
-            about,
-        )
+        self._out = None if out is None else Path(out).absolute()
+        self._track = track
+        self._about = about
         self._skills = None if skills is None else check_flag("skills", skills)
         self._model_of_curve: Any = None
         self.results: dict[int, Result] = {}
+
         given = {"rules": rules, "forced_play": forced_play, "size": size}
         self._given: dict[str, Any] = {
             name: value for name, value in given.items() if value is not None
@@ -71,9 +74,8 @@ class BenchmarkCallback(BaseCallback):
             checked_deals(self.deals, Variant(**self._given).shape)
 
     def _on_training_start(self) -> None:
-        counts_cards = from_model(
-            self.model
-        ).needs_unseen  # which refuses now what could not be judged later
+        # `from_model` also refuses now a model that could not be judged later.
+        counts_cards = from_model(self.model).needs_unseen
         unstated = dict.fromkeys(Variant().as_keywords().keys() - self._given.keys())
         game = stated(self.training_env if unstated else None, **unstated) | self._given
         if is_golfs(self.model.policy):
@@ -82,10 +84,12 @@ class BenchmarkCallback(BaseCallback):
                     'this policy has features that come from the rules, so its track is "rules"'
                 )
             self._track = self._track or "rules"
+
         self._count = _count_of(self.model)
         if self._out and not self._count["is_whole"]:
             del vars(self.model)["golf_count"]
             raise InputError(_UNCOUNTED)
+
         if self.model is not self._model_of_curve or self._curve.variant != Variant(**game):
             facts: dict[str, Any] = {
                 "deals": self.deals,
@@ -93,10 +97,11 @@ class BenchmarkCallback(BaseCallback):
                 "about": self._about,
             }
             self._curve: Curve = Curve(self._out, **game, count_cards=counts_cards, **facts)
-        self._model_of_curve, self._next_point = (
-            self.model,
-            (self._steps // self.every + 1) * self.every,
-        )
+        self._model_of_curve = self.model
+        self._plan_next_point()
+
+    def _plan_next_point(self) -> None:
+        self._next_point = (self._steps // self.every + 1) * self.every
 
     @property
     def curve(self) -> Curve:
@@ -110,10 +115,8 @@ class BenchmarkCallback(BaseCallback):
 
     def _on_step(self) -> bool:
         """The last update comes after the last step, so the last point waits for the end."""
-        if (
-            self._steps >= self._next_point
-            and self.model.num_timesteps < self.model._total_timesteps
-        ):
+        is_due = self._steps >= self._next_point
+        if is_due and self.model.num_timesteps < self.model._total_timesteps:
             self._judge()
         return True
 
@@ -128,8 +131,9 @@ class BenchmarkCallback(BaseCallback):
             self._curve.finish(self.model, env_steps=self._steps, skills=self._skills)
 
     def _judge(self) -> None:
-        result = self.results[self._steps] = self._curve.add(self._steps, self.model)
-        self._next_point = (self._steps // self.every + 1) * self.every
+        result = self._curve.add(self._steps, self.model)
+        self.results[self._steps] = result
+        self._plan_next_point()
         for name, value in result.metrics().items():
             self.logger.record(f"eval/{name}", value)
         self.logger.record("time/total_timesteps", self.model.num_timesteps, exclude="tensorboard")
@@ -137,10 +141,13 @@ class BenchmarkCallback(BaseCallback):
 
 
 def _count_of(model: Any) -> dict[str, Any]:
-    """`learn` sets SB3's count of steps to zero by default. So the model and its zip keep what it forgot."""
-    count = vars(model).setdefault(
-        "golf_count", {"forgotten": 0, "steps": 0, "updates": 0, "is_whole": True}
-    )
+    """Return our own count of the model's steps.
+
+    By default, `learn` sets SB3's count of steps to zero. So the model and its zip keep the steps
+    that SB3 forgot.
+    """
+    new_count = {"forgotten": 0, "steps": 0, "updates": 0, "is_whole": True}
+    count = vars(model).setdefault("golf_count", new_count)
     if not model.num_timesteps:
         count["forgotten"] = count["steps"]
         count["is_whole"] &= model._n_updates == count["updates"]

@@ -20,7 +20,8 @@ class ColumnsPolicy(GolfPolicy):
     _uncounted = staticmethod(uncounted)
 
     def _make_layers(self) -> None:
-        wide, narrow = self.width, self.width // 2
+        wide = self.width
+        narrow = self.width // 2
         self.position_in = nn.Linear(POSITION_SIZE, wide)
         self.position_out = nn.Linear(wide, narrow)
         self.value_net = nn.Linear(narrow, 1)
@@ -31,16 +32,17 @@ class ColumnsPolicy(GolfPolicy):
         self.play = nn.Linear(narrow, 1)
         for head in (self.draw, self.play, self.value_net):
             self.init_weights(head, gain=0.01)
-        # Start by seldom drawing while a card plays. Even odds end so badly that the reward barely varies.
+        # Start by seldom drawing while a card plays. With even odds, games end so badly that the
+        # reward barely varies.
         nn.init.constant_(self.draw.bias, -3.0)
 
     def _score(self, seen: Observations) -> tuple[torch.Tensor, torch.Tensor]:
-        features = policy_features(
-            seen.tableau, seen.waste, seen.unseen, self._for_features.adjacency
-        )
+        adjacency = self._for_features.adjacency
+        features = policy_features(seen.tableau, seen.waste, seen.unseen, adjacency)
         positions, playable, games, columns = (
             torch.as_tensor(part, device=self.device) for part in features
         )
+
         position = self.position_out(self.position_in(positions).relu()).relu()
         column = (self.column_in(playable) + self.context(position.index_select(0, games))).relu()
         logits = torch.full((len(position), ACTIONS), NEVER, device=self.device)

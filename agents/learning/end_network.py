@@ -17,22 +17,29 @@ from golf_env.settings import Settings
 from golf_env.variant import Variant
 
 _SAMPLE_GAMES = 128
-_MIN_SPREAD, _MIN_VARIANCE = 0.2, 0.02  # so that whitening does not blow up what hardly varies
+# These floors keep whitening from blowing up a feature that hardly varies.
+_MIN_SPREAD = 0.2
+_MIN_VARIANCE = 0.02
 
 
 @functools.cache
 def _whitening(variant: Variant, counts_cards: bool) -> dict[str, np.ndarray]:
     """Measure the features on some seeded games of `chain`. Free draws show more chain ends."""
-    batch, agent, parts = Batch(_SAMPLE_GAMES, Settings(variant)), ChainAgent(variant), []
-    features, everyone = EndFeatures(variant.adjacency), np.ones(_SAMPLE_GAMES, bool)
+    batch = Batch(_SAMPLE_GAMES, Settings(variant))
+    agent = ChainAgent(variant)
+    features = EndFeatures(variant.adjacency)
+    everyone = np.ones(_SAMPLE_GAMES, bool)
     batch.seed(range(_SAMPLE_GAMES), everyone)
     batch.deal(everyone)
-    while not (over := batch.over()).all():
+
+    parts: list[np.ndarray] = []
+    while not batch.over().all():
         seen = batch.seen()
         ends = ChainEnds.find(seen.tableau, seen.waste, variant)
         unseen = seen.unseen if counts_cards else could_be_unseen(seen, variant.shape)
         parts.append(features(ends.tableau, unseen[ends.position], seen.stock[ends.position]))
-        batch.move(agent.choose(seen, batch.masks()), idle=over)
+        batch.move(agent.choose(seen, batch.masks()), idle=batch.over())
+
     rows = np.concatenate(parts).astype(float)
     spread = np.maximum(rows.std(axis=0), _MIN_SPREAD)
     variances, axes = np.linalg.eigh(np.cov((rows / spread).T))
@@ -41,7 +48,11 @@ def _whitening(variant: Variant, counts_cards: bool) -> dict[str, np.ndarray]:
 
 
 class EndNetwork(nn.Module):
-    """With `whiten`, it learns on decorrelated inputs: its features are sums that rise and fall together."""
+    """A network that scores chain ends.
+
+    After `whiten`, it learns on decorrelated inputs. That helps because its features are sums that
+    rise and fall together.
+    """
 
     def __init__(self, inputs: int, width: int, second_width: int, outputs: int) -> None:
         super().__init__()
@@ -65,18 +76,19 @@ class EndNetwork(nn.Module):
         return weight, self.first.bias - whitened @ centre
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        return self.heads(
-            self.second(nn.functional.linear(rows, *self._first_layer()).relu_()).relu_()
-        )
+        hidden = nn.functional.linear(rows, *self._first_layer()).relu_()
+        hidden = self.second(hidden).relu_()
+        return self.heads(hidden)
 
     def weights(self) -> Tensors:
-        """For playing, with the whitening folded into the first layer."""
+        """Return the weights for playing, with the whitening folded into the first layer."""
         layers = (
             self._first_layer(),
-            *((layer.weight, layer.bias) for layer in (self.second, self.heads)),
+            (self.second.weight, self.second.bias),
+            (self.heads.weight, self.heads.bias),
         )
-        return {
-            f"{name}.{part}": tensor.detach().cpu().numpy().copy()
-            for name, tensors in zip(LAYERS, layers, strict=True)
-            for part, tensor in zip(("weight", "bias"), tensors, strict=True)
-        }
+        weights: Tensors = {}
+        for name, (weight, bias) in zip(LAYERS, layers, strict=True):
+            weights[f"{name}.weight"] = weight.detach().cpu().numpy().copy()
+            weights[f"{name}.bias"] = bias.detach().cpu().numpy().copy()
+        return weights

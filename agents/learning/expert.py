@@ -24,44 +24,44 @@ from golf_env.system.memory import check_memory
 from golf_env.variant import Variant
 
 _SECOND_WIDTH = 32
-_SMALLEST_FUTURES = 1_000_000  # some game of any sixteen shrinks to this
+_SMALLEST_FUTURES = 1_000_000  # among any sixteen games, some game's future shrinks to this size
 _BYTES_REMEMBERED = 200  # for each sample, with its copies in a checkpoint
 
 
 def symmetries(variant: Variant) -> np.ndarray:
-    """Return int8 (k, 14): the turns and mirror images of the deck's ranks that the rules allow."""
-    plays, count = variant.adjacency[:, None] >> np.arange(RANKS + 1) & 1, variant.shape.ranks
-    maps = [
-        np.array([0, *(turn + way * np.arange(count)) % count + 1, *range(count + 1, RANKS + 1)])
-        for way in (1, -1)
-        for turn in range(count)
-    ]
-    return np.array(
-        [ranks for ranks in maps if (plays[np.ix_(ranks, ranks)] == plays).all()], np.int8
-    )
+    """Return the turns and mirror images of the deck's ranks that the rules allow: int8 (k, 14)."""
+    plays = (variant.adjacency[:, None] >> np.arange(RANKS + 1)) & 1
+    count = variant.shape.ranks
+    allowed = []
+    for way in (1, -1):
+        for turn in range(count):
+            moved = (turn + way * np.arange(count)) % count + 1
+            ranks = np.array([0, *moved, *range(count + 1, RANKS + 1)])
+            if (plays[np.ix_(ranks, ranks)] == plays).all():
+                allowed.append(ranks)
+    return np.array(allowed, np.int8)
 
 
 class ExpertLearner:
     def __init__(self, config: ExpertConfig) -> None:
         self._config = config
-        batch = 16 * (config.width + 1000) * max(config.batch_size, 16 * config.games)
-        need = _BYTES_REMEMBERED * config.memory + batch
+        batch_bytes = 16 * (config.width + 1000) * max(config.batch_size, 16 * config.games)
+        need = _BYTES_REMEMBERED * config.memory + batch_bytes
         check_memory(need, "a run with this memory, batch_size and width")
+
         self._device = usable_device(config.device)
         torch.manual_seed(config.seed)
         self._adjacency = config.variant.adjacency
-        self._features = features = (
-            EndFeatures(self._adjacency) if config.network == "matching" else None
-        )
-        self._network = EndNetwork(
-            SUMMARY_SIZE + (END_SIZE if features else 0), config.width, _SECOND_WIDTH, outputs=2
-        )
-        if features:
+        self._features = EndFeatures(self._adjacency) if config.network == "matching" else None
+        inputs = SUMMARY_SIZE + (END_SIZE if self._features else 0)
+        self._network = EndNetwork(inputs, config.width, _SECOND_WIDTH, outputs=2)
+        if self._features:
             self._network.whiten(config.variant)
         self._network.to(self._device)
         self._optimizer = torch.optim.AdamW(
             self._network.parameters(), weight_decay=config.weight_decay, fused=True
         )
+
         self._symmetries = symmetries(config.variant)
         self._dealer = Batch(config.games, Settings(config.variant))
         self._memory = Samples(
@@ -73,24 +73,26 @@ class ExpertLearner:
 
     def warm_up(self) -> None:
         exact_size = min(self._config.exact_size, 1) * _SMALLEST_FUTURES
-        ExpertLearner(replace(self._config, games=16, memory=100, exact_size=exact_size)).advance(
-            0, 0.0
-        )
+        trial = replace(self._config, games=16, memory=100, exact_size=exact_size)
+        ExpertLearner(trial).advance(0, 0.0)
 
     def advance(self, seed: int, share_left: float) -> Progress:
-        config, rng = self._config, np.random.default_rng(seed)
+        config = self._config
+        rng = np.random.default_rng(seed)
         self._dealer.generators[:] = rng.integers(2**64, size=config.games, dtype=np.uint64)
         self._dealer.deal(np.ones(config.games, bool))
         net = ValueNet(self.weights(), config, config.variant)
         samples, strokes, moves = self_play(
             net, self._dealer.seen(), self._dealer.stock_ranks(), config, rng
         )
+
         unfinished = samples.tableau.any(axis=(1, 2))
         steps = int(unfinished.sum())
         rows = (self._remembered + np.arange(steps)) % config.memory
         for kept, new in zip(self._memory, samples, strict=True):
             kept[rows] = new[unfinished]
         self._remembered += steps
+
         for group in self._optimizer.param_groups:
             group["lr"] = config.learning_rate * share_left
         batches = max(1, round(config.replays * steps / config.batch_size))
@@ -98,10 +100,9 @@ class ExpertLearner:
         return Progress(steps, moves, strokes, {"train/loss": float(np.mean(losses))})
 
     def _recall(self, rng: np.random.Generator) -> Samples:
-        """Pick a minibatch, with each position's ranks relabelled by one of the rules' symmetries."""
-        rows = rng.integers(
-            min(self._remembered, self._config.memory), size=self._config.batch_size
-        )
+        """Pick a minibatch, and relabel each position's ranks by one of the rules' symmetries."""
+        filled = min(self._remembered, self._config.memory)
+        rows = rng.integers(filled, size=self._config.batch_size)
         maps = self._symmetries[rng.integers(len(self._symmetries), size=len(rows))]
         tableau, unseen, target = (part[rows] for part in self._memory)
         games = np.arange(len(rows))[:, None]
@@ -118,10 +119,8 @@ class ExpertLearner:
         return self._network(torch.as_tensor(rows, device=self._device)) + start
 
     def _fit(self, batch: Samples) -> float:
-        logits, targets = (
-            self.logits(batch),
-            torch.as_tensor(batch.target.clip(max=1), device=self._device),
-        )
+        logits = self.logits(batch)
+        targets = torch.as_tensor(batch.target.clip(max=1), device=self._device)
         loss = nn.functional.binary_cross_entropy_with_logits(logits, targets)
         self._optimizer.zero_grad()
         loss.backward()

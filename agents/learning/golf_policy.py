@@ -1,4 +1,7 @@
-"""What Golf's policies for MaskablePPO share: they read the env's own observation, and score its actions."""
+"""What Golf's policies for MaskablePPO share.
+
+They read the env's own observation, and score its actions.
+"""
 
 import copy
 from typing import Any
@@ -17,9 +20,8 @@ from golf_env.observations import Observations
 from golf_env.variant import Variant
 
 NEVER = -50.0  # a logit too low to be chosen, and high enough to keep slow subnormal floats away
-_GROWN = (
-    "largest_size"  # saved with the weights of a policy that has met a larger size than its first
-)
+# This is saved with the weights of a policy that has met a larger size than its first.
+_GROWN = "largest_size"
 _IGNORED = (
     "net_arch",
     "activation_fn",
@@ -30,7 +32,7 @@ _IGNORED = (
 
 
 class Choice:
-    """A categorical distribution over masked logits, without the checks that slow sb3-contrib's."""
+    """A categorical distribution over masked logits, without sb3-contrib's slow checks."""
 
     def __init__(self, logits: torch.Tensor) -> None:
         # Actions go first, because torch reduces a short last dimension slowly.
@@ -44,9 +46,8 @@ class Choice:
 
     def sample(self) -> torch.Tensor:
         below = self.log_probs.exp().cpu().cumsum(0)  # On CUDA, this sum is not deterministic.
-        return (
-            (below < (1 - torch.rand_like(below[-1])) * below[-1]).sum(0).to(self.log_probs.device)
-        )
+        threshold = (1 - torch.rand_like(below[-1])) * below[-1]
+        return (below < threshold).sum(0).to(self.log_probs.device)
 
     def mode(self) -> torch.Tensor:
         return self.log_probs.argmax(0)
@@ -68,16 +69,15 @@ class GolfPolicy(MaskableMultiInputActorCriticPolicy):
         width: int = 64,
         **keywords: Any,
     ) -> None:
-        given = {"rules": rules, "forced_play": forced_play, "size": size}
-        of_env = (label := getattr(action_space, "golf_label", {})).get("variant", {})
-        self._play(
-            Variant(**of_env | {name: value for name, value in given.items() if value is not None})
-        )
+        label = getattr(action_space, "golf_label", {})
+        game = {"rules": rules, "forced_play": forced_play, "size": size}
+        given = {name: value for name, value in game.items() if value is not None}
+        self._play(Variant(**label.get("variant", {}) | given))
         self.width = width
+
         ignored = [name for name in _IGNORED if keywords.get(name) is not None]
-        if (
-            ignored and "endings" in label
-        ):  # a zip from before 0.6.0 has no such label, and must still open
+        # A zip from before 0.6.0 has no "endings" in its label, and must still open.
+        if ignored and "endings" in label:
             raise InputError(
                 f"{type(self).__name__} takes no {ignored[0]}; the keyword width sets its size"
             )
@@ -95,12 +95,17 @@ class GolfPolicy(MaskableMultiInputActorCriticPolicy):
         return other
 
     def _play(self, variant: Variant) -> None:
-        """Its features stay those of the largest size that it has met."""
-        self.variant, self.rules, self.forced_play = variant, variant.rules, variant.forced_play
+        """Take up a game. The features stay those of the largest size that the policy has met."""
+        self.variant = variant
+        self.rules = variant.rules
+        self.forced_play = variant.forced_play
         self._for_features = variant.at_least(self._for_features.size)
 
     def _grow_to_hold(self, seen: Observations) -> None:
-        """`set_env` tells a policy nothing, but each size has more cards than the size before it."""
+        """Move up to the smallest size that holds these positions, if the policy's is smaller.
+
+        `set_env` tells a policy nothing, but each size has more cards than the size before it.
+        """
         cards = np.count_nonzero(seen.tableau, axis=(1, 2)).max(initial=0)
         rank = max(seen.tableau.max(initial=0), seen.waste.max(initial=0))
         size = next(
@@ -111,7 +116,8 @@ class GolfPolicy(MaskableMultiInputActorCriticPolicy):
             self.register_buffer(_GROWN, torch.tensor(list(SIZES).index(size), device=self.device))
 
     def _load_from_state_dict(self, state_dict: Any, *arguments: Any, **keywords: Any) -> None:
-        if (size := state_dict.get(_GROWN)) is not None:
+        size = state_dict.get(_GROWN)
+        if size is not None:
             self._play(self.variant.at_least(list(SIZES)[int(size)]))
             self.register_buffer(_GROWN, size.clone())
         super()._load_from_state_dict(state_dict, *arguments, **keywords)
@@ -137,17 +143,18 @@ class GolfPolicy(MaskableMultiInputActorCriticPolicy):
         parts = {
             key: tensor.to("cpu", torch.int8).contiguous().numpy() for key, tensor in obs.items()
         }
-        waste, stock = parts["waste"].reshape(-1), parts["stock"].reshape(-1)
+        waste = parts["waste"].reshape(-1)
+        stock = parts["stock"].reshape(-1)
         tableau = parts["tableau"].reshape(-1, COLUMNS, DEPTH)
         seen = Observations(tableau, waste, stock, parts.get("unseen", np.empty(0)))
         self._grow_to_hold(seen)
         if "unseen" not in parts:
             seen = seen._replace(unseen=self._uncounted(seen, self.variant.shape))
+
         logits, values = self._score(seen)
         if masks is not None:
-            logits = logits.where(
-                torch.as_tensor(masks, device=self.device).bool().view_as(logits), NEVER
-            )
+            is_legal = torch.as_tensor(masks, device=self.device).bool().view_as(logits)
+            logits = logits.where(is_legal, NEVER)
         return Choice(logits), values
 
     @staticmethod

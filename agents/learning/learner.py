@@ -23,7 +23,8 @@ class Learner(Protocol):
     def advance(self, seed: int, share_left: float) -> Progress:
         """Play and learn for one round.
 
-        All of the round's randomness comes from `seed` and `state()`, so a resumed run repeats exactly.
+        All of the round's randomness comes from `seed` and `state()`, so a resumed run repeats
+        exactly.
         """
 
     def warm_up(self) -> None:
@@ -49,9 +50,8 @@ def usable_device(name: str) -> torch.device:
         probe.cpu()  # the meta device makes tensors, but holds no numbers
         return probe.device
     except (RuntimeError, ValueError, AssertionError, ImportError) as error:
-        raise InputError(
-            f"device {name!r} cannot be used: {str(error).splitlines()[0][:120]}"
-        ) from None
+        reason = str(error).splitlines()[0][:120]
+        raise InputError(f"device {name!r} cannot be used: {reason}") from None
 
 
 def has_diverged(weights: Tensors) -> bool:
@@ -60,17 +60,15 @@ def has_diverged(weights: Tensors) -> bool:
 
 
 def module_tensors(module: torch.nn.Module) -> Tensors:
-    return {
-        name: tensor.detach().cpu().numpy().copy() for name, tensor in module.state_dict().items()
-    }
+    tensors = module.state_dict()
+    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
 
 
 def torch_state(module: torch.nn.Module, optimizer: torch.optim.Optimizer) -> Tensors:
     state = {f"module/{name}": tensor for name, tensor in module_tensors(module).items()}
     for index, moments in optimizer.state_dict()["state"].items():
-        state |= {
-            f"optimizer/{index}/{name}": tensor.cpu().numpy() for name, tensor in moments.items()
-        }
+        for name, tensor in moments.items():
+            state[f"optimizer/{index}/{name}"] = tensor.cpu().numpy()
     return state
 
 

@@ -29,17 +29,20 @@ from golf_agents.storage.run_folder import CURVE, WEIGHTS, History, Run
 from golf_env.errors import InputError
 
 CHECKPOINT_SECONDS = 30
-_CURVE_POINTS, _HELD_OUT_POINTS = 100, 10
+_CURVE_POINTS = 100
+_HELD_OUT_POINTS = 10
 _STEPS_A_DEAL = 25  # a short run is judged less often, so that judging stays a small part of it
 _LEARNERS: dict[str, Callable[..., Learner]] = {"ppo": PPOLearner, "expert": ExpertLearner}
 
-Watcher = Callable[
-    [float, History], None
-]  # hears the share of the run that is used, after each round
+# After each round, a watcher hears the share of the run that is used.
+Watcher = Callable[[float, History], None]
 
 
 def train_run(run: Run, stop: Stop, watch: Watcher | None = None) -> History:
-    """Train a run until it is done, or until Ctrl-C, SIGTERM or `stop` asks it to save and return."""
+    """Train a run until it is done.
+
+    Ctrl-C, SIGTERM or `stop` asks it to save and return early.
+    """
     with _torch_settings(run.config.threads, run.config.device):
         learner = _LEARNERS[run.config.learner](run.config)
         learner.warm_up()
@@ -48,14 +51,14 @@ def train_run(run: Run, stop: Stop, watch: Watcher | None = None) -> History:
             if run.is_new:
                 run.check_unused()  # again, now that no other process can get in
             elif checkpoint := run.read_checkpoint():
-                learner.restore(checkpoint[0])
-                history = checkpoint[1]
+                state, history = checkpoint
+                learner.restore(state)
             run.write_config()
+
+            folder = run.folder / "tensorboard"
+            next_step = run.duration.count(vars(history)) + 1
             # `purge_step` hides whatever a killed process logged after its last checkpoint.
-            with (
-                writing(folder := run.folder / "tensorboard"),
-                SummaryWriter(folder, purge_step=run.duration.count(vars(history)) + 1) as log,
-            ):
+            with writing(folder), SummaryWriter(folder, purge_step=next_step) as log:
                 _train_rounds(run, learner, history, log, stop, watch)
             learner.export(run.folder, terms_of(run.config, run.duration, vars(history)))
     return history
@@ -76,22 +79,28 @@ def _train_rounds(
     while used < 1 and not stop.is_requested():
         strokes, losses = _advance(run, learner, history, 1 - used)
         used = run.duration.share_used(vars(history))
+
         uncharted.append(strokes)
         if used - charted >= 1 / _CURVE_POINTS or used >= 1:
             _log(log, run, history, _chart(history, np.concatenate(uncharted)) | losses)
-            charted, uncharted = used, []
-        since = history.steps - (decisions_at(curve.points[-1]) if curve and curve.points else 0)
+            charted = used
+            uncharted = []
+
+        last_judged = decisions_at(curve.points[-1]) if curve and curve.points else 0
+        since = history.steps - last_judged
         is_next_tenth = int(used * _HELD_OUT_POINTS) > int(judged_at * _HELD_OUT_POINTS)
         is_due = is_next_tenth and since >= _STEPS_A_DEAL * run.config.eval_deals
         if curve and (used >= 1 or is_due):
             _judge(run, learner, history, curve, log)
             judged_at = used
+
         if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
             try:
                 _save(run, learner, history, curve)
             except WriteError as error:
                 warnings.warn(f"{error}; training goes on, and will try again", stacklevel=2)
             saved_at = time.monotonic()
+
         if watch:
             watch(min(used, 1), history)
     _save(run, learner, history, curve)
@@ -107,19 +116,18 @@ def _advance(
     run: Run, learner: Learner, history: History, share_left: float
 ) -> tuple[np.ndarray, dict[str, float]]:
     """Train for one round. Only this counts toward the run's minutes."""
-    began, cpu_began = time.perf_counter(), time.process_time()
+    began = time.perf_counter()
+    cpu_began = time.process_time()
     seed = int(np.random.SeedSequence([run.config.seed, history.steps]).generate_state(1)[0])
     steps, env_steps, strokes, losses = learner.advance(seed, share_left)
     if has_diverged(learner.weights()):
-        kept = (
-            "its last good checkpoint is kept"
-            if (run.folder / WEIGHTS).exists()
-            else "it has no weights"
-        )
+        has_weights = (run.folder / WEIGHTS).exists()
+        kept = "its last good checkpoint is kept" if has_weights else "it has no weights"
         raise InputError(
-            f"training diverged by step {history.steps + steps:,}, so {run.folder} was stopped and {kept}; "
-            "try a lower learning_rate"
+            f"training diverged by step {history.steps + steps:,}, "
+            f"so {run.folder} was stopped and {kept}; try a lower learning_rate"
         )
+
     history.steps += steps
     if history.env_steps is not None:
         history.env_steps += env_steps
@@ -133,10 +141,13 @@ def _judge(
     run: Run, learner: Learner, history: History, curve: CurveData, log: SummaryWriter
 ) -> None:
     """An expert plays by its network alone, which is quick and is all that training changes."""
-    config, size = run.config, run.config.variant.shape
+    config = run.config
+    size = config.variant.shape
     agent = trained_agent(learner.weights(), config, config.variant, 0)
     recipe = Recipe.of(str(run.folder), agent, origin_in_training(config))
-    result = judge(recipe, Setup(curve.settings, Games(checked_deals(curve.deals, size), 0, size)))
+    games = Games(checked_deals(curve.deals, size), 0, size)
+    result = judge(recipe, Setup(curve.settings, games))
+
     steps = history.steps if history.env_steps is None else history.env_steps
     curve.points += (as_point(result, steps, {"decisions": history.steps}),)
     _log(log, run, history, {f"eval/{name}": value for name, value in result.metrics().items()})
@@ -147,9 +158,8 @@ def _chart(history: History, strokes: np.ndarray) -> dict[str, float]:
         return {}
     wins = float(np.mean(strokes == 0))
     rates = {"win_rate": round(wins, 5), "mean_strokes": round(float(strokes.mean()), 4)}
-    history.curve.append(
-        history.where() | {"seconds": round(history.seconds, 1), "games": len(strokes)} | rates
-    )
+    effort = {"seconds": round(history.seconds, 1), "games": len(strokes)}
+    history.curve.append(history.where() | effort | rates)
     return {f"golf/{name}": rate for name, rate in rates.items()}
 
 
@@ -160,18 +170,17 @@ def _log(log: SummaryWriter, run: Run, history: History, scalars: dict[str, floa
 
 @contextlib.contextmanager
 def _torch_settings(threads: int, device: str) -> Iterator[None]:
-    threads_before, mode_before = torch.get_num_threads(), torch.get_deterministic_debug_mode()
+    threads_before = torch.get_num_threads()
+    mode_before = torch.get_deterministic_debug_mode()
     torch.set_num_threads(threads)
-    torch.set_flush_denormal(
-        True
-    )  # Adam's moments for rare features decay into slow subnormal floats
-    if (
-        device != "cpu"
-    ):  # By default, a GPU adds up `index_add` and `index_select`'s gradient in any order.
-        os.environ.setdefault(
-            "CUBLAS_WORKSPACE_CONFIG", ":4096:8"
-        )  # which older versions of torch ask for
+    # Adam's moments for rare features decay into slow subnormal floats.
+    torch.set_flush_denormal(True)
+    # By default, a GPU adds up `index_add` and `index_select`'s gradient in any order.
+    if device != "cpu":
+        # Older versions of torch ask for this setting.
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.set_deterministic_debug_mode(mode_before or "warn")
+
     try:
         with threadpool_limits(threads, "blas"):
             yield

@@ -5,7 +5,7 @@ import json
 import math
 import os
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -52,9 +52,11 @@ def read_settings(path: Path, learner: str) -> dict[str, Any]:
             raise InputError("it has one setting twice, in two spellings")
         if settings.get("learner", learner) != learner:
             raise InputError(f"it is for the learner {settings['learner']!r}, not {learner!r}")
+
         if "format" in settings:
             check_format(path, settings["format"], FORMAT)
             return asdict(stored_config(settings)) | {"budget": Duration(**settings["budget"])}
+
         settings.pop("learner", None)
         if not settings:
             raise InputError("it has no settings; leave --config out to train with the defaults")
@@ -80,8 +82,9 @@ def _check_flags(flags: dict[str, Any]) -> None:
 
 
 def _duration(flags: dict[str, Any]) -> Duration | None:
-    is_given = flags.keys() & {"minutes", "steps"}
-    return Duration(flags.get("minutes"), flags.get("steps"), ENV_STEPS) if is_given else None
+    if "minutes" not in flags and "steps" not in flags:
+        return None
+    return Duration(flags.get("minutes"), flags.get("steps"), ENV_STEPS)
 
 
 def _checked_seeds(seeds: Any) -> list[int]:
@@ -97,10 +100,13 @@ def _checked_seeds(seeds: Any) -> list[int]:
 
 
 def _not_empty(starts: Any) -> Any:
-    """A stored config has no starts for random deals, but a caller who gives none has made a mistake."""
-    starts = (
-        list(itertools.islice(starts, MAX_STARTS + 1)) if isinstance(starts, Iterator) else starts
-    )
+    """Refuse empty starts.
+
+    In a stored config, empty starts mean random deals. But a caller who gives empty starts has made
+    a mistake.
+    """
+    if isinstance(starts, Iterator):
+        starts = list(itertools.islice(starts, MAX_STARTS + 1))
     refuse_a_count(starts)
     if np.iterable(starts) and next(iter(starts), None) is None:
         raise InputError("starts holds no deals or boards; leave it out to train on random deals")
@@ -112,18 +118,19 @@ def _resumed(
 ) -> Run:
     saved = Run.open(folder)
     kept = vars(saved.config) | {"learner": saved.config.learner}
-    wanted = {"learner": learner} | (
-        vars(config_from(learner, vars(saved.config) | given)) if learner == kept["learner"] else {}
-    )
+    wanted: dict[str, Any] = {"learner": learner}
+    if learner == kept["learner"]:
+        wanted |= vars(config_from(learner, vars(saved.config) | given))
     for name, value in wanted.items():
         if value != kept[name] and name != "device":
             raise InputError(
-                f"{folder} has {name}={kept[name]!r:.80}, and a resumed run cannot change it to {value!r:.80}"
+                f"{folder} has {name}={kept[name]!r:.80}, "
+                f"and a resumed run cannot change it to {value!r:.80}"
             )
+
     config = replace(saved.config, device=wanted["device"])
-    duration = replace(
-        duration or saved.duration, unit=saved.duration.unit
-    )  # a run keeps its own unit
+    # A run keeps its own unit.
+    duration = replace(duration or saved.duration, unit=saved.duration.unit)
     earlier = [*saved.earlier, saved.duration] if duration != saved.duration else saved.earlier
     return Run(folder, config, duration, [*saved.commands, command], earlier)
 
@@ -136,32 +143,42 @@ def plan_runs(
     if "starts" in given:
         given = given | {"starts": _not_empty(given["starts"])}
     read = {} if config is None else read_settings(Path(config), learner)
-    budget = read.pop("budget", None)  # which is another run's, in that run's unit
+    budget = read.pop("budget", None)  # another run's duration, in that run's unit
     overridden = {name for pair in _EITHER if given.keys() & pair for name in pair}
     settings = {name: value for name, value in read.items() if name not in overridden} | given
+
     flags = {name: settings.pop(name) for name in FLAGS if name in settings}
     seeds = _checked_seeds(flags["seeds"]) if "seeds" in flags else None
-    each: dict[str, Any] = {f"-{seed}": {"seed": seed} for seed in seeds} if seeds else {"": {}}
-    duration, jobs = (
-        _duration(flags) or budget,
-        check_whole("jobs", flags.get("jobs", 1), 1, MAX_JOBS),
-    )
+    duration = _duration(flags) or budget
+    jobs = check_whole("jobs", flags.get("jobs", 1), 1, MAX_JOBS)
+    # Each run's own settings, by the ending of its folder's name.
+    endings: dict[str, Any] = {f"-{seed}": {"seed": seed} for seed in seeds} if seeds else {"": {}}
+
+    runs: list[Run] = []
     if "resume" in flags:
-        resumed = {
-            Path(f"{Path(flags['resume'])}{end}"): settings | own for end, own in each.items()
-        }
-        return Plan(
-            [_resumed(run, learner, resumed[run], duration, command) for run in resumed],
-            seeds,
-            jobs,
-        )
+        stem = Path(flags["resume"])
+        for ending, own in endings.items():
+            folder = Path(f"{stem}{ending}")
+            runs.append(_resumed(folder, learner, settings | own, duration, command))
+        return Plan(runs, seeds, jobs)
+
     first = config_from(learner, settings)
-    names = (f"runs/{learner}-{first.variant.key}-{number}" for number in itertools.count(1))
-    unused = (name for name in names if not any(os.path.exists(name + end) for end in each))
-    stem = Path(flags["out"] if "out" in flags else next(unused))
+    if "out" in flags:
+        stem = Path(flags["out"])
+    else:
+        stem = _unused_stem(f"runs/{learner}-{first.variant.key}", endings)
     duration = duration or Duration(minutes=DEFAULT_MINUTES, unit=ENV_STEPS)
-    seeded = {Path(f"{stem}{end}"): replace(first, **own) for end, own in each.items()}
-    runs = [Run(folder, own, duration, [command], is_new=True) for folder, own in seeded.items()]
+    for ending, own in endings.items():
+        folder = Path(f"{stem}{ending}")
+        runs.append(Run(folder, replace(first, **own), duration, [command], is_new=True))
     for run in runs:
         run.check_unused()
     return Plan(runs, seeds, jobs)
+
+
+def _unused_stem(prefix: str, endings: Collection[str]) -> Path:
+    """Return the first `PREFIX-n` that does not exist with any of the endings."""
+    number = 1
+    while any(os.path.exists(f"{prefix}-{number}{ending}") for ending in endings):
+        number += 1
+    return Path(f"{prefix}-{number}")

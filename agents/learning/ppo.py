@@ -35,18 +35,17 @@ from golf_env.system.memory import check_memory
 
 _ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
 _MAX_REDEALS = 10_000
-_BYTES_A_STEP, _BYTES_A_UNIT = (
-    1200,
-    200,
-)  # of the rollout; and for each unit of width, of a step in a batch
-_SB3_SETTINGS = set(inspect.signature(MaskablePPO).parameters) - {
-    "policy",
-    "device",
-}  # named as ours are
+_BYTES_A_STEP = 1200  # for each step of the rollout
+_BYTES_A_UNIT = 200  # for each unit of width, and each step in a batch
+# These settings of MaskablePPO have the same names as ours.
+_SB3_SETTINGS = set(inspect.signature(MaskablePPO).parameters) - {"policy", "device"}
 
 
 class _TrainingEnv(GolfVecEnv):
-    """The batch as PPO needs it: a reward near 1, no `info`, and no step spent where only a draw is legal."""
+    """The batch as PPO needs it.
+
+    The reward is near 1, there is no `info`, and no step is spent where only a draw is legal.
+    """
 
     def __init__(self, config: PPOConfig) -> None:
         super().__init__(
@@ -66,9 +65,11 @@ class _TrainingEnv(GolfVecEnv):
 
     def _draw_until_a_choice(self) -> np.ndarray:
         rewards = np.zeros(self.num_envs)
-        while (stuck := self.batch.must_draw()).any():
+        stuck = self.batch.must_draw()
+        while stuck.any():
             rewards += self.batch.move(self._draws, idle=~stuck).rewards
             self.forced_draws += int(stuck.sum())
+            stuck = self.batch.must_draw()
         return rewards
 
     def step_wait(
@@ -78,7 +79,8 @@ class _TrainingEnv(GolfVecEnv):
         rewards = batch.move(self._actions, idle=self._nobody).rewards + self._draw_until_a_choice()
         ended = batch.over()
         for redeals in count():
-            if not (over := batch.over()).any():
+            over = batch.over()
+            if not over.any():
                 break
             if redeals == _MAX_REDEALS:
                 raise InputError(
@@ -93,15 +95,14 @@ class _TrainingEnv(GolfVecEnv):
 class PPOLearner:
     def __init__(self, config: PPOConfig) -> None:
         self._config = config
-        widest = max(config.n_envs, min(config.batch_size, config.n_envs * config.n_steps))
-        need = (
-            _BYTES_A_STEP * config.n_envs * config.n_steps
-            + _BYTES_A_UNIT * (config.width + 64) * widest
-        )
+        rollout = config.n_envs * config.n_steps
+        widest = max(config.n_envs, min(config.batch_size, rollout))
+        need = _BYTES_A_STEP * rollout + _BYTES_A_UNIT * (config.width + 64) * widest
         check_memory(need, "a run with these n_envs, n_steps, batch_size and width")
+
         self._env = _TrainingEnv(config)
         layers = {"net_arch": [config.width] * 2, "activation_fn": _ACTIVATIONS[config.activation]}
-        policies: dict[str, Any] = {  # Golf's own read the variant from the env
+        policies: dict[str, Any] = {  # Golf's own policies read the variant from the env
             "ends": (ChainEndsPolicy, {"width": config.width, "reward": config.reward}),
             "columns": (ColumnsPolicy, {"width": config.width}),
             "mlp": (MaskableMultiInputActorCriticPolicy, layers),
@@ -118,18 +119,20 @@ class PPOLearner:
         self._env.seed([(config.seed << 32) + game for game in range(config.n_envs)])
 
     def warm_up(self) -> None:
-        PPOLearner(
-            replace(self._config, n_envs=16, n_steps=32, batch_size=512, n_epochs=1)
-        ).advance(0, 0.0)
+        trial = replace(self._config, n_envs=16, n_steps=32, batch_size=512, n_epochs=1)
+        PPOLearner(trial).advance(0, 0.0)
 
     def advance(self, seed: int, share_left: float) -> Progress:
         torch.manual_seed(seed)
         np.random.seed(seed)  # SB3 shuffles its minibatches with the global generator
         self._model.lr_schedule = ConstantSchedule(self._config.learning_rate * share_left)
-        self._env.finished, self._env.forced_draws = [], 0
+        self._env.finished = []
+        self._env.forced_draws = 0
+
         steps = self._config.n_envs * self._config.n_steps
         try:
-            # A round has one rollout, so SB3 never reaches this interval, and never empties its logger.
+            # A round has one rollout, so SB3 never reaches this interval, and never empties its
+            # logger.
             self._model.learn(steps, reset_num_timesteps=False, log_interval=2)
         except (ValueError, RuntimeError):  # what torch makes of outputs that are not numbers
             if has_diverged(self.weights()):
@@ -143,11 +146,13 @@ class PPOLearner:
         return policy.weights() if isinstance(policy, GolfPolicy) else module_tensors(policy)
 
     def state(self) -> Tensors:
-        policy, steps = self._model.policy, np.array([self._model.num_timesteps])
+        policy = self._model.policy
+        steps = np.array([self._model.num_timesteps])
         return torch_state(policy, policy.optimizer) | self._env.batch.state() | {"steps": steps}
 
     def restore(self, state: Tensors) -> None:
-        batch, policy = self._env.batch, self._model.policy
+        batch = self._env.batch
+        policy = self._model.policy
         restore_torch_state(policy, policy.optimizer, state)
         self._model.num_timesteps = int(state["steps"][0])
         if self._model.num_timesteps:
@@ -157,9 +162,12 @@ class PPOLearner:
 
     def export(self, folder: Path, terms: dict[str, Any]) -> None:
         """If the model learns on under the callback, its count goes on from the run's env steps."""
-        decisions, steps = self._model.num_timesteps, terms["env_steps"] or 0
+        decisions = self._model.num_timesteps
+        steps = terms["env_steps"] or 0
         count = {"forgotten": steps - decisions, "steps": steps, "updates": self._model._n_updates}
         vars(self._model)["golf_count"] = count | {"is_whole": steps > 0}
         vars(self._model)["golf_run"] = terms | {"steps": decisions}
-        self._model.save(archive := io.BytesIO())
+
+        archive = io.BytesIO()
+        self._model.save(archive)
         write_atomically(folder / "model.zip", archive.getvalue())

@@ -25,28 +25,22 @@ def train(
     jobs: int | None = None,
     **settings: Any,
 ) -> Any:
-    """Do what `golf train LEARNER` does, with its flags as keywords, and return the run's folder as a `Path`.
+    """Do what `golf train LEARNER` does, with its flags as keywords.
 
-    With `seeds`, return a list of folders, `OUT-SEED` for each, of which `jobs` train at once.
+    Return the run's folder as a `Path`. With `seeds`, return a list of folders, `OUT-SEED` for each
+    seed. `jobs` of those runs train at once.
 
         folder = golf_agents.train("ppo", size="small", steps=200_000, out="runs/mine")
     """
-    flags = {
-        "out": out,
-        "resume": resume,
-        "config": config,
-        "seeds": seeds,
-        "jobs": jobs,
-    } | settings
-    shown = [
-        repr(learner),
-        *(f"{name}={value!r:.200}" for name, value in flags.items() if value is not None),
-    ]
-    given = {name: value for name, value in flags.items() if value is not None and name != "config"}
-    plan = plan_runs(learner, given, f"golf_agents.train({', '.join(shown)})", config)
-    folders = [
-        run.folder for run, _ in zip(plan.runs, train_runs(plan.runs, plan.jobs), strict=True)
-    ]
+    flags = {"out": out, "resume": resume, "config": config, "seeds": seeds, "jobs": jobs}
+    given = {name: value for name, value in (flags | settings).items() if value is not None}
+    shown = [f"{name}={value!r:.200}" for name, value in given.items()]
+    command = f"golf_agents.train({', '.join([repr(learner), *shown])})"
+    given.pop("config", None)
+
+    plan = plan_runs(learner, given, command, config)
+    histories = train_runs(plan.runs, plan.jobs)
+    folders = [run.folder for run, _ in zip(plan.runs, histories, strict=True)]
     return folders if plan.seeds else folders[0]
 
 
@@ -64,42 +58,41 @@ def _train_unless_stopped(run: Run, stop: Stop, watch: Any) -> History | InputEr
 def train_runs(
     runs: list[Run], jobs: int, watch: Callable[[float, History], None] | None = None
 ) -> Iterator[History]:
-    """Yield each run's history as it ends. `watch` hears the share that is done, of runs in this process."""
+    """Yield each run's history as it ends.
+
+    If the runs train in this process, `watch` hears the share of the work that is done.
+    """
     jobs = min(jobs, len(runs))
     require_extra("train", "Training")
     from golf_agents.learning.learner import usable_device
 
-    if (
-        len(runs) > 1
-    ):  # every folder gets its config now, so that all can be resumed if this is stopped
+    if len(runs) > 1:
+        # Every folder gets its config now, so that all the runs can be resumed if this is stopped.
         usable_device(runs[0].config.device)
-        for run in filter(lambda run: run.is_new, runs):
+        new_runs = [run for run in runs if run.is_new]
+        for run in new_runs:
             with run.locked():
                 run.check_unused()
                 run.write_config()
         runs = [replace(run, is_new=False) for run in runs]
 
     def watcher(done: int) -> Callable[[float, History], None] | None:
-        return (
-            (lambda share, now: watch((done + share) / len(runs), now))
-            if watch and jobs == 1
-            else None
-        )
+        if not watch or jobs != 1:
+            return None
+        return lambda share, history: watch((done + share) / len(runs), history)
 
-    # Workers must be left to save, so this process then waits for them. On its own, it can stop at once.
+    def as_item(run: Run, done: int, stop: Stop) -> Item:
+        work = partial(_train_unless_stopped, run, stop, watcher(done))
+        return Item(str(run.folder), work, _RUN_BYTES)
+
+    # Workers must be left to save, so after a signal this process waits for them. With no workers,
+    # it can stop at once.
     with (
         shared_stop() as stop,
         open_workers(jobs) as workers,
         stop.on_signals() if jobs > 1 else nullcontext(),
     ):
-        items = (
-            Item(
-                str(run.folder),
-                partial(_train_unless_stopped, run, stop, watcher(done)),
-                _RUN_BYTES,
-            )
-            for done, run in enumerate(runs)
-        )
+        items = (as_item(run, done, stop) for done, run in enumerate(runs))
         errors = []
         for ending in do_job(items, workers):
             if isinstance(ending, InputError):

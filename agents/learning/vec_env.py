@@ -23,10 +23,11 @@ _GAME_METHODS = ("action_masks", "board_text", "render", "set_starts", "shuffle_
 class GolfVecEnv(VecEnv):
     """`num_envs` games with `Golf-v0`'s keywords. It returns what `DummyVecEnv` would, far faster.
 
-    A game that ends is dealt again in the same step, and `action_masks()` then belongs to the new game.
-    The "human" window shows the first game.
+    A game that ends is dealt again in the same step, and `action_masks()` then belongs to the new
+    game. The "human" window shows the first game.
 
-        model = MaskablePPO("MultiInputPolicy", golf_agents.GolfVecEnv(256, size="small", reward="blend"))
+        env = golf_agents.GolfVecEnv(256, size="small", reward="blend")
+        model = MaskablePPO("MultiInputPolicy", env)
     """
 
     def __init__(
@@ -52,11 +53,15 @@ class GolfVecEnv(VecEnv):
         self.metadata = dict(GolfEnv.metadata)
 
     def seed(self, seed: Any = None) -> Any:
-        """Take a list with a seed for each game, or one seed, from which each game gets deals of its own."""
-        is_list = np.iterable(seed)
-        seeds = list(
-            seed if is_list else game_seeds(int(super().seed(seed)[0] or 0), self.num_envs)
-        )
+        """Take a list with a seed for each game, or one seed.
+
+        From one seed, each game gets deals of its own.
+        """
+        if np.iterable(seed):
+            seeds = list(seed)
+        else:
+            first_seed = int(super().seed(seed)[0] or 0)
+            seeds = list(game_seeds(first_seed, self.num_envs))
         if len(seeds) != self.num_envs:
             raise InputError(f"expected one seed or {self.num_envs} of them, not {len(seeds)}")
         self._seeds = seeds
@@ -77,21 +82,22 @@ class GolfVecEnv(VecEnv):
 
     def _openings(self) -> list[tuple[np.ndarray, Opening | None]]:
         """Read what `set_options` was given, as groups of games that start alike."""
-        options, size = self._options, self.settings.variant.shape
+        options = self._options
+        size = self.settings.variant.shape
         if len(options) != self.num_envs:
             raise InputError(
                 f"expected one dict of options or {self.num_envs} of them, not {len(options)}"
             )
         if all(given is options[0] for given in options):
             return [(~self._nobody, opening_of(options[0], size, self.num_envs))]
-        each = [opening_of(given, size) for given in options]
-        groups: list[tuple[np.ndarray, Opening | None]] = [
-            (np.array([one is None for one in each]), None)
-        ]
+
+        openings = [opening_of(given, size) for given in options]
+        is_dealt = np.array([each is None for each in openings])
+        groups: list[tuple[np.ndarray, Opening | None]] = [(is_dealt, None)]
         for shuffled in (False, True):
-            if rows := [one.rows for one in each if one and one.shuffled == shuffled]:
-                chosen = np.array([one is not None and one.shuffled == shuffled for one in each])
-                groups.append((chosen, Opening(np.concatenate(rows), shuffled)))
+            if rows := [each.rows for each in openings if each and each.shuffled == shuffled]:
+                chosen = [each is not None and each.shuffled == shuffled for each in openings]
+                groups.append((np.array(chosen), Opening(np.concatenate(rows), shuffled)))
         return groups
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -105,16 +111,18 @@ class GolfVecEnv(VecEnv):
         done = over | self.batch.truncated()
         infos = _infos(info, **{"TimeLimit.truncated": False})
         self._show()
-        if len(ended := np.flatnonzero(done)):
+
+        ended = np.flatnonzero(done)
+        if len(ended):
             if self.batch.dealer.starts is None:
                 self.golf_label["endings"].extend(info["strokes"][over & ~self._is_given].tolist())
             self._is_given &= ~done
             self.batch.deal(done)
+
             fresh, fresh_info = self.batch.observe(ended)
+            reset_infos = _infos(fresh_info)
             finals = each_observation({key: values[ended] for key, values in observations.items()})
-            for index, final, reset_info in zip(
-                ended.tolist(), finals, _infos(fresh_info), strict=True
-            ):
+            for index, final, reset_info in zip(ended.tolist(), finals, reset_infos, strict=True):
                 if over[index]:
                     infos[index]["is_success"] = infos[index]["strokes"] == 0
                 else:
@@ -161,6 +169,7 @@ class GolfVecEnv(VecEnv):
             return [self.batch.board(index).to_text() for index in games]
         if method_name == "render" and self.render_mode in ("ansi", "rgb_array"):
             return [self._renderer.render(self.batch.board(index)) for index in games]
+
         chosen = self._nobody.copy()
         chosen[games] = True
         if method_name == "render":
@@ -180,9 +189,8 @@ class GolfVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         if attr_name in _GAME_METHODS:
-            return [
-                partial(self._call_game, attr_name, index) for index in self._get_indices(indices)
-            ]
+            games = self._get_indices(indices)
+            return [partial(self._call_game, attr_name, index) for index in games]
         value = getattr(self, attr_name)
         return [value for _ in self._get_indices(indices)]
 
@@ -206,6 +214,6 @@ class GolfVecEnv(VecEnv):
 def _infos(info: Arrays, **shared: Any) -> list[dict[str, Any]]:
     rows = zip(info["action_mask"], info["strokes"].tolist(), info["illegal"].tolist(), strict=True)
     return [
-        {"action_mask": mask, "strokes": n, "illegal": illegal, **shared}
-        for mask, n, illegal in rows
+        {"action_mask": mask, "strokes": strokes, "illegal": illegal, **shared}
+        for mask, strokes, illegal in rows
     ]
