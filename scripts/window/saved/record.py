@@ -36,7 +36,10 @@ def data_folder() -> Path:
 
 
 def remembered_size(folder: Path) -> tuple[int, int] | None:
-    """The window's size at the last exit. Any trouble waits until there is a window to tell it in."""
+    """The window's size at the last exit.
+
+    Any trouble with the file is told later, when there is a window to tell it in.
+    """
     database = Database(folder / _FILE, lambda notice: None)
     rows = database.read_a_copy("SELECT value FROM settings WHERE name = 'size'") or []
     try:
@@ -47,7 +50,10 @@ def remembered_size(folder: Path) -> tuple[int, int] | None:
 
 
 class Record:
-    """Trouble with the file goes to `tell` and raises nothing; what is unsaved waits for the next try."""
+    """Trouble with the file goes to `tell` and raises nothing.
+
+    Rows that could not be saved wait for the next try.
+    """
 
     def __init__(self, folder: Path, tell: Callable[[str], None]) -> None:
         self.path = folder / _FILE
@@ -56,7 +62,7 @@ class Record:
         self._unsaved: dict[str, Rows] = {"endings": [], "matches": [], "aids": []}
 
     def _rows(self, table: str) -> Rows:
-        """The oldest first."""
+        """The table's rows, the oldest first."""
         saved = self._database.read(f"SELECT * FROM {table} ORDER BY rowid")
         self.is_readable = saved is not None
         return [*(saved or ()), *self._unsaved.get(table, ())]
@@ -76,7 +82,10 @@ class Record:
         )
 
     def add(self, game: Game, match: Match | None = None) -> None:
-        """Add a game, over or left, and the standing of its match. Nothing in the record is ever replaced."""
+        """Add a game that is over or was left, and the standing of its match.
+
+        Nothing in the record is ever replaced.
+        """
         if game.has_begun:
             self._unsaved["endings"].append(Ending.from_game(game))
         if match:
@@ -84,51 +93,61 @@ class Record:
         self.flush()
 
     def scores(self) -> list[Ending]:
-        """The newest first. A game that has never ended is there once, as it was last left."""
+        """The endings, the newest first.
+
+        A game that has never ended is listed once, as it was last left.
+        """
         firsts: dict[tuple[str, str], Ending] = {}
         for score in itertools.starmap(Ending, self._rows("endings")):
             firsts.setdefault((score.game, score.actions), score)
         ended = {score.game for score in firsts.values() if not score.unfinished}
         lasts = {score.game: score for score in firsts.values()}
-        return [
-            score
-            for score in reversed(firsts.values())
-            if not score.unfinished or (score.game not in ended and score is lasts[score.game])
-        ]
+
+        def is_listed(score: Ending) -> bool:
+            if not score.unfinished:
+                return True
+            return score.game not in ended and score is lasts[score.game]
+
+        return [score for score in reversed(firsts.values()) if is_listed(score)]
 
     def standings(self) -> list[Standing]:
-        """Each match as it first stood at its furthest, so a result that was taken back still stands."""
+        """Each match as it first stood at its furthest point.
+
+        So a result that was taken back still stands.
+        """
+
+        def progress(standing: Standing) -> tuple[int, int]:
+            return standing.count_results(), len(standing.games)
+
         matches: dict[str, list[Standing]] = {}
         for standing in itertools.starmap(Standing, self._rows("matches")):
-            matches.setdefault(standing.games.partition(" ")[0], []).append(standing)
-        return [
-            max(own, key=lambda each: (each.count_results(), len(each.games)))
-            for own in matches.values()
-        ]
+            first_game = standing.games.partition(" ")[0]
+            matches.setdefault(first_game, []).append(standing)
+        return [max(standings, key=progress) for standings in matches.values()]
 
     def _endings_on(self, board: Board) -> list[Ending]:
         text = board.to_text()
-        saved = (
-            self._database.read("SELECT * FROM endings WHERE board = ? ORDER BY rowid", (text,))
-            or ()
-        )
-        return [
-            each
-            for row in (*saved, *self._unsaved["endings"])
-            if (each := Ending(*row)).board == text
-        ]
+        query = "SELECT * FROM endings WHERE board = ? ORDER BY rowid"
+        saved = self._database.read(query, (text,)) or ()
+        endings = [Ending(*row) for row in (*saved, *self._unsaved["endings"])]
+        return [ending for ending in endings if ending.board == text]
 
     def first_ending(self, game: Game) -> Game | None:
-        """Return the game as it first ended, if it has since been taken back or has ended in another way."""
-        own = (each for each in self._endings_on(game.deal.board) if each.game == game.id)
-        first = next((each.replayed() for each in own if not each.unfinished), None)
-        return first if first and first.actions != game.actions else None
+        """Return the game as it first ended.
+
+        Return None unless that ending has since been taken back, or the game has since ended in
+        another way.
+        """
+        for ending in self._endings_on(game.deal.board):
+            if ending.game == game.id and not ending.unfinished:
+                first = ending.replayed()
+                return first if first.actions != game.actions else None
+        return None
 
     def has_seen_further(self, game: Game) -> bool:
         """Whether another game on the same deal has turned more of the stock than this one."""
-        own = (
-            score for score in self._endings_on(game.deal.board) if score.player != SECOND_PLAYER
-        )
+        endings = self._endings_on(game.deal.board)
+        own = [score for score in endings if score.player != SECOND_PLAYER]
         return any(score.game != game.id and score.draws > game.draws for score in own)
 
     def add_aid(self, board: Board, aid: str) -> None:
@@ -145,9 +164,7 @@ class Record:
         for table, rows in self._unsaved.items():
             while rows:
                 blanks = ", ".join("?" * len(rows[0]))
-                if (
-                    self._database.run(f"INSERT OR IGNORE INTO {table} VALUES ({blanks})", rows[0])
-                    is None
-                ):
+                insert = f"INSERT OR IGNORE INTO {table} VALUES ({blanks})"
+                if self._database.run(insert, rows[0]) is None:
                     return
                 del rows[0]

@@ -14,7 +14,10 @@ from golf_scripts.window.matches import Finish, Match, Race
 
 
 class Ending(NamedTuple):
-    """A row of `endings`. A game has a further row each time that it is left, or ends in another way."""
+    """A row of `endings`.
+
+    A game gets a further row each time that it is left, or ends in another way.
+    """
 
     game: str
     finished: str
@@ -37,26 +40,26 @@ class Ending(NamedTuple):
     def from_game(cls, game: Game) -> "Ending":
         deal = game.deal
         return cls(
-            game.id,
-            datetime.now(UTC).isoformat(timespec="seconds"),
-            game.player,
-            deal.title.encode(errors="replace").decode(),  # a file's name need not be UTF-8
-            None if deal.number is None else str(deal.number),
-            deal.variant.rules,
-            deal.variant.forced_play,
-            game.board.strokes,
-            game.points,
-            game.draws,
-            game.seconds,
-            " ".join(aid for aid in AIDS if aid in game.aids),
-            deal.board.to_text(),
-            "".join(map(str, game.actions)),
-            deal.winnable,
-            not game.over,
+            game=game.id,
+            finished=datetime.now(UTC).isoformat(timespec="seconds"),
+            player=game.player,
+            title=deal.title.encode(errors="replace").decode(),  # a file's name need not be UTF-8
+            deal=None if deal.number is None else str(deal.number),
+            rules=deal.variant.rules,
+            forced_play=deal.variant.forced_play,
+            strokes=game.board.strokes,
+            points=game.points,
+            draws=game.draws,
+            seconds=game.seconds,
+            aids=" ".join(aid for aid in AIDS if aid in game.aids),
+            board=deal.board.to_text(),
+            actions="".join(map(str, game.actions)),
+            winnable=deal.winnable,
+            unfinished=not game.over,
         )
 
     def checked(self) -> "Ending":
-        """Raise a ValueError or a TypeError unless it can be listed."""
+        """Raise a ValueError or a TypeError unless this row can be listed."""
         datetime.fromisoformat(self.finished)
         if not all(map(math.isfinite, (self.strokes, self.points, self.seconds))):
             raise ValueError("a score is not a number")
@@ -66,18 +69,21 @@ class Ending(NamedTuple):
         try:
             number = None if self.deal is None else int(self.deal)
             variant = Variant(self.rules, bool(self.forced_play))
-            deal = Deal(
-                self.title, parse_board(self.board, FULL), variant, number, bool(self.winnable)
-            )
+            board = parse_board(self.board, FULL)
+            deal = Deal(self.title, board, variant, number, bool(self.winnable))
             game = Game(deal, self.player, map(int, self.actions), self.seconds)
         except ValueError as error:
             raise InputError(f"The record of this game is damaged: {error}") from None
-        game.id, game.aids = self.game, set(self.aids.split())
+        game.id = self.game
+        game.aids = set(self.aids.split())
         return game
 
 
 class Standing(NamedTuple):
-    """A row of `matches`. One is added whenever a game of the match ends, and when the match is left."""
+    """A row of `matches`.
+
+    A row is added whenever a game of the match ends, and when the match is left.
+    """
 
     games: str  # their ids, in order of play. The first also names the match
     opponent: str | None  # None for a round
@@ -87,9 +93,8 @@ class Standing(NamedTuple):
     def from_match(cls, match: Match) -> "Standing":
         games = " ".join(game.id for game in match.games)
         if isinstance(match, Race):
-            return cls(
-                games, match.opponent, json.dumps([finish._asdict() for finish in match.finishes()])
-            )
+            finishes = [finish._asdict() for finish in match.finishes()]
+            return cls(games, match.opponent, json.dumps(finishes))
         return cls(games, None, json.dumps(match.strokes()))
 
     def strokes(self) -> list[int]:
@@ -99,5 +104,5 @@ class Standing(NamedTuple):
         return [Finish.from_stored(fields) for fields in json.loads(self.results)]
 
     def count_results(self) -> int:
-        """It raises a ValueError, a TypeError or a LookupError if they are damaged."""
+        """Raise a ValueError, a TypeError or a LookupError if the results are damaged."""
         return len(self.strokes() if self.opponent is None else self.finishes())

@@ -7,7 +7,10 @@ from golf_scripts.window.wording import cause_of
 
 
 def cannot_save(folder: Path, what: str, error: Exception) -> str:
-    """If the whole folder is at fault, the words are the same for every file, and so are shown once."""
+    """Return the notice for a file that cannot be written.
+
+    If the whole folder is at fault, the words are the same for every file, and so are shown once.
+    """
     probe = folder / f".{uuid.uuid4().hex}"
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """Games, rounds and races in progress: a JSON file for each, rewritten at every move.
 
-A window holds a lock on its own file. The system frees it if the window is killed, and another may resume it.
+A window holds a lock on its own file. If the window is killed, the system frees the lock, and
+another window may resume the game.
 """
 
 import contextlib
@@ -22,7 +23,7 @@ from golf_scripts.window.wording import cause_of
 
 FORMAT = 2  # a game of format 1 lacks the fields of `Ending` that have defaults
 _ABANDONED = "abandoned"  # a file whose name begins so comes back only when it is asked for
-KEPT = 20  # of abandoned games, and as many rounds and as many races
+KEPT = 20  # how many abandoned games are kept. As many rounds are kept, and as many races.
 
 
 class Saved(NamedTuple):
@@ -33,23 +34,25 @@ class Saved(NamedTuple):
 
 
 def _encode(game: Game, match: Match | None) -> str:
-    games = [Ending.from_game(each)._asdict() for each in (match.games if match else [game])]
-    content: dict[str, Any] = {"format": FORMAT, "games": games, "undone": game.undone}
+    games = match.games if match else [game]
+    endings = [Ending.from_game(each)._asdict() for each in games]
+    content: dict[str, Any] = {"format": FORMAT, "games": endings, "undone": game.undone}
     if isinstance(match, Race):
-        content["race"] = {
-            "opponent": match.opponent,
-            "rival": match.rival and match.rival._asdict(),
-        }
-    return json.dumps(content | {"round": isinstance(match, Round)}, indent=1)
+        rival = match.rival._asdict() if match.rival else None
+        content["race"] = {"opponent": match.opponent, "rival": rival}
+    content["round"] = isinstance(match, Round)
+    return json.dumps(content, indent=1)
 
 
 def _decode(path: Path) -> Saved:
     content = json.loads(path.read_bytes())
     if content["format"] > FORMAT:
         raise OSError(f"it has format {content['format']}; upgrade golf-solitaire-env")
+
     scores = [Ending(**fields).checked() for fields in content["games"][:HOLES]]
     games = [score.replayed() for score in scores]
     games[-1].undone = [int(action) for action in content["undone"]]
+
     match: Match | None = Round(games) if content["round"] else None
     if race := content.get("race"):
         match = Race(str(race["opponent"]), games)
@@ -82,7 +85,8 @@ class Unfinished:
     """Trouble with the files goes to `tell`."""
 
     def __init__(self, folder: Path, tell: Callable[[str], None]) -> None:
-        self._folder, self._tell = folder / "unfinished", tell
+        self._folder = folder / "unfinished"
+        self._tell = tell
         self.safe = True  # whether the last save worked
         self._path, self._lock = self._new_file()
 
@@ -94,7 +98,7 @@ class Unfinished:
         self._write(self._path, _encode(game, match))
 
     def abandon(self, game: Game, match: Match | None) -> None:
-        """Each kind is counted apart, so that no number of games pushes a round out."""
+        """Games, rounds and races are counted apart, so no number of games pushes a round out."""
         prefix = f"{_ABANDONED}-{match.kind if match else 'game'}-"
         self._write(self._folder / f"{prefix}{uuid.uuid4().hex}.json", _encode(game, match))
         for path in _newest_first(self._folder.glob(f"{prefix}*.json"))[KEPT:]:
@@ -116,9 +120,8 @@ class Unfinished:
             self.safe = False
 
     def clear(self) -> None:
-        with contextlib.suppress(
-            OSError
-        ):  # then it could not be saved either, and that has been told
+        # If the file cannot be removed, it could not be saved either, and the player has been told.
+        with contextlib.suppress(OSError):
             self._path.unlink()
 
     def close(self) -> None:
@@ -128,13 +131,13 @@ class Unfinished:
             self._path.with_suffix(".lock").unlink()
 
     def waiting(self, with_abandoned: bool = True) -> list[Saved]:
-        """Those that no window has open, the newest first."""
+        """The saved games that no window has open, the newest first."""
         found = []
         for path in _newest_first(self._folder.glob("[!.]*.json")):
+            if path.name.startswith(_ABANDONED) and not with_abandoned:
+                continue
             try:
-                if (with_abandoned or not path.name.startswith(_ABANDONED)) and not _is_in_use(
-                    path
-                ):
+                if not _is_in_use(path):
                     found.append(_decode(path))
             except FileNotFoundError:
                 continue
@@ -152,7 +155,10 @@ class Unfinished:
             self._tell(f"The unfinished game {path} is damaged.")
 
     def take(self, saved: Saved) -> Saved:
-        """Make it this window's own, as it now stands, and leave the window's last one waiting."""
+        """Make the saved game this window's own, and return it as its file now stands.
+
+        The game that this window had before is left waiting.
+        """
         path, lock = self._new_file()
         try:
             lock.acquire()
@@ -160,9 +166,12 @@ class Unfinished:
                 saved.path.rename(path)
         except (filelock.Timeout, FileNotFoundError):
             raise InputError("Another window has taken up that game.") from None
-        except OSError:  # it can be played in a read-only folder, and the next save tells of that
+        except OSError:
+            # The game can be played in a read-only folder. The next save tells of the trouble.
             return saved
+
         saved.path.with_suffix(".lock").unlink(missing_ok=True)
         self.close()
-        self._path, self._lock = path, lock
+        self._path = path
+        self._lock = lock
         return _decode(path)
