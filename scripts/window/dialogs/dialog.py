@@ -19,11 +19,18 @@ Action = Callable[[], object]
 Picture = Callable[[float], pygame.Surface]  # draws itself at a scale
 
 
+def _is_double_click_on_file(event: pygame.Event) -> bool:
+    """In the list of files, a folder's name ends in a separator."""
+    return event.type == UI_SELECTION_LIST_DOUBLE_CLICKED_SELECTION and event.text[-1] != os.sep
+
+
 class Dialog:
-    """It keeps its parts, and so can lay them out on a new sheet whenever the window changes size."""
+    """A dialog keeps its parts, so it can lay them out on a new sheet when the window resizes."""
 
     def __init__(self, controls: Controls, title: str, width: int, back: Action | None) -> None:
-        self.title, self._width, self.closed = title, width, False
+        self.title = title
+        self._width = width
+        self.closed = False
         self.passes_every_shortcut = False
         self._back = back  # what follows Escape, or a button that only closes
         self.sheet = Sheet(controls, title, width)
@@ -33,10 +40,12 @@ class Dialog:
         self._choices: list[str] = []
         self._grip: tuple[Panel, pygame.Rect, tuple[int, int]] | None = None
         self._steered = False
-        self._default = self.focus = self.error = ""
+        self._default = ""
+        self.focus = ""
+        self.error = ""
 
     def passes(self, key: str) -> bool:
-        """Whether this shortcut of the menus works while it is open."""
+        """Whether this shortcut of the menus works while the dialog is open."""
         return self.passes_every_shortcut or key in ("F2", "Ctrl+Q")
 
     def add(self, part: Callable[[Sheet], object]) -> None:
@@ -45,7 +54,8 @@ class Dialog:
 
     def lay_out(self, controls: Controls) -> None:
         typed = {name: entry.get_text() for name, entry in self.sheet.entries.items()}
-        self.sheet, self._grip = Sheet(controls, self.title, self._width), None
+        self.sheet = Sheet(controls, self.title, self._width)
+        self._grip = None
         for part in self._parts:
             part(self.sheet)
         for name, text in typed.items():
@@ -57,14 +67,14 @@ class Dialog:
         self.add(lambda sheet: sheet.text(text, size))
 
     def page(self, html: str, height: int) -> None:
-        """Formatted text. It is never a user's text."""
+        """Add formatted text. It is never a user's text."""
         self.add(lambda sheet: UITextBox(html, sheet.take(sheet.style.px(height)), sheet.manager))
 
     def panel(self, panel: Panel) -> None:
         self.add(lambda sheet: sheet.panel(panel))
 
     def entry(self, name: str) -> Callable[[], str]:
-        """Return a function that reads it."""
+        """Add a line to type in, and return a function that reads the line."""
         self.add(lambda sheet: sheet.entry(name))
         self.set_focus(name)
         return lambda: self.sheet.entries[name].get_text()
@@ -73,17 +83,21 @@ class Dialog:
         self, actions: Mapping[str, Action], across: int = 0, pictures: Sequence[Picture] = ()
     ) -> None:
         """Buttons that share the width, each under its picture if it has one."""
+
+        def add_row(sheet: Sheet) -> None:
+            drawn = [draw(sheet.style.scale) for draw in pictures]
+            sheet.row(list(actions), across, drawn)
+
         self._actions |= actions
-        self.add(
-            lambda sheet: sheet.row(
-                [*actions], across, [draw(sheet.style.scale) for draw in pictures]
-            )
-        )
+        self.add(add_row)
 
     def light(self, *labels: str) -> None:
         self._lit = set(labels)
         for label, button in self.sheet.buttons.items():
-            (button.select if label in labels else button.unselect)()
+            if label in labels:
+                button.select()
+            else:
+                button.unselect()
 
     def choice(
         self,
@@ -92,7 +106,10 @@ class Dialog:
         label_of: Callable[[str], str] = str,
         pictures: Sequence[Picture] = (),
     ) -> Callable[[], str]:
-        """Buttons, each with a picture or a note, of which one is lit. Return a function that names it."""
+        """Add buttons, each with a picture or a note, of which one is lit.
+
+        Return a function that names the option whose button is lit.
+        """
         notes = {label_of(option): note for option, note in options.items()}
         picks = {label: partial(self.light, label) for label in notes}
         if pictures:
@@ -100,16 +117,25 @@ class Dialog:
         else:
             self._actions |= picks
             self.add(lambda sheet: sheet.noted_buttons(notes))
-        self.focus, self._choices = label_of(chosen), [*notes]
+        self.focus = label_of(chosen)
+        self._choices = list(notes)
         self.light(self.focus)
-        return lambda: next(option for option in options if label_of(option) in self._lit)
+
+        def lit_option() -> str:
+            return next(option for option in options if label_of(option) in self._lit)
+
+        return lit_option
 
     def buttons(self, actions: Mapping[str, Action | None], staying: Sequence[str] = ()) -> None:
-        """The last row. Enter presses the first. Each closes the dialog, unless it stays or raises."""
+        """Add the last row of buttons. Enter presses the first of them.
+
+        Each button closes the dialog, unless it is in `staying` or its action raises an error.
+        """
 
         def closing(label: str, action: Action) -> None:
             action()
-            self.closed |= label not in staying
+            if label not in staying:
+                self.closed = True
 
         self.add(lambda sheet: sheet.take(0))
         acts = {
@@ -122,7 +148,8 @@ class Dialog:
 
     def tick(self) -> bool:
         """Return whether a panel needs drawing."""
-        return sum(panel.tick() for panel, _ in self.sheet.panels) > 0
+        changes = [panel.tick() for panel, _ in self.sheet.panels]  # Every panel must tick.
+        return any(changes)
 
     def close(self) -> None:
         self.closed = True
@@ -130,7 +157,8 @@ class Dialog:
             self._back()
 
     def set_focus(self, name: str) -> None:
-        self.focus, entry = name, self.sheet.entries.get(name)
+        self.focus = name
+        entry = self.sheet.entries.get(name)
         if not (entry and entry.is_focused):  # focusing it again would move its caret
             self.sheet.manager.set_focus_set(entry)
             if entry and entry.select_range[0] == entry.select_range[1]:
@@ -138,15 +166,16 @@ class Dialog:
 
     def handle(self, event: pygame.Event) -> None:
         try:
-            if event.type == UI_BUTTON_PRESSED and (name := self.sheet.name_of(event.ui_element)):
+            name = self.sheet.name_of(event.ui_element) if event.type == UI_BUTTON_PRESSED else ""
+            if name:
                 self.set_focus(name)
                 self.activate(name)
-            elif (
-                event.type == UI_SELECTION_LIST_DOUBLE_CLICKED_SELECTION
-                and event.text[-1] != os.sep
-            ):
+            elif _is_double_click_on_file(event):
                 self.activate()
-            elif not (event.type == pygame.KEYDOWN and self._press(key_name(event), event.mod)):
+            elif event.type == pygame.KEYDOWN:
+                if not self._press(key_name(event), event.mod):
+                    self._pass_on(event)
+            else:
                 self._pass_on(event)
         except (InputError, OSError) as error:
             self.error = cause_of(error)
@@ -158,7 +187,9 @@ class Dialog:
     def _pass_on(self, event: pygame.Event) -> None:
         entries = self.sheet.entries
         if event.type == pygame.MOUSEBUTTONDOWN:
-            self.sheet.catch_up()  # or a rest before this click would be counted after it, and spoil a double
+            # Otherwise pygame_gui would count a rest before this click as coming after it, and
+            # would miss a double click.
+            self.sheet.catch_up()
             if event.button == pygame.BUTTON_LEFT:
                 self._click_panels(event.pos, event.clicks)
         elif event.type == pygame.MOUSEBUTTONUP:
@@ -173,6 +204,7 @@ class Dialog:
             self.set_focus(self.focus if self.focus in entries else next(iter(entries)))
         elif event.type in (pygame.KEYDOWN, pygame.TEXTINPUT):
             self.set_focus(self.focus)  # a click elsewhere takes pygame_gui's focus from an entry
+
         self.sheet.manager.process_events(event)
         for name, entry in entries.items():
             if entry.is_focused:
@@ -190,10 +222,13 @@ class Dialog:
                     self._grip = (panel, place, start)
 
     def _press(self, key: str, held: int) -> bool:
-        typing, names = self.focus in self.sheet.entries, list(self.sheet.controls)
+        typing = self.focus in self.sheet.entries
+        names = list(self.sheet.controls)
         on_button = self.focus in self.sheet.buttons
         steps = {"Tab": -1 if held & pygame.KMOD_SHIFT else 1, "Down": 1, "Up": -1}
-        steps |= {} if typing else {"Right": 1, "Left": -1}
+        if not typing:
+            steps |= {"Right": 1, "Left": -1}
+
         if any(panel.press(key) for panel, _ in self.sheet.panels):
             pass
         elif key == "Escape":
@@ -204,9 +239,14 @@ class Dialog:
             if self.focus in self._choices and key != "Tab":
                 self.activate(self.focus)
         elif key == "Enter":
-            self.activate(self.focus if on_button and self.focus not in self._choices else "")
+            if on_button and self.focus not in self._choices:
+                self.activate(self.focus)
+            else:
+                self.activate()
         elif key == "Space" and on_button:
-            if self._steered:  # or one Space too many at the end of a game would dismiss its result
+            # Space works only once the keys have moved the focus. Otherwise one Space too many at
+            # the end of a game would dismiss its result.
+            if self._steered:
                 self.activate(self.focus)
         else:
             return False

@@ -1,4 +1,4 @@
-"""Which dialog is open, and the small ones: notices, questions, help, options, and choosing what to play."""
+"""Which dialog is open, and the small ones: notices, questions, help, options and what to play."""
 
 from datetime import datetime
 from functools import lru_cache, partial
@@ -15,21 +15,33 @@ from golf_scripts.window.dialogs.panels import Listing
 from golf_scripts.window.dialogs.sheet import Controls
 from golf_scripts.window.game import PEEK, Deal
 from golf_scripts.window.matches import title_of
+from golf_scripts.window.saved.unfinished import Saved
 from golf_scripts.window.session import Session
 from golf_scripts.window.style import Style
 from golf_scripts.window.wording import brief, player_name, rules_name
 
-WIDE, WIDEST = 620, 780
+WIDE = 620
+WIDEST = 780
 
 
 def local_time(stamp: str) -> str:
     return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M}"
 
 
+def _saved_row(saved: Saved) -> list[str]:
+    title = brief(title_of(saved.game, saved.match), 70)
+    return [local_time(saved.when), title, str(len(saved.game.actions))]
+
+
+def _rules_label(rules: str) -> str:
+    return rules_name(rules).title()
+
+
 class Dialogs:
     def __init__(self, session: Session) -> None:
-        self.session, self._style = session, Style()
-        self._controls_for = lru_cache(maxsize=1)(Controls)  # They are slow to make.
+        self.session = session
+        self._style = Style()
+        self._controls_for = lru_cache(maxsize=1)(Controls)  # Controls are slow to make.
         self._latest: Dialog | None = None
 
     @property
@@ -61,7 +73,7 @@ class Dialogs:
         dialog.buttons(answers)
 
     def leave_for(self, action: Action) -> None:
-        """Do something that starts another game, but ask first if a round or a race is under way."""
+        """Do something that starts another game. Ask first if a round or a race is under way."""
         session = self.session
         if session.match and session.in_progress:
             text = f"This {session.kind} is not finished.\n{title_of(session.game, session.match)}."
@@ -77,8 +89,13 @@ class Dialogs:
         if not (session.match and session.game.actions):
             session.restart()
             return
-        text = "This takes back all your moves on this deal, and counts as Undo. Redo plays them again."
-        text += f" Your first result stands in this {session.kind}." if session.game.result else ""
+
+        text = (
+            "This takes back all your moves on this deal, and counts as Undo. "
+            "Redo plays them again."
+        )
+        if session.game.result:
+            text += f" Your first result stands in this {session.kind}."
         self.question("Restart this deal?", text, {"Cancel": None, "Restart": session.restart})
 
     def peek(self, question: coach.Question) -> None:
@@ -86,7 +103,10 @@ class Dialogs:
         if PEEK in self.session.game.aids:
             ask()
         else:
-            text = "The answer comes from looking at the stock's order. It counts as help in the Record."
+            text = (
+                "The answer comes from looking at the stock's order. "
+                "It counts as help in the Record."
+            )
             self.question("Peek at the stock?", text, {"Peek": ask, "Cancel": None})
 
     def help(self, topic: str = "Overview") -> None:
@@ -101,28 +121,29 @@ class Dialogs:
         def back(name: str, scale: float) -> pygame.Surface:
             return card_art.back(name, (round(70 * scale), round(98 * scale)))
 
-        dialog, session = self.open("Deck", WIDE), self.session
+        dialog = self.open("Deck", WIDE)
+        session = self.session
         backs = [partial(back, name) for name in card_art.BACKS]
-        chosen = dialog.choice(
-            dict.fromkeys(card_art.BACKS, ""), session.preferences.deck, pictures=backs
-        )
+        options = dict.fromkeys(card_art.BACKS, "")
+        chosen = dialog.choice(options, session.preferences.deck, pictures=backs)
         dialog.buttons({"OK": lambda: session.prefer(deck=chosen()), "Cancel": None})
 
     def rules(self) -> None:
-        dialog, session = self.open("Rules", WIDE), self.session
-        chosen = dialog.choice(
-            RULE_NOTES, session.preferences.rules, lambda rules: rules_name(rules).title()
-        )
+        dialog = self.open("Rules", WIDE)
+        session = self.session
+        chosen = dialog.choice(RULE_NOTES, session.preferences.rules, _rules_label)
         dialog.buttons({"OK": lambda: session.change_rules(rules=chosen()), "Cancel": None})
 
     def deal_number(self) -> None:
-        dialog, session = self.open("Choose a deal"), self.session
+        dialog = self.open("Choose a deal")
+        session = self.session
         dialog.text("Deal number (the same cards as in PySolFC):")
         typed = dialog.entry("number")
 
         def deal() -> None:
             text = typed().strip().replace(",", "")
-            if not (text.isdecimal() and len(text) <= len(str(LAST_DEAL)) and int(text)):
+            is_number = text.isdecimal() and len(text) <= len(str(LAST_DEAL))
+            if not is_number or int(text) == 0:
                 raise InputError(
                     "A deal's number is a whole number from 1 up, of at most 20 digits."
                 )
@@ -131,25 +152,29 @@ class Dialogs:
         dialog.buttons({"OK": deal, "Cancel": None})
 
     def race(self) -> None:
-        dialog, session = self.open("Race", 680), self.session
+        dialog = self.open("Race", 680)
+        session = self.session
         dialog.text("You both play the same deal. Who is your opponent?")
         chosen = dialog.choice(OPPONENTS, "chain", player_name)
-        starts: dict[str, Action] = {
-            "New deal": lambda: session.deal_then(partial(session.race, chosen())),
-            "This deal": lambda: session.race(chosen(), session.same_deal()),
-        }
-        dialog.buttons({**starts, "Cancel": None})
+
+        def on_new_deal() -> None:
+            session.deal_then(partial(session.race, chosen()))
+
+        def on_this_deal() -> None:
+            session.race(chosen(), session.same_deal())
+
+        dialog.buttons({"New deal": on_new_deal, "This deal": on_this_deal, "Cancel": None})
 
     def resume(self) -> None:
-        dialog, session = self.open("Unfinished games", WIDEST), self.session
-        if not (waiting := session.unfinished.waiting()):
+        dialog = self.open("Unfinished games", WIDEST)
+        session = self.session
+        waiting = session.unfinished.waiting()
+        if not waiting:
             dialog.text("No other game is waiting.")
             dialog.buttons({"Close": None})
             return
-        rows = [
-            [local_time(s.when), brief(title_of(s.game, s.match), 70), str(len(s.game.actions))]
-            for s in waiting
-        ]
+
+        rows = [_saved_row(saved) for saved in waiting]
         listing = Listing(["Left", "Game", "Moves"], rows, left=2, room=min(len(rows), 12))
         dialog.panel(listing)
         dialog.buttons({"Resume": lambda: session.resume(waiting[listing.chosen]), "Cancel": None})

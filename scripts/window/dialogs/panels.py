@@ -7,22 +7,32 @@ import pygame
 from golf_scripts.window.screen import Panel
 from golf_scripts.window.style import ACCENT, INK, PAPER, RULE, WASH
 
-_ROW, _MARGIN, _BAR, _TEXT = 22, 6, 14, 13
-_MIN_GAP, _MIN_TEXT = 10, 9
+_ROW = 22
+_MARGIN = 6
+_BAR = 14
+_TEXT = 13
+_MIN_GAP = 10
+_MIN_TEXT = 9
 _WHEEL_ROWS = 3
 
 
 class Table(Panel):
-    """The first `left` columns are set left, and the others right. A row of one cell runs right across."""
+    """The first `left` columns are aligned to the left, and the others to the right.
+
+    A row of one cell runs across the whole table.
+    """
 
     def __init__(
         self, headings: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1
     ) -> None:
-        self._left, self._room = left, len(rows)
-        self._headings, self._rows = headings, rows
+        self._left = left
+        self._room = len(rows)
+        self._headings = headings
+        self._rows = rows
         whole_rows = [row for row in rows if len(row) == len(headings)]
         self._longest = [max(column, key=len) for column in zip(headings, *whole_rows, strict=True)]
-        self._first, self.chosen = 0, -1
+        self._first = 0
+        self.chosen = -1
 
     def _shown(self) -> list[Sequence[str]]:
         return [self._headings, *self._rows[self._first : self._first + self._room]]
@@ -31,8 +41,12 @@ class Table(Panel):
         return self.style.px(_ROW) * (self._room + 1)
 
     def fit(self, width: int) -> tuple[int, list[int], float]:
-        """The largest type that keeps the columns apart, their widths in it, and the gap between them."""
-        words, px = self.style.words, self.style.px
+        """Find the largest type that keeps the columns apart.
+
+        Return its size, the columns' widths in that type, and the gap between the columns.
+        """
+        words = self.style.words
+        px = self.style.px
         for size in range(_TEXT, _MIN_TEXT - 1, -1):
             widths = [
                 max(words(heading, size=size, bold=True).width, words(longest, size=size).width)
@@ -44,17 +58,22 @@ class Table(Panel):
         return size, widths, gap
 
     def draw(self, surface: pygame.Surface) -> None:
-        words, margin, pitch = self.style.words, self.style.px(_MARGIN), self.style.px(_ROW)
+        words = self.style.words
+        margin = self.style.px(_MARGIN)
+        pitch = self.style.px(_ROW)
         size, widths, gap = self.fit(surface.width)
         for index, row in enumerate(self._shown()):
             band = pygame.Rect(0, index * pitch, surface.width, pitch)
             chosen = index > 0 and self._first + index - 1 == self.chosen
-            surface.fill(ACCENT if chosen else PAPER if index % 2 else WASH, band)
+            stripe = PAPER if index % 2 else WASH
+            surface.fill(ACCENT if chosen else stripe, band)
+
             is_heading = index == 0 or len(row) < len(widths)
             for column, text in enumerate(row):
                 cell = words(text, PAPER if chosen else INK, size, bold=is_heading)
                 left = margin + sum(widths[:column]) + column * gap
-                left += 0 if column < self._left else widths[column] - cell.width
+                if column >= self._left:
+                    left += widths[column] - cell.width
                 surface.blit(cell, cell.get_rect(left=left, centery=band.centery))
 
 
@@ -81,7 +100,8 @@ class Listing(Table):
         self._show_from(min(max(self._first, self.chosen - self._room + 1), self.chosen))
 
     def press(self, key: str) -> bool:
-        page, whole = self._room, len(self._rows)
+        page = self._room
+        whole = len(self._rows)
         steps = {
             "Up": -1,
             "Down": 1,
@@ -108,7 +128,8 @@ class Listing(Table):
         return row if 0 <= place < self._room and row < len(self._rows) else None
 
     def point(self, start: tuple[int, int], now: tuple[int, int]) -> None:
-        track, row = self._track(), self._row_at(now[1])
+        track = self._track()
+        row = self._row_at(now[1])
         if track.collidepoint(start):
             share = (now[1] - track.top) / track.height
             self._show_from(round(share * len(self._rows) - self._room / 2))
@@ -125,6 +146,5 @@ class Listing(Table):
             length = max(track.height * self._room // len(self._rows), self.style.px(_ROW))
             down = (track.height - length) * self._first // (len(self._rows) - self._room)
             thumb = pygame.Rect(track.left, track.top + down, track.width, length)
-            pygame.draw.rect(
-                surface, RULE, thumb.inflate(-track.width // 3, 0), border_radius=track.width
-            )
+            slim_thumb = thumb.inflate(-track.width // 3, 0)
+            pygame.draw.rect(surface, RULE, slim_thumb, border_radius=track.width)

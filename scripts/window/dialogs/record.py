@@ -1,7 +1,6 @@
-"""The Record: figures for each rule set, a list of games, rounds and races, and a way into each game."""
+"""The Record: each rule set's figures, a list of games, rounds and races, and a way into each."""
 
 from functools import partial
-from itertools import accumulate
 from statistics import fmean
 
 from golf_agents.evaluation.estimates.intervals import rate_interval
@@ -9,13 +8,14 @@ from golf_scripts.window.dialogs.dialog import Action
 from golf_scripts.window.dialogs.manager import WIDEST, Dialogs, local_time
 from golf_scripts.window.dialogs.panels import Listing, Table
 from golf_scripts.window.dialogs.review import open_replay, open_review
-from golf_scripts.window.game import SECOND_PLAYER, UNDO
+from golf_scripts.window.game import SECOND_PLAYER, UNDO, Game
 from golf_scripts.window.matches import HOLES, PERSON, against_par, verdict
 from golf_scripts.window.saved.scores import Ending, Standing
 from golf_scripts.window.wording import brief, clock, count, player_name, rules_name
 
-_OWN, _FILES = "Your games", "Board files"
-_ROWS = 13  # that the figures and the list share
+_OWN = "Your games"
+_FILES = "Board files"
+_ROWS = 13  # how many rows the figures and the list have between them
 _FIGURES = ["Rules", "Won", "Won unaided", "Likely rate", "Mean strokes", "Streak", "Best streak"]
 _GAMES = ["When", "Deal", "Rules", "Help", "Strokes", "Points", "Time"]
 _KEY = (
@@ -26,30 +26,41 @@ _KEY = (
 
 
 def _shelf_of(score: Ending) -> str:
-    return (
-        SECOND_PLAYER if score.player == SECOND_PLAYER else _FILES if score.deal is None else _OWN
-    )
+    if score.player == SECOND_PLAYER:
+        return SECOND_PLAYER
+    return _FILES if score.deal is None else _OWN
 
 
 def _rule_set(score: Ending) -> str:
     """Winnable deals are far easier, so they have figures of their own."""
-    marks = {"forced": score.forced_play, "winnable": score.winnable}
-    return ", ".join(
-        [rules_name(score.rules).capitalize(), *(mark for mark in marks if marks[mark])]
-    )
+    parts = [rules_name(score.rules).capitalize()]
+    if score.forced_play:
+        parts.append("forced")
+    if score.winnable:
+        parts.append("winnable")
+    return ", ".join(parts)
+
+
+def _is_unaided_win(ending: Ending) -> bool:
+    return not (ending.strokes or ending.aids)
 
 
 def _figures_row(rules: str, newest_first: list[Ending]) -> list[str]:
-    """A game counts once, by its best ending or as it was left. A streak is of wins without help."""
+    """The figures for one rule set.
+
+    A game counts once, by its best ending or as it was left. A streak is of wins without help.
+    """
     games: dict[str, list[Ending]] = {}
     for score in reversed(newest_first):
         if _rule_set(score) == rules:
             games.setdefault(score.game, []).append(score)
+
     strokes = [min(ending.strokes for ending in endings) for endings in games.values()]
-    unaided = [
-        any(not (ending.strokes or ending.aids) for ending in endings) for endings in games.values()
-    ]
-    streaks = list(accumulate(unaided, lambda streak, won: streak + 1 if won else 0, initial=0))
+    unaided = [any(map(_is_unaided_win, endings)) for endings in games.values()]
+    streaks = [0]
+    for won in unaided:
+        streaks.append(streaks[-1] + 1 if won else 0)
+
     rate = rate_interval(sum(unaided), len(games))
     return [
         rules,
@@ -64,12 +75,19 @@ def _figures_row(rules: str, newest_first: list[Ending]) -> list[str]:
 
 def _game_row(score: Ending, part: str) -> list[str]:
     deal = brief(str(score.deal or score.title), 16)
+    if score.unfinished:
+        strokes = f"unfinished, {score.strokes}"
+    elif score.strokes:
+        strokes = str(score.strokes)
+    else:
+        strokes = "won"
+
     return [
         local_time(score.finished),
         f"{part}: {deal}" if part else deal,
         _rule_set(score),
         ", ".join(score.aids.replace(UNDO, "Undo").split()),
-        f"unfinished, {score.strokes}" if score.unfinished else str(score.strokes or "won"),
+        strokes,
         str(score.points),
         clock(score.seconds),
     ]
@@ -77,24 +95,21 @@ def _game_row(score: Ending, part: str) -> list[str]:
 
 def _summary(match: Standing) -> str:
     if match.opponent is not None:
-        opponent = (
-            "a second person"
-            if match.opponent == PERSON
-            else brief(player_name(match.opponent), 30)
-        )
+        if match.opponent == PERSON:
+            opponent = "a second person"
+        else:
+            opponent = brief(player_name(match.opponent), 30)
         finishes = match.finishes()
-        return (
-            f"Race against {opponent}: {verdict(*finishes) if len(finishes) == 2 else 'unfinished'}"
-        )
+        result = verdict(*finishes) if len(finishes) == 2 else "unfinished"
+        return f"Race against {opponent}: {result}"
+
     strokes = match.strokes()
     total = f"{count(sum(strokes), 'stroke')}, {against_par(strokes)}"
     if len(strokes) == HOLES:
         return f"Round: {total}"
-    return (
-        f"Round, unfinished after {count(len(strokes), 'hole')}: {total}"
-        if strokes
-        else "Round: unfinished"
-    )
+    if strokes:
+        return f"Round, unfinished after {count(len(strokes), 'hole')}: {total}"
+    return "Round: unfinished"
 
 
 def _listed(scores: list[Ending], matches: list[Standing]) -> list[tuple[list[str], Ending]]:
@@ -103,6 +118,7 @@ def _listed(scores: list[Ending], matches: list[Standing]) -> list[tuple[list[st
     groups: dict[Standing | Ending, list[Ending]] = {}
     for score in scores:
         groups.setdefault(match_of.get(score.game, score), []).append(score)
+
     rows = []
     for group, members in groups.items():
         if isinstance(group, Ending):
@@ -111,19 +127,19 @@ def _listed(scores: list[Ending], matches: list[Standing]) -> list[tuple[list[st
         rows.append(([_summary(group)], members[0]))
         for score in members:
             hole = group.games.split().index(score.game) + 1
-            rows.append(
-                (_game_row(score, f"Hole {hole}" if group.opponent is None else "Race"), score)
-            )
+            part = f"Hole {hole}" if group.opponent is None else "Race"
+            rows.append((_game_row(score, part), score))
     return rows
 
 
 def open_record(dialogs: Dialogs, shelf: str = _OWN, chosen: int = 0) -> None:
-    dialog, session = dialogs.open("Record", WIDEST), dialogs.session
+    dialog = dialogs.open("Record", WIDEST)
+    session = dialogs.session
     scores = [score for score in session.record.scores() if _shelf_of(score) == shelf]
-    dialog.row(
-        {name: partial(open_record, dialogs, name) for name in (_OWN, _FILES, SECOND_PLAYER)}
-    )
+    shelves = (_OWN, _FILES, SECOND_PLAYER)
+    dialog.row({name: partial(open_record, dialogs, name) for name in shelves})
     dialog.light(shelf)
+
     if not session.record.is_readable:
         dialog.text("The record cannot be read, so your earlier games are not shown.")
     elif not scores:
@@ -131,22 +147,30 @@ def open_record(dialogs: Dialogs, shelf: str = _OWN, chosen: int = 0) -> None:
     if not scores:
         dialog.buttons({"Close": None})
         return
-    figures = [_figures_row(rules, scores) for rules in sorted(set(map(_rule_set, scores)))]
+
+    rule_sets = sorted(set(map(_rule_set, scores)))
+    figures = [_figures_row(rules, scores) for rules in rule_sets]
     dialog.panel(Table(_FIGURES, figures))
     dialog.text(_KEY, size=12)
+
     rows, games = zip(*_listed(scores, session.record.standings()), strict=True)
-    listing = Listing(_GAMES, rows, 4, max(_ROWS - len(figures), 1), chosen)
+    room = max(_ROWS - len(figures), 1)
+    listing = Listing(_GAMES, rows, left=4, room=room, chosen=chosen)
     dialog.panel(listing)
 
     def back() -> None:
         open_record(dialogs, shelf, listing.chosen)
 
+    def chosen_game() -> Game:
+        return games[listing.chosen].replayed()
+
     def play_again() -> None:
-        dialogs.leave_for(partial(session.start, games[listing.chosen].replayed().deal))
+        dialogs.leave_for(partial(session.start, chosen_game().deal))
 
     actions: dict[str, Action | None] = {
-        "Review": lambda: open_review(dialogs, games[listing.chosen].replayed(), back),
-        "Replay": lambda: open_replay(dialogs, games[listing.chosen].replayed(), back),
+        "Review": lambda: open_review(dialogs, chosen_game(), back),
+        "Replay": lambda: open_replay(dialogs, chosen_game(), back),
         "Play again": play_again,
+        "Close": None,
     }
-    dialog.buttons(actions | {"Close": None})
+    dialog.buttons(actions)

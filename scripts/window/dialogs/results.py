@@ -7,7 +7,7 @@ from golf_scripts.window.dialogs.manager import WIDE, Dialogs
 from golf_scripts.window.dialogs.panels import Table
 from golf_scripts.window.dialogs.review import open_review
 from golf_scripts.window.game import help_used
-from golf_scripts.window.matches import HOLES, PAR, Race, Round, against_par, verdict
+from golf_scripts.window.matches import HOLES, PAR, Finish, Race, Round, against_par, verdict
 from golf_scripts.window.wording import brief, clock, count, listed, player_name
 
 
@@ -30,7 +30,8 @@ def _review(dialogs: Dialogs) -> dict[str, Action]:
 
 
 def _game(dialogs: Dialogs) -> None:
-    session, game = dialogs.session, dialogs.session.game
+    session = dialogs.session
+    game = session.game
     strokes = game.board.strokes
     dialog = dialogs.open("No more moves" if strokes else "You won!", 560)
     dialog.text(f"{count(strokes, 'stroke')}, {count(game.points, 'point')}", size=24)
@@ -38,53 +39,61 @@ def _game(dialogs: Dialogs) -> None:
         f"{game.deal.caption()}. {count(game.draws, 'stock draw')}, in {clock(game.seconds)}."
     )
     dialog.text(help_used(game.aids))
-    again: dict[str, Action] = {"Restart": session.restart, "Undo": session.back_up}
-    dialog.buttons(
-        {
-            "New game": session.new_game,
-            **_review(dialogs),
-            **(again if game.actions else {}),
-            "Close": None,
-        }
-    )
+
+    actions: dict[str, Action] = {"New game": session.new_game, **_review(dialogs)}
+    if game.actions:
+        actions["Restart"] = session.restart
+        actions["Undo"] = session.back_up
+    dialog.buttons({**actions, "Close": None})
 
 
 def _scorecard(dialogs: Dialogs, golf_round: Round) -> None:
-    session, strokes = dialogs.session, golf_round.strokes()
+    session = dialogs.session
+    strokes = golf_round.strokes()
     dialog = dialogs.open("Round complete" if golf_round.over else "Scorecard", WIDE)
     blanks = [""] * (HOLES - len(strokes))
-    to_par = [f"{n - PAR:+}" for n in strokes]
+    to_par = [f"{score - PAR:+}" for score in strokes]
     rows = [
         ["Par", *[str(PAR)] * HOLES, str(PAR * HOLES)],
         ["Strokes", *map(str, strokes), *blanks, str(sum(strokes))],
         ["To par", *to_par, *blanks, f"{sum(strokes) - PAR * len(strokes):+}"],
     ]
     dialog.panel(Table(["Hole", *map(str, range(1, HOLES + 1)), "Total"], rows))
+
     aids = {aid for game in golf_round.games for aid in game.aids}
     dialog.text(
         f"After {count(len(strokes), 'hole')}, you are {against_par(strokes)}. {help_used(aids)}"
     )
-    if again := [str(hole) for hole, game in enumerate(golf_round.games, 1) if game.first_ending]:
+    again = [str(hole) for hole, game in enumerate(golf_round.games, 1) if game.first_ending]
+    if again:
         dialog.text(f"Played again: hole {listed(again)}. A hole's first result stands.")
-    onward: dict[str, Action] = {"Next hole": session.go_on} if session.game.over else {}
+
+    onward: dict[str, Action] = {}
     if golf_round.over:
         onward = {"New round": session.new_round, "New game": session.new_game}
+    elif session.game.over:
+        onward = {"Next hole": session.go_on}
     dialog.buttons({**onward, **_review(dialogs), "Close": None})
 
 
+def _finish_row(finish: Finish) -> list[str]:
+    player = brief(player_name(finish.player), 30)
+    return [player, str(finish.cleared), str(finish.draws), f"{finish.seconds:.1f} s"]
+
+
 def _race(dialogs: Dialogs, race: Race) -> None:
-    session, finishes = dialogs.session, race.finishes()
+    session = dialogs.session
+    finishes = race.finishes()
     dialog = dialogs.open("Race result" if race.over else "Player 2's turn", 560)
-    rows = [
-        [brief(player_name(f.player), 30), str(f.cleared), str(f.draws), f"{f.seconds:.1f} s"]
-        for f in finishes
-    ]
+    rows = [_finish_row(finish) for finish in finishes]
     dialog.panel(Table(["", "Cards cleared", "Stock draws", "Time"], rows))
+
     for game in race.games:
         if game.result and game.result.aids:
             dialog.text(f"{game.player}: {help_used(game.result.aids)}")
         if game.first_ending:
             dialog.text(f"{game.player} played the deal again. The first result stands.")
+
     if race.over:
         dialog.text(verdict(*finishes), size=18)
         onward = {"New game": session.new_game, "Another race": dialogs.race}

@@ -18,10 +18,15 @@ from golf_scripts.window.screen import number_columns
 from golf_scripts.window.style import ACCENT, ERROR, FAINT, INK, LUCK, MISTAKE, WASH
 from golf_scripts.window.wording import brief, rules_in_words
 
-_TABLE, _GRAPH, _ACCOUNT_ROW = (490, 296), 150, 21
+_TABLE = (490, 296)
+_GRAPH = 150
+_ACCOUNT_ROW = 21
 _SECONDS_A_MOVE = 0.6
 _STEPS = {"Next mistake": 1, "Previous mistake": -1}
-_ABOUT = "Each move is judged by how often perfect play would win after it, without knowing the stock's order."
+_ABOUT = (
+    "Each move is judged by how often perfect play would win after it, "
+    "without knowing the stock's order."
+)
 _KEY = "Click the graph, or use the arrows. The best move is yellow, and a worse one red."
 
 
@@ -33,8 +38,11 @@ class ReviewPanel(Playback):
         super().__init__(game.boards, game.deal.caption(), _SECONDS_A_MOVE, deck, game.over)
         self.go_to(0)
         self.review: GameReview | None = None
-        self._waiting, self._when_ready = waiting, when_ready
-        self._percent, self._percent_shown, self._trouble = 0, 0, ""
+        self._waiting = waiting
+        self._when_ready = when_ready
+        self._percent = 0
+        self._percent_shown = 0
+        self._trouble = ""
         self.work = in_background(partial(review_of, game, self._progress))
 
     def _progress(self, share: float) -> None:
@@ -48,13 +56,16 @@ class ReviewPanel(Playback):
     def tick(self) -> bool:
         if self.work.done() and not (self.review or self._trouble):
             try:
-                review = self.review = self.work.result()
+                review = self.work.result()
+                self.review = review
                 worst = max(review.moves, key=review.loss)
                 self.go_to(0 if review.shortage else worst)  # the first move tells of a shortage
             except MemoryError as error:
                 self._trouble = str(error)
             self._when_ready()
-        is_further, self._percent_shown = self._percent != self._percent_shown, self._percent
+
+        is_further = self._percent != self._percent_shown
+        self._percent_shown = self._percent
         return super().tick() or is_further
 
     def _below(self) -> pygame.Rect:
@@ -71,25 +82,31 @@ class ReviewPanel(Playback):
             self.go_to(self.graph.move_at(now[0]))
 
     def to_mistake(self, step: int) -> None:
-        """Go to the next mistake, or the one before, and round the ends."""
-        if mistakes := self.review.mistakes()[::step] if self.review else []:
+        """Go to the next mistake, or to the previous one. After the last comes the first."""
+        if not self.review:
+            return
+        mistakes = self.review.mistakes()[::step]
+        if mistakes:
             later = (move for move in mistakes if (move - self.move) * step > 0)
             self.go_to(next(later, mistakes[0]))
 
     def draw(self, surface: pygame.Surface) -> None:
-        px, move, review = self.style.px, self.move, self.review
+        px = self.style.px
+        move = self.move
+        review = self.review
         layout = Layout(pygame.Rect(0, 0, px(_TABLE[0]), px(_TABLE[1])))
         self.draw_position(surface, layout, ahead=True)
         number_columns(surface, layout)
+
         left = layout.area.right + px(14)
         side = surface.subsurface(left, 0, surface.width - left, layout.area.height)
-        key = self.style.words(
-            _KEY if review else _ABOUT, FAINT, 12 if review else 13, wrap=side.width
-        )
-        side.blit(key, (0, side.height - key.height if review else 0))
         if not review:
+            side.blit(self.style.words(_ABOUT, FAINT, 13, wrap=side.width), (0, 0))
             self._draw_progress(surface)
             return
+
+        key = self.style.words(_KEY, FAINT, 12, wrap=side.width)
+        side.blit(key, (0, side.height - key.height))
         if move in review.moves and not self.table.gliding:
             verdict = review.verdict(move)
             if verdict.given_away:
@@ -99,20 +116,22 @@ class ReviewPanel(Playback):
         self._draw_words(side, review)
 
     def _draw_words(self, surface: pygame.Surface, review: GameReview) -> None:
-        words, pitch = self.style.words, self.style.px(_ACCOUNT_ROW)
+        words = self.style.words
+        pitch = self.style.px(_ACCOUNT_ROW)
         colours = (INK, MISTAKE, LUCK, INK)
-        for row, ((name, figure), colour) in enumerate(
-            zip(review.account().items(), colours, strict=True)
-        ):
+        account = zip(review.account().items(), colours, strict=True)
+        for row, ((name, figure), colour) in enumerate(account):
             surface.blit(words(name, colour, 13, bold=True), (0, row * pitch))
             number = words(figure, colour, 13, bold=True)
             surface.blit(number, number.get_rect(topright=(surface.width, row * pitch)))
+
         rule = surface.fill(WASH, (0, 4.25 * pitch, surface.width, self.style.px(2)))
         comment = words(review.comment(self.move), size=13, wrap=surface.width)
         surface.blit(comment, rule.move(0, pitch // 3))
 
     def _draw_progress(self, surface: pygame.Surface) -> None:
-        px, area = self.style.px, self._below()
+        px = self.style.px
+        area = self._below()
         news = self._trouble or f"Working out the exact win chance of every move… {self._percent}%"
         text = self.style.words(news, ERROR if self._trouble else INK, wrap=area.width)
         surface.blit(text, area.move(0, px(40)))
@@ -129,12 +148,11 @@ def open_review(dialogs: Dialogs, game: Game, back: Action | None = None) -> Non
         dialog.buttons({**actions, last: None}, staying=[*actions])
 
     def ready() -> None:
+        actions: dict[str, Action] = {}
         if panel.review:
             dialogs.session.has_reviewed(game)
-        steps = _STEPS if panel.review and panel.review.mistakes() else {}
-        actions: dict[str, Action] = {
-            label: partial(panel.to_mistake, step) for label, step in steps.items()
-        }
+            if panel.review.mistakes():
+                actions = {label: partial(panel.to_mistake, step) for label, step in _STEPS.items()}
         show(dialogs.open(title, WIDEST, back), actions, "Close")
 
     if not game.actions:
@@ -146,11 +164,14 @@ def open_review(dialogs: Dialogs, game: Game, back: Action | None = None) -> Non
 
 
 def open_replay(dialogs: Dialogs, game: Game, back: Action) -> None:
-    dialog, deck = dialogs.open("Replay", WIDEST, back), dialogs.session.preferences.deck
+    dialog = dialogs.open("Replay", WIDEST, back)
+    deck = dialogs.session.preferences.deck
     panel = Playback(game.boards, game.deal.caption(), _SECONDS_A_MOVE, deck, game.over)
     dialog.panel(panel)
     dialog.text(help_used(game.aids), size=13)
-    pause = {"Pause or play": partial(panel.press, "Space")}
-    dialog.buttons(
-        {**pause, "Review": partial(open_review, dialogs, game, back), "Close": None}, [*pause]
-    )
+    actions: dict[str, Action | None] = {
+        "Pause or play": partial(panel.press, "Space"),
+        "Review": partial(open_review, dialogs, game, back),
+        "Close": None,
+    }
+    dialog.buttons(actions, staying=["Pause or play"])
