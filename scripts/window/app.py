@@ -26,7 +26,9 @@ _DIMMED = (0, 0, 0, 100)
 
 class App:
     def __init__(self, window: pygame.Window, session: Session) -> None:
-        self.window, self.session, self.running = window, session, True
+        self.window = window
+        self.session = session
+        self.running = True
         self.dialogs = Dialogs(session)
         self.files = FileDialogs(self.dialogs)
         self.menu_bar = MenuBar(menus(self.dialogs, self.files, self._exit))
@@ -41,14 +43,12 @@ class App:
     @property
     def scene(self) -> Scene:
         scene = Scene.from_session(self.session, self.window.size, self._cursor)
-        if (
-            self.dialogs.current and not scene.urgent
-        ):  # the table's prompt names keys that a dialog takes
+        if self.dialogs.current and not scene.urgent:
+            # The table's prompt names keys that the dialog would take, so hide the prompt.
             scene = scene._replace(status="")
         enabled = tuple(name for name in BUTTONS if self.menu_bar.item(name).enabled())
-        return scene._replace(
-            enabled=enabled, pointed=self._pointed if self._pointed in enabled else ""
-        )
+        pointed = self._pointed if self._pointed in enabled else ""
+        return scene._replace(enabled=enabled, pointed=pointed)
 
     def _exit(self) -> None:
         def leave() -> None:
@@ -65,7 +65,8 @@ class App:
         clock = pygame.Clock()
         try:
             while self.running:
-                clock.tick(frame_rate(self.frame()))
+                has_drawn = self.frame()
+                clock.tick(frame_rate(has_drawn))
         finally:
             self.dialogs.dismiss()  # which also stops a review
             self.session.record.remember("size", self.window.size)
@@ -73,36 +74,47 @@ class App:
 
     def frame(self) -> bool:
         """Return whether anything was drawn."""
-        session, style = self.session, Style.fitting(self.window.size)
+        session = self.session
+        style = Style.fitting(self.window.size)
         self.menu_bar.style = style
         self.dialogs.restyle(style)
+
         for event in pygame.event.get():
             self.handle(event)
         session.poll()
         if self.dialogs.current and self.dialogs.current.tick():
             self._settling = max(self._settling, 1)
+
         self.table.show(session.game.board, session.preferences.animations)
         if not (self.dialogs.current or self.menu_bar.open or self.table.gliding):
             self._speak_up()
-        session.game.run_clock(not (self.dialogs.current or self._minimised or session.dealing))
+        is_paused = self.dialogs.current is not None or self._minimised or session.dealing
+        session.game.run_clock(not is_paused)
         return self._draw()
 
     def _speak_up(self) -> None:
-        session, match = self.session, self.session.match
+        session = self.session
+        awaits_rival = isinstance(session.match, Race) and not session.match.rival_is_done
         if session.notices:
             self.dialogs.notice(session.notices.pop(0))
-        elif session.result_due and not (isinstance(match, Race) and not match.rival_is_done):
+        elif session.result_due and not awaits_rival:
             session.result_due = False
             show_result(self.dialogs)
 
     def handle(self, event: pygame.Event) -> None:
-        key = _ALSO.get(key_name(event), key_name(event)) if event.type == pygame.KEYDOWN else None
+        key: str | None = None
+        if event.type == pygame.KEYDOWN:
+            pressed = key_name(event)
+            key = _ALSO.get(pressed, pressed)
         shortcut = self.menu_bar.shortcut(key) if key else None
-        dialog, self._settling = self.dialogs.current, _SETTLING_FRAMES
+        dialog = self.dialogs.current
+        self._settling = _SETTLING_FRAMES
+
         if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
             self._exit()
         elif event.type in (pygame.WINDOWMINIMIZED, *UNCOVERED):
-            self._minimised, self._drawn = event.type == pygame.WINDOWMINIMIZED, None
+            self._minimised = event.type == pygame.WINDOWMINIMIZED
+            self._drawn = None
         elif dialog and not (shortcut and dialog.passes(shortcut.keys) and shortcut.enabled()):
             dialog.handle(event)
         elif not dialog and self.menu_bar.handle(event):
@@ -114,10 +126,10 @@ class App:
             self._press(key)
         elif event.type == pygame.MOUSEBUTTONDOWN:
             self._click(event.button, event.pos)
-        elif event.type in (pygame.MOUSEMOTION, pygame.WINDOWLEAVE):
-            self._pointed = (
-                self.scene.button_at(event.pos) if event.type == pygame.MOUSEMOTION else ""
-            )
+        elif event.type == pygame.MOUSEMOTION:
+            self._pointed = self.scene.button_at(event.pos)
+        elif event.type == pygame.WINDOWLEAVE:
+            self._pointed = ""
         elif event.type == pygame.DROPFILE:
             try:
                 self.files.open_file(Path(event.file))
@@ -140,20 +152,27 @@ class App:
         action = self.scene.layout.action_at(self.session.game.board, point)
         if button == pygame.BUTTON_RIGHT:
             self.session.move(DRAW)
-        elif button == pygame.BUTTON_LEFT and action is not None:
-            self.session.move(action)
-        elif button == pygame.BUTTON_LEFT and (name := self.scene.button_at(point)):
-            self.menu_bar.choose(self.menu_bar.item(name))
+        elif button == pygame.BUTTON_LEFT:
+            if action is not None:
+                self.session.move(action)
+            elif name := self.scene.button_at(point):
+                self.menu_bar.choose(self.menu_bar.item(name))
 
     def _draw(self) -> bool:
-        surface, scene, dialog = self.window.get_surface(), self.scene, self.dialogs.current
-        above = (
-            self.table.gliding and time.monotonic(),
-            (self.menu_bar.open, self.menu_bar.row),
-            dialog and (dialog.sheet, dialog.error),
-        )
-        last, self._drawn = self._drawn, (scene, above)
-        if changed := last != self._drawn:
+        surface = self.window.get_surface()
+        scene = self.scene
+        dialog = self.dialogs.current
+
+        # While a card glides, the time makes each frame differ from the last.
+        glide = time.monotonic() if self.table.gliding else None
+        menu = (self.menu_bar.open, self.menu_bar.row)
+        sheet = (dialog.sheet, dialog.error) if dialog else None
+        above = (glide, menu, sheet)
+        last = self._drawn
+        self._drawn = (scene, above)
+
+        changed = last != self._drawn
+        if changed:
             if last and last[1] == above and last[0]._replace(time=scene.time) == scene:
                 surface.set_clip(scene.layout.panel)  # only the clock has moved
             scene.draw(surface, self.table)
@@ -164,9 +183,11 @@ class App:
                 surface.blit(shade)
                 self._settling = _SETTLING_FRAMES
             surface.set_clip(None)
+
         if dialog and self._settling:
             dialog.sheet.draw(surface, dialog.focus, dialog.error)
-            changed, self._settling = True, max(self._settling - 1, 0)
+            changed = True
+            self._settling = max(self._settling - 1, 0)
         if changed:
             self.window.flip()
         return changed

@@ -9,7 +9,10 @@ Outcome = TypeVar("Outcome")
 
 
 def in_background(work: Callable[[], Outcome]) -> Future[Outcome]:
-    """Unlike an executor's, this thread does not keep the program open after its window has closed."""
+    """Start the work on a new thread.
+
+    Unlike an executor's thread, it does not keep the program open after the window has closed.
+    """
     future: Future[Outcome] = Future()
 
     def run() -> None:

@@ -1,4 +1,4 @@
-"""Advice on a game in progress: a hint with its reasons, and answers that peek at the stock's order."""
+"""Advice during a game: a hint with its reasons, and answers that peek at the stock's order."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -20,42 +20,49 @@ _PEEKED = "This peeked at the stock's order, and counts as help."
 
 class Advice(NamedTuple):
     text: str
-    moves: tuple[int, ...] = ()  # to mark on the table, up to the next draw
-    line: tuple[
-        int, ...
-    ] = ()  # a whole winning line, which stays on show while the player follows it
+    # The moves to mark on the table, up to the next draw.
+    moves: tuple[int, ...] = ()
+    # A whole winning line, which stays on show while the player follows it.
+    line: tuple[int, ...] = ()
 
 
-Question = Callable[[Deal, Sequence[Board]], Advice]  # of a game's boards so far
+# A question is asked of a deal, and of the game's boards so far.
+Question = Callable[[Deal, Sequence[Board]], Advice]
 
 
 def hint(deal: Deal, boards: Sequence[Board]) -> Advice:
-    """The expert's move. It is given only what the player sees."""
+    """The expert's move. The expert is given only what the player sees."""
     board = boards[-1]
     expert = load("built-in:expert", budget=_HINT_BUDGET, **deal.variant.as_keywords())
     assert isinstance(expert, ExpertAgent)
     chances, exact = expert.assess(board.observe())
+
     game = Game(deal._replace(board=board))
     while DRAW not in game.actions and not game.over:
-        game.move(
-            int(expert.act(game.board.observe().at(None).as_dict(), np.array([game.mask]))[0])
-        )
+        observation = game.board.observe().at(None).as_dict()
+        masks = np.array([game.mask])
+        game.move(int(expert.act(observation, masks)[0]))
+
     action = game.actions[0]
-    text, run = (
-        f"Hint: {move_in_words(board, action)}.",
-        [move for move in game.actions if move != DRAW],
-    )
-    if run:
-        ranks = " ".join(
-            RANK_NAMES[rank_of(later.waste)] for later in game.boards[1 : len(run) + 1]
-        )
-        text += f" It begins the run {ranks}." if run[1:] else " The run stops there."
-    return Advice(f"{text}\n{_odds(board, action, chances, exact)}", tuple(run or game.actions))
+    text = f"Hint: {move_in_words(board, action)}."
+    run = [move for move in game.actions if move != DRAW]
+    if len(run) > 1:
+        after_plays = game.boards[1 : len(run) + 1]
+        ranks = " ".join(RANK_NAMES[rank_of(later.waste)] for later in after_plays)
+        text += f" It begins the run {ranks}."
+    elif run:
+        text += " The run stops there."
+
+    marked = tuple(run or game.actions)
+    return Advice(f"{text}\n{_odds(board, action, chances, exact)}", marked)
 
 
 def _odds(board: Board, action: int, by_action: np.ndarray, exact: bool) -> str:
     if exact and not by_action.max():
-        return "Exact win chance 0%: no order of the stock wins from here, so this aims for fewer strokes."
+        return (
+            "Exact win chance 0%: no order of the stock wins from here, "
+            "so this aims for fewer strokes."
+        )
 
     def odds(move: int) -> str:
         return chance(float(by_action[move]), 1)
@@ -64,6 +71,7 @@ def _odds(board: Board, action: int, by_action: np.ndarray, exact: bool) -> str:
     others = [move for move in range(ACTIONS) if move != action and by_action[move] >= 0]
     if not others:
         return f"{text} It is the only move."
+
     other = max(others, key=lambda move: by_action[move])
     looks_better = by_action[other] * TIE > by_action[action]  # estimates can disagree
     rank = "Also good" if looks_better else "Next best"
@@ -83,6 +91,7 @@ def winning_line(deal: Deal, boards: Sequence[Board]) -> Advice:
 
 def following(line: tuple[int, ...]) -> Advice:
     keys = " ".join("D" if action == DRAW else str(action + 1) for action in line)
+    # Mark the plays before the next draw, or the draw itself if it comes first.
     moves = line[: max(line.index(DRAW), 1)] if DRAW in line else line
     return Advice(f"A winning line, by column, with D for a draw. {_PEEKED}\n{keys}", moves, line)
 
@@ -91,7 +100,8 @@ def _lost(deal: Deal, boards: Sequence[Board]) -> Advice:
     def strokes(board: Board) -> int:
         return solve(board, **deal.variant.as_keywords()).min_strokes
 
-    winnable = bisect_left(boards, 1, key=strokes)  # no move lowers the fewest strokes
+    # No move lowers the fewest strokes, so the boards that could be won all come first.
+    winnable = bisect_left(boards, 1, key=strokes)
     moves = count(len(boards) - winnable, "move")
     past = f"It could have been won {moves} ago." if winnable else "It could never have been won."
     best = count(strokes(boards[-1]), "stroke")

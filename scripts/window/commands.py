@@ -23,7 +23,10 @@ def menus(dialogs: Dialogs, files: FileDialogs, leave: Action) -> dict[str, list
         def is_on() -> bool:
             return getattr(session.preferences, name)
 
-        return Item(text, lambda: change(**{name: not is_on()}), keys, checked=is_on)
+        def toggle() -> None:
+            change(**{name: not is_on()})
+
+        return Item(text, toggle, keys, checked=is_on)
 
     def starter(text: str, action: Action, keys: str) -> Item:
         return Item(text, partial(dialogs.leave_for, action), keys)
@@ -66,7 +69,7 @@ def menus(dialogs: Dialogs, files: FileDialogs, leave: Action) -> dict[str, list
             switch("Animations", "animations"),
         ],
         "Help": [
-            Item(topic, partial(dialogs.help, topic), "" if n else "F1")
-            for n, topic in enumerate(PAGES)
+            Item(topic, partial(dialogs.help, topic), "F1" if index == 0 else "")
+            for index, topic in enumerate(PAGES)
         ],
     }

@@ -1,4 +1,4 @@
-"""One person's game: a batch of one, with the history, clock and marks of help that a window adds."""
+"""One person's game: a batch of one, and the window's history, clock and marks of help."""
 
 import math
 import time
@@ -18,8 +18,14 @@ from golf_env.variant import Variant
 from golf_scripts.window.wording import in_words, listed, rule_for, rules_in_words
 
 SECOND_PLAYER = "Player 2"
+
 # The record stores these words.
-HINTS, UNDO, PEEK, REPEAT, REVIEW = "hints", "Backup", "peek", "repeat", "review"
+HINTS = "hints"
+UNDO = "Backup"
+PEEK = "peek"
+REPEAT = "repeat"
+REVIEW = "review"
+
 AIDS = {
     HINTS: "hints",
     UNDO: "Undo",
@@ -39,7 +45,7 @@ class Deal(NamedTuple):
     board: Board
     variant: Variant
     number: int | None = None
-    winnable: bool = False  # whether it was picked for that
+    winnable: bool = False  # whether the deal was picked because it can be won
 
     @classmethod
     def numbered(cls, number: int, variant: Variant) -> "Deal":
@@ -54,22 +60,23 @@ class Game:
         self, deal: Deal, player: str = "", actions: Iterable[int] = (), seconds: float = 0
     ) -> None:
         """Stored `actions` that are not legal raise an InputError."""
-        self.deal, self.player = deal, player
+        self.deal = deal
+        self.player = player
         self.id = uuid.uuid4().hex
         self.undone: list[int] = []
         self.aids: set[str] = set()
-        self.first_ending: Game | None = (
-            None  # a copy of this game as it first ended, if that was taken back
-        )
+        # A copy of this game as it first ended, if that ending was taken back.
+        self.first_ending: Game | None = None
         self._settings = Settings(deal.variant, "activity", illegal="raise")
-        self._seconds, self._has_moved = seconds, False
+        self._seconds = seconds
+        self._has_moved = False
         self._running_since: float | None = None
         self._replay(actions)
 
     def _replay(self, actions: Iterable[int]) -> None:
         self._batch = Batch.from_rows(self.deal.board.to_row()[None], self._settings)
         self.actions: list[int] = []
-        self.boards = [self.deal.board]  # before each action, and then now
+        self.boards = [self.deal.board]  # the board before each action, and then the present board
         self.points = 0
         for action in actions:
             self._step(action)
@@ -77,26 +84,31 @@ class Game:
     def _step(self, action: int) -> None:
         if objection := self.objection(action):
             raise InputError(f"move {len(self.actions) + 1} is not allowed: {objection}")
-        self.points += int(self._batch.move([action], idle=np.zeros(1, bool)).rewards[0])
+        outcome = self._batch.move([action], idle=np.zeros(1, bool))
+        self.points += int(outcome.rewards[0])
         self.actions.append(action)
         self.boards.append(self._batch.board(0))
 
     def _exact_seconds(self) -> float:
-        return self._seconds + (
-            0 if self._running_since is None else time.monotonic() - self._running_since
-        )
+        if self._running_since is None:
+            return self._seconds
+        return self._seconds + (time.monotonic() - self._running_since)
 
     @property
     def seconds(self) -> float:
-        """In whole tenths, so that nothing that shows or stores them rounds up past the table's clock."""
+        """The time played, in whole tenths of a second.
+
+        So nothing that shows or stores the time rounds it up past the table's clock.
+        """
         return math.floor(10 * self._exact_seconds()) / 10
 
     def run_clock(self, running: bool) -> None:
-        """Even when it is let run, the clock waits for a first move and stops at the last."""
+        """Start or stop the clock. It never runs before a first move, or after the last move."""
         self._seconds = self._exact_seconds()
-        self._running_since = (
-            time.monotonic() if running and self._has_moved and not self.over else None
-        )
+        if running and self._has_moved and not self.over:
+            self._running_since = time.monotonic()
+        else:
+            self._running_since = None
 
     @property
     def has_begun(self) -> bool:
@@ -108,8 +120,10 @@ class Game:
 
     @property
     def result(self) -> "Game | None":
-        """What counts in a round or a race: its first ending, once it has had one."""
-        return self.first_ending or (self if self.over else None)
+        """What counts in a round or a race: the game's first ending, once it has had one."""
+        if self.first_ending:
+            return self.first_ending
+        return self if self.over else None
 
     @property
     def board(self) -> Board:
@@ -131,13 +145,16 @@ class Game:
             return "there is no such pile"
         if self.mask[action]:
             return None
+
         why = in_words(self._batch.why_illegal(0, action))
-        misfit = action != DRAW and self.board.columns[action]
-        return f"{why}. {rule_for(self.board.waste, self.deal.variant)}" if misfit else why
+        if action == DRAW or not self.board.columns[action]:
+            return why
+        return f"{why}. {rule_for(self.board.waste, self.deal.variant)}"
 
     def move(self, action: int) -> None:
         self._step(action)
-        self.undone = self.undone[:-1] if self.undone[-1:] == [action] else []
+        is_redo = self.undone[-1:] == [action]
+        self.undone = self.undone[:-1] if is_redo else []
         self._has_moved = True
         self.run_clock(True)
 
@@ -145,6 +162,7 @@ class Game:
         if self.over and not self.first_ending:
             self.first_ending = Game(self.deal, self.player, self.actions, self.seconds)
             self.first_ending.aids = set(self.aids)
+
         kept = len(self.actions) - moves
         self.undone += reversed(self.actions[kept:])
         self._replay(self.actions[:kept])

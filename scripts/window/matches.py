@@ -32,7 +32,10 @@ class Round:
 
 def against_par(strokes: list[int]) -> str:
     lead = sum(strokes) - PAR * len(strokes)
-    return f"{abs(lead)} {'over' if lead > 0 else 'under'} par" if lead else "level with par"
+    if not lead:
+        return "level with par"
+    side = "over" if lead > 0 else "under"
+    return f"{abs(lead)} {side} par"
 
 
 class Finish(NamedTuple):
@@ -49,8 +52,10 @@ class Finish(NamedTuple):
 
     @classmethod
     def from_stored(cls, fields: dict[str, Any]) -> "Finish":
-        numbers = int(fields["cleared"]), int(fields["draws"]), float(fields["seconds"])
-        return cls(str(fields["player"]), *numbers, bool(fields["helped"]))
+        cleared = int(fields["cleared"])
+        draws = int(fields["draws"])
+        seconds = float(fields["seconds"])
+        return cls(str(fields["player"]), cleared, draws, seconds, bool(fields["helped"]))
 
 
 @dataclass
@@ -58,9 +63,8 @@ class Race:
     kind = "race"
     opponent: str
     games: list[Game] = field(default_factory=list)
-    rival: Finish | None = (
-        None  # of an agent's game, which stays out of sight since it shows the stock
-    )
+    # How an agent finished. The agent's game stays out of sight, since it would show the stock.
+    rival: Finish | None = None
     rival_is_ready: bool = True
     _playing: Future[Finish] | None = None
 
@@ -68,23 +72,27 @@ class Race:
         """Set the agent off in the background. Its clock starts once it has compiled."""
 
         def play() -> Finish:
-            agent, start = make_agent(), deal.board
+            agent = make_agent()
+            start = deal.board
             warm_up(agent)
-            self.rival_is_ready, began = True, time.perf_counter()
-            *_, end = replay(
-                start, play_board(agent, self.opponent, start, deal.variant), deal.variant
-            )
-            cleared, draws = start.strokes - end.strokes, len(start.stock) - len(end.stock)
+            self.rival_is_ready = True
+
+            began = time.perf_counter()
+            actions = play_board(agent, self.opponent, start, deal.variant)
+            *_, end = replay(start, actions, deal.variant)
+            cleared = start.strokes - end.strokes
+            draws = len(start.stock) - len(end.stock)
             return Finish(self.opponent, cleared, draws, time.perf_counter() - began)
 
         self.rival_is_ready = False
         self._playing = in_background(play)
 
     def rival_has_just_finished(self) -> bool:
-        """It raises whatever stopped the agent."""
+        """If an error stopped the agent, this raises that error."""
         if not (self._playing and self._playing.done()):
             return False
-        self.rival, self._playing = self._playing.result(), None
+        self.rival = self._playing.result()
+        self._playing = None
         return True
 
     @property
@@ -96,8 +104,10 @@ class Race:
         return len(self.finishes()) == 2 and self.games[-1].over
 
     def finishes(self) -> list[Finish]:
-        own = [Finish.from_game(game.result) for game in self.games if game.result]
-        return [*own, *filter(None, [self.rival])]
+        finishes = [Finish.from_game(game.result) for game in self.games if game.result]
+        if self.rival:
+            finishes.append(self.rival)
+        return finishes
 
 
 Match = Round | Race
@@ -114,11 +124,13 @@ def title_of(game: Game, match: Match | None) -> str:
 
 
 def verdict(first: Finish, second: Finish) -> str:
-    for how, lead in (
-        ("clearing more cards", first.cleared - second.cleared),
-        ("turning fewer stock cards", second.draws - first.draws),
-        ("finishing faster", round(second.seconds, 1) - round(first.seconds, 1)),
-    ):
+    leads = {
+        "clearing more cards": first.cleared - second.cleared,
+        "turning fewer stock cards": second.draws - first.draws,
+        "finishing faster": round(second.seconds, 1) - round(first.seconds, 1),
+    }
+    for how, lead in leads.items():
         if lead:
-            return f"{player_name((first if lead > 0 else second).player)} won by {how}."
+            winner = first if lead > 0 else second
+            return f"{player_name(winner.player)} won by {how}."
     return "A dead heat."

@@ -1,6 +1,6 @@
 """The menu bar, by mouse or by keyboard. pygame_gui has none."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import pygame
@@ -8,7 +8,8 @@ import pygame
 from golf_scripts.window.style import ACCENT, FAINT, INK, PAPER, RULE, WASH, Style
 
 BAR_HEIGHT = 28
-_ROW, _WIDTH = 25, 290
+_ROW = 25
+_WIDTH = 290
 
 
 class Item(NamedTuple):
@@ -24,7 +25,9 @@ def key_name(event: pygame.Event) -> str:
     ctrl = "Ctrl+" if event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI) else ""
     alt = "Alt+" if event.mod & pygame.KMOD_ALT else ""
     name = pygame.key.name(event.key).strip("[]").title()  # the keypad's keys are in brackets
-    return ctrl + alt + {"Return": "Enter"}.get(name, name)
+    if name == "Return":
+        name = "Enter"
+    return ctrl + alt + name
 
 
 class MenuBar:
@@ -41,17 +44,19 @@ class MenuBar:
 
     def item_rect(self, title: str, row: int) -> pygame.Rect:
         px = self.style.px
-        return pygame.Rect(
-            self.title_rect(title).left, px(BAR_HEIGHT) + row * px(_ROW), px(_WIDTH), px(_ROW)
-        )
+        left = self.title_rect(title).left
+        top = px(BAR_HEIGHT) + row * px(_ROW)
+        return pygame.Rect(left, top, px(_WIDTH), px(_ROW))
+
+    def _items(self) -> Iterator[Item]:
+        for items in self.menus.values():
+            yield from items
 
     def shortcut(self, keys: str) -> Item | None:
-        return next(
-            (item for items in self.menus.values() for item in items if item.keys == keys), None
-        )
+        return next((item for item in self._items() if item.keys == keys), None)
 
     def item(self, label: str) -> Item:
-        return next(item for items in self.menus.values() for item in items if item.label == label)
+        return next(item for item in self._items() if item.label == label)
 
     def choose(self, item: Item) -> None:
         if item.enabled():
@@ -59,10 +64,11 @@ class MenuBar:
             item.action()
 
     def _show(self, title: str | None) -> None:
-        self.open, self.row = title, 0
+        self.open = title
+        self.row = 0
 
     def handle(self, event: pygame.Event) -> bool:
-        """Return whether the event was the menus' own."""
+        """Return whether the menus used the event."""
         was_open = self.open is not None
         if event.type == pygame.KEYDOWN:
             self._press(key_name(event))
@@ -79,20 +85,23 @@ class MenuBar:
             if self.title_rect(title).collidepoint(point):
                 self._show(None if click and title == self.open else title)
                 return
-        for row, item in enumerate(self.menus[self.open] if self.open else ()):
-            if self.open and self.item_rect(self.open, row).collidepoint(point):
-                self.row = row
-                if click:
-                    self.choose(item)
-                return
+
+        if self.open:
+            for row, item in enumerate(self.menus[self.open]):
+                if self.item_rect(self.open, row).collidepoint(point):
+                    self.row = row
+                    if click:
+                        self.choose(item)
+                    return
+
         if click:
             self.open = None
 
     def _press(self, key: str) -> None:
         titles = list(self.menus)
-        openers = {f"Alt+{title[0]}": title for title in titles} | {
-            "F10": None if self.open else titles[0]
-        }
+        openers: dict[str, str | None] = {f"Alt+{title[0]}": title for title in titles}
+        openers["F10"] = None if self.open else titles[0]
+
         if key in openers:
             self._show(openers[key])
         elif self.open is None:
@@ -100,18 +109,19 @@ class MenuBar:
         elif key == "Escape":
             self.open = None
         elif key in ("Left", "Right"):
-            self._show(
-                titles[(titles.index(self.open) + (1 if key == "Right" else -1)) % len(titles)]
-            )
+            step = 1 if key == "Right" else -1
+            self._show(titles[(titles.index(self.open) + step) % len(titles)])
         elif key in ("Up", "Down"):
-            self.row = (self.row + (1 if key == "Down" else -1)) % len(self.menus[self.open])
+            step = 1 if key == "Down" else -1
+            self.row = (self.row + step) % len(self.menus[self.open])
         elif key in ("Enter", "Space"):
             self.choose(self.menus[self.open][self.row])
         elif item := self.shortcut(key):
             self.choose(item)
 
     def draw(self, surface: pygame.Surface) -> None:
-        px, words = self.style.px, self.style.words
+        px = self.style.px
+        words = self.style.words
         surface.fill(PAPER, (0, 0, surface.width, px(BAR_HEIGHT)))
         for title in self.menus:
             place = self.title_rect(title)
@@ -119,14 +129,28 @@ class MenuBar:
             surface.blit(words(title), words(title).get_rect(center=place.center))
         if self.open is None:
             return
+
         for row, item in enumerate(self.menus[self.open]):
-            place, lit = self.item_rect(self.open, row), row == self.row
-            surface.fill((ACCENT if item.enabled() else WASH) if lit else PAPER, place)
-            ink = FAINT if not item.enabled() else PAPER if lit else INK
-            label, keys = words(item.label, ink), words(item.keys, ink if lit else FAINT)
-            surface.blit(label, label.get_rect(midleft=place.move(px(30), 0).midleft))
-            surface.blit(keys, keys.get_rect(midright=place.move(-px(12), 0).midright))
-            if item.checked():
-                tick = [place.move(px(x), px(y)).midleft for x, y in ((9, 0), (13, 4), (21, -5))]
-                pygame.draw.lines(surface, ink, False, tick, px(2))
+            place = self.item_rect(self.open, row)
+            self._draw_item(surface, item, place, lit=row == self.row)
         pygame.draw.rect(surface, RULE, self.item_rect(self.open, 0).union(place), px(1))
+
+    def _draw_item(
+        self, surface: pygame.Surface, item: Item, place: pygame.Rect, lit: bool
+    ) -> None:
+        px = self.style.px
+        if item.enabled():
+            background = ACCENT if lit else PAPER
+            ink = PAPER if lit else INK
+        else:
+            background = WASH if lit else PAPER
+            ink = FAINT
+        surface.fill(background, place)
+
+        label = self.style.words(item.label, ink)
+        keys = self.style.words(item.keys, ink if lit else FAINT)
+        surface.blit(label, label.get_rect(midleft=place.move(px(30), 0).midleft))
+        surface.blit(keys, keys.get_rect(midright=place.move(-px(12), 0).midright))
+        if item.checked():
+            tick = [place.move(px(x), px(y)).midleft for x, y in ((9, 0), (13, 4), (21, -5))]
+            pygame.draw.lines(surface, ink, False, tick, px(2))

@@ -26,13 +26,15 @@ from golf_scripts.window.screen import (
 from golf_scripts.window.style import Style
 
 _GIF_SIZE = (640, 400)
-_GLIDE_FRAMES, _GLIDE_MILLISECONDS, _LAST_MILLISECONDS = 3, 40, 3000
+_GLIDE_FRAMES = 3
+_GLIDE_MILLISECONDS = 40
+_LAST_MILLISECONDS = 3000
 
 
 def _figures(
     boards: list[Board], move: int, ahead: bool = False, is_finished: bool = True
 ) -> dict[str, str]:
-    """They count the moves made or, looking `ahead`, name the move to come."""
+    """The panel's figures. They count the moves made or, with `ahead`, name the move to come."""
     over = move == len(boards) - 1
     figures = {
         "Strokes": str(boards[move].strokes),
@@ -68,12 +70,14 @@ def write_gif(
     boards: list[Board], title: str, seconds_a_move: float, path: Path, size: Size
 ) -> None:
     pictures, durations = zip(*_frames(boards, title, seconds_a_move, size), strict=True)
+
     # One palette for all frames, so that the file stores only what moves.
     samples = pictures[:: max(1, len(pictures) // 8)]
     strip = Image.new("RGB", (_GIF_SIZE[0], _GIF_SIZE[1] * len(samples)))
     for index, sample in enumerate(samples):
         strip.paste(sample, (0, index * _GIF_SIZE[1]))
     palette = strip.quantize(255)
+
     first, *others = (
         picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures
     )
@@ -95,25 +99,27 @@ class Playback(Panel):
         is_finished: bool = True,
         shape: Size = FULL,
     ) -> None:
-        self._boards, self._title, self._seconds_a_move, self._back = (
-            boards,
-            title,
-            seconds_a_move,
-            back,
-        )
-        self.table, self._last = GlidingTable(boards[0]), len(boards) - 1
-        self.move, self._paused, self._moved_at = 0, False, time.monotonic()
-        self._is_finished, self._shape, self._stale = is_finished, shape, True
+        self._boards = boards
+        self._title = title
+        self._seconds_a_move = seconds_a_move
+        self._back = back
+        self._is_finished = is_finished
+        self._shape = shape
+
+        self.table = GlidingTable(boards[0])
+        self._last = len(boards) - 1
+        self.move = 0
+        self._paused = False
+        self._moved_at = time.monotonic()
+        self._stale = True
 
     def height(self) -> int:
         return self.style.px(420)
 
     def go_to(self, move: int, pause: bool = True) -> None:
-        self.move, self._moved_at, self._stale = (
-            min(max(move, 0), self._last),
-            time.monotonic(),
-            True,
-        )
+        self.move = min(max(move, 0), self._last)
+        self._moved_at = time.monotonic()
+        self._stale = True
         self._paused = pause or self.move == self._last
         self.table.show(self._boards[self.move])
 
@@ -136,23 +142,21 @@ class Playback(Panel):
     def draw_position(self, surface: pygame.Surface, layout: Layout, ahead: bool = False) -> None:
         self._stale = self.table.gliding
         self.table.draw(surface, layout, self._back)
-        draw_panel(
-            surface,
-            layout,
-            _figures(self._boards, self.move, ahead, self._is_finished),
-            self._title,
-        )
+        figures = _figures(self._boards, self.move, ahead, self._is_finished)
+        draw_panel(surface, layout, figures, self._title)
 
     def draw(self, surface: pygame.Surface) -> None:
         """Fill the surface: the table, and under it whether it is playing and what the keys do."""
-        above = pygame.Rect(
-            0, 0, surface.width, max(surface.height - self.style.px(STATUS_HEIGHT), 1)
-        )
+        table_height = max(surface.height - self.style.px(STATUS_HEIGHT), 1)
+        above = pygame.Rect(0, 0, surface.width, table_height)
         self.draw_position(surface, Layout(above, self._shape))
+
         if self.move == self._last:
             state = "The end. Space plays it again"
+        elif self._paused:
+            state = "Paused. Space plays"
         else:
-            state = "Paused. Space plays" if self._paused else "Playing. Space pauses"
+            state = "Playing. Space pauses"
         words = f"{state}, Left and Right step, Home and End jump, and Escape closes."
         draw_status(surface, self.style, words, urgent=self._paused)
 
@@ -161,7 +165,8 @@ def show(
     window: pygame.Window, boards: list[Board], title: str, seconds_a_move: float, size: Size
 ) -> None:
     """Play the game through, and wait for Escape."""
-    playback, clock = Playback(boards, title, seconds_a_move, shape=size), pygame.Clock()
+    playback = Playback(boards, title, seconds_a_move, shape=size)
+    clock = pygame.Clock()
     while True:
         exposed = False
         for event in pygame.event.get():
@@ -170,7 +175,9 @@ def show(
                 return
             playback.press(key)
             exposed |= event.type in UNCOVERED
-        if stale := playback.tick() or exposed:
+
+        stale = playback.tick() or exposed
+        if stale:
             playback.style = Style.fitting(window.size)
             playback.draw(window.get_surface())
             window.flip()

@@ -35,21 +35,24 @@ class GameReview:
 
     def luck(self, move: int) -> float:
         """What the card that was drawn was worth, beyond what could be expected."""
-        drew = self.verdict(move).action == DRAW
-        return self.before(move + 1) - (self.before(move) - self.loss(move)) if drew else 0.0
+        if self.verdict(move).action != DRAW:
+            return 0.0
+        expected = self.before(move) - self.loss(move)
+        return self.before(move + 1) - expected
 
     def mistakes(self) -> list[int]:
         return [move for move in self.moves if self.loss(move)]
 
     def account(self) -> dict[str, str]:
-        """It adds up: the first figure and the two changes make the last."""
+        """Four figures that add up: the first figure and the two changes make the last."""
         start = f"move {self.first + 1}" if self.first else "the deal"
+        mistakes = count(len(self.mistakes()), "mistake")
+        given_away = sum(map(self.loss, self.moves))
+        luck = sum(map(self.luck, self.moves))
         return {
             f"Win chance at {start}": f"{self.before(self.first):.2%}",
-            f"Your {count(len(self.mistakes()), 'mistake')}": _signed(
-                -sum(map(self.loss, self.moves))
-            ),
-            "Luck of the draws": _signed(sum(map(self.luck, self.moves))),
+            f"Your {mistakes}": _signed(-given_away),
+            "Luck of the draws": _signed(luck),
             "Win chance at the end": f"{self.final:.2%}",
         }
 
@@ -60,18 +63,23 @@ class GameReview:
             )
         if move not in self.moves:
             return "The game went no further."
+
         verdict = self.verdict(move)
-        board, before = verdict.board, self.before(move)
-        text = (
-            f"Win chance {chance(before, 2)}. You chose to {move_in_words(board, verdict.action)}"
-        )
+        board = verdict.board
+        before = self.before(move)
+        chosen = move_in_words(board, verdict.action)
+        text = f"Win chance {chance(before, 2)}. You chose to {chosen}"
         if verdict.given_away:
             better = move_in_words(board, verdict.best_action)
             text += f", which gave away {chance(verdict.given_away, 2)}.\nBetter: {better}."
+        elif before:
+            text += ". No move was better."
         else:
-            text += ". No move was better." if before else ". No order of the stock wins from here."
+            text += ". No order of the stock wins from here."
+
         if verdict.action == DRAW and before:
-            text += f"\nYou drew {in_words(card_name(board.stock[0]))}: luck of {_signed(self.luck(move))}."
+            drawn = in_words(card_name(board.stock[0]))
+            text += f"\nYou drew {drawn}: luck of {_signed(self.luck(move))}."
         return text
 
 
@@ -80,14 +88,20 @@ def _signed(change: float) -> str:
 
 
 def review_of(game: Game, progress: Callable[[float], None]) -> GameReview:
-    """Begin as early as memory allows. Each draw about halves the memory that the rest of the game needs."""
+    """Review the game from as early a move as memory allows.
+
+    Each draw about halves the memory that the rest of the game needs.
+    """
     # Judging one more move gives the win chance at which an unfinished game was left.
     further = [] if game.over else [game.mask.index(True)]
     after_draws = [move for move, action in enumerate(game.actions[:-1], 1) if action == DRAW]
-    jobs, shortage = max(usable_cores() - 1, 1), ""  # One core is the window's.
+    jobs = max(usable_cores() - 1, 1)  # One core is left for the window.
+
+    shortage = ""
     for first in (0, *after_draws):
         progress(0)
-        board, actions = game.boards[first], game.actions[first:] + further
+        board = game.boards[first]
+        actions = game.actions[first:] + further
         try:
             verdicts = review_game(board, actions, game.deal.variant, "win", jobs, progress)
         except MemoryError as error:

@@ -1,4 +1,4 @@
-"""What lies under the menus and dialogs: the table and its buttons, the unseen ranks and the status line."""
+"""What lies under the menus and dialogs: the table, its buttons, unseen ranks and status line."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -24,16 +24,22 @@ from golf_scripts.window.style import CURSOR, Style
 from golf_scripts.window.wording import clock, player_name
 
 BUTTONS = ("Undo", "Hint", "New")  # each does what the menus' item of that name does
-_BUTTON_WIDTH, _BUTTON_HEIGHT = 1.1, 0.4  # in card widths
+_BUTTON_WIDTH = 1.1  # in card widths
+_BUTTON_HEIGHT = 0.4  # in card widths
 _UNSEEN_HEIGHT = 46
-_STRIP, _SPENT, _POINTED = "#0c3a24", "#4f7d63", "#2a8a58"
+_STRIP = "#0c3a24"
+_SPENT = "#4f7d63"
+_POINTED = "#2a8a58"
 
 
 def _news(session: Session) -> str:
-    race, lines = (
-        session.match,
-        [session.message or (session.advice.text if session.advice else "")],
-    )
+    lines: list[str] = []
+    if session.message:
+        lines.append(session.message)
+    elif session.advice:
+        lines.append(session.advice.text)
+
+    race = session.match
     if isinstance(race, Race):
         rival = player_name(race.opponent)
         if not race.rival_is_ready:
@@ -70,57 +76,65 @@ class Scene(NamedTuple):
 
     @classmethod
     def from_session(cls, session: Session, size: tuple[int, int], cursor: int | None) -> "Scene":
-        game, advice, preferences = session.game, session.advice, session.preferences
+        game = session.game
         news = _news(session)
-        stock = Counter(map(rank_of, game.board.stock))
+        unseen: tuple[int, ...] = ()
+        if session.preferences.unseen:
+            stock = Counter(map(rank_of, game.board.stock))
+            unseen = tuple(stock[rank] for rank in range(1, RANKS + 1))
+
         return cls(
-            size,
-            game.board,
-            preferences.deck,
-            title_of(game, session.match),
-            game.points,
-            clock(game.seconds),
-            news or _prompt(session),
-            bool(news),
-            advice.moves if advice else (),
-            cursor,
-            tuple(stock[rank] for rank in range(1, RANKS + 1)) if preferences.unseen else (),
+            size=size,
+            board=game.board,
+            deck=session.preferences.deck,
+            title=title_of(game, session.match),
+            points=game.points,
+            time=clock(game.seconds),
+            status=news or _prompt(session),
+            urgent=bool(news),
+            marked=session.advice.moves if session.advice else (),
+            cursor=cursor,
+            unseen=unseen,
         )
 
     @property
     def layout(self) -> Layout:
-        (width, height), px = self.size, Style.fitting(self.size).px
-        below = px(STATUS_HEIGHT) + (px(_UNSEEN_HEIGHT) if self.unseen else 0)
-        return Layout(
-            pygame.Rect(0, px(BAR_HEIGHT), width, max(height - px(BAR_HEIGHT) - below, 1))
-        )
+        width, height = self.size
+        px = Style.fitting(self.size).px
+        above = px(BAR_HEIGHT)
+        below = px(STATUS_HEIGHT)
+        if self.unseen:
+            below += px(_UNSEEN_HEIGHT)
+        return Layout(pygame.Rect(0, above, width, max(height - above - below, 1)))
 
     @property
     def buttons(self) -> dict[str, pygame.Rect]:
-        """They are stacked at the panel's right end."""
-        panel, unit = self.layout.panel, self.layout.unit
-        top = pygame.Rect(0, 0, _BUTTON_WIDTH * unit, _BUTTON_HEIGHT * unit).move_to(
-            topright=panel.topright
-        )
+        """The buttons are stacked at the panel's right end."""
+        panel = self.layout.panel
+        unit = self.layout.unit
+        button = pygame.Rect(0, 0, _BUTTON_WIDTH * unit, _BUTTON_HEIGHT * unit)
+        top = button.move_to(topright=panel.topright)
         pitch = (panel.height - top.height) / (len(BUTTONS) - 1)
         return {name: top.move(0, index * pitch) for index, name in enumerate(BUTTONS)}
 
     def button_at(self, point: tuple[int, int]) -> str:
-        """Its name, if one is there and can be pressed."""
+        """The name of the button at this point, or "" if no button there can be pressed."""
         return next((name for name in self.enabled if self.buttons[name].collidepoint(point)), "")
 
     def draw(self, surface: pygame.Surface, table: GlidingTable) -> None:
-        layout, style = self.layout, Style.fitting(self.size)
+        layout = self.layout
+        style = Style.fitting(self.size)
         table.draw(surface, layout, self.deck)
+
         figures = {
             "Strokes": str(self.board.strokes),
             "Points": str(self.points),
             "Time": self.time,
         }
-        draw_panel(
-            surface, layout, figures, self.title, spare=round((_BUTTON_WIDTH + 0.15) * layout.unit)
-        )
+        room_for_buttons = round((_BUTTON_WIDTH + 0.15) * layout.unit)
+        draw_panel(surface, layout, figures, self.title, spare=room_for_buttons)
         self._draw_buttons(surface, layout.unit)
+
         number_columns(surface, layout)
         if self.cursor is not None:
             outline(surface, layout.source(self.board, self.cursor), CURSOR)
@@ -133,7 +147,8 @@ class Scene(NamedTuple):
     def _draw_buttons(self, surface: pygame.Surface, unit: int) -> None:
         for name, place in self.buttons.items():
             ink = CHALK if name in self.enabled else _SPENT
-            fill, radius = _POINTED if name == self.pointed else _STRIP, unit // 14
+            fill = _POINTED if name == self.pointed else _STRIP
+            radius = unit // 14
             pygame.draw.rect(surface, fill, place, border_radius=radius)
             pygame.draw.rect(surface, _SPENT, place, 1, radius)
             text = label(name, round(0.18 * unit), ink)
@@ -144,6 +159,7 @@ class Scene(NamedTuple):
         surface.fill(_STRIP, strip)
         name = style.words("Unseen", FAINT_CHALK)
         surface.blit(name, name.get_rect(left=layout.stock.left, centery=strip.centery))
+
         pitch = (layout.panel.right - layout.waste.left) / RANKS
         for index, number in enumerate(self.unseen):
             x = layout.waste.left + (index + 0.5) * pitch

@@ -27,33 +27,37 @@ _RANDOM_DEALS = 1_000_000
 
 
 def random_deal(variant: Variant, winnable: bool) -> Deal:
-    numbers = iter(lambda: random.randint(1, _RANDOM_DEALS), None)
+    numbers = iter(lambda: random.randint(1, _RANDOM_DEALS), None)  # It never ends.
     number = next(winnable_deals(numbers, **variant.as_keywords()) if winnable else numbers)
     return Deal.numbered(number, variant)._replace(winnable=winnable)
 
 
 class Session:
-    """The window reads the attributes each frame, and clears `notices` and `result_due` once shown."""
+    """The game on the table, and what the window has to say about it.
+
+    The window reads the attributes each frame. It clears `notices` and `result_due` once it has
+    shown them.
+    """
 
     def __init__(self, folder: Path) -> None:
-        # numba compiles for one thread at a time, so a first move would wait for an agent that is compiling.
+        # numba compiles for one thread at a time. Without this warm-up, a first move would wait
+        # for an agent that is compiling.
         warm_up(GreedyAgent())
+
         self.notices: list[str] = []
         self._told: set[str] = set()
-        self.record, self.unfinished = (
-            Record(folder, self._tell_once),
-            Unfinished(folder, self._tell_once),
-        )
+        self.record = Record(folder, self._tell_once)
+        self.unfinished = Unfinished(folder, self._tell_once)
         self.preferences = self.record.preferences()
+
         self.game = Game(Deal.numbered(1, self.variant))  # until one is started or resumed
         self.match: Match | None = None
         self.message = ""
         self.advice: coach.Advice | None = None
         self.result_due = False
         self.dealing = False  # whether the work in the background is to find a deal
-        self._work: tuple[Future[Any], Callable[[Any], None]] | None = (
-            None  # and what will use its outcome
-        )
+        # The work in the background, and the function that will use its outcome.
+        self._work: tuple[Future[Any], Callable[[Any], None]] | None = None
 
     def _tell_once(self, notice: str) -> None:
         if notice not in self._told:
@@ -86,11 +90,9 @@ class Session:
     def same_deal(self) -> Deal:
         """The cards on the table, under the rules that are now chosen."""
         deal = self.game.deal
-        return (
-            deal
-            if deal.variant == self.variant
-            else deal._replace(variant=self.variant, winnable=False)
-        )
+        if deal.variant == self.variant:
+            return deal
+        return deal._replace(variant=self.variant, winnable=False)
 
     @property
     def kind(self) -> str:
@@ -98,11 +100,19 @@ class Session:
 
     @property
     def in_progress(self) -> bool:
-        return not self.match.over if self.match else self.game.has_begun and not self.game.over
+        if self.match:
+            return not self.match.over
+        return self.game.has_begun and not self.game.over
 
     def start(self, deal: Deal, match: Match | None = None, player: str = "") -> None:
-        """A game that it replaces is in the record as unfinished, and can be resumed."""
-        left, abandoning = self.kind, self.in_progress and not (match and match is self.match)
+        """Begin a game.
+
+        If it replaces a game in progress, that game goes in the record as unfinished, and can be
+        resumed.
+        """
+        left = self.kind
+        is_same_match = match is not None and match is self.match
+        abandoning = self.in_progress and not is_same_match
         if abandoning:
             self.record.add(self.game, self.match)
             self.unfinished.abandon(self.game, self.match)
@@ -117,27 +127,31 @@ class Session:
             game.aids = self.record.aids(game.deal.board)
         if match:
             match.games.append(game)
-        self.game, self.match = game, match
+        self.game = game
+        self.match = match
         self._changed()
 
     def resume(self, saved: Saved) -> None:
-        """What was on the table waits in its turn."""
+        """Take up a saved game. The game that was on the table then waits to be resumed."""
         self.save()
         *_, game, match = self.unfinished.take(saved)
         if self.in_progress:
             self.record.add(self.game, self.match)
-        self.game, self.match = game, match
-        for each in match.games if match else ():
-            each.first_ending = self.record.first_ending(each)
+        self.game = game
+        self.match = match
+
+        if match:
+            for each in match.games:
+                each.first_ending = self.record.first_ending(each)
         if game.player != SECOND_PLAYER and not game.over:
-            game.aids |= self.record.aids(game.deal.board) - {
-                REPEAT
-            }  # the game is no repeat of itself
+            # The game is not a repeat of itself.
+            game.aids |= self.record.aids(game.deal.board) - {REPEAT}
             if self.record.has_seen_further(game):
                 game.aids.add(REPEAT)
-        if isinstance(race := self.match, Race) and not race.rival_is_done:
-            deal = self.game.deal
-            race.let_play(partial(load, race.opponent, **deal.variant.as_keywords()), deal)
+
+        if isinstance(match, Race) and not match.rival_is_done:
+            make_agent = partial(load, match.opponent, **game.deal.variant.as_keywords())
+            match.let_play(make_agent, game.deal)
         self._changed()
         self.message = f"Welcome back. Your {self.kind} goes on where you left it."
 
@@ -156,8 +170,10 @@ class Session:
         """Pick a deal at random, in the background if it has to be winnable."""
         pick = partial(random_deal, variant or self.variant, self.preferences.winnable_only)
         if self.preferences.winnable_only:
-            self._work, self.dealing = (in_background(pick), use), True
-            self.message, self.result_due = "Looking for a winnable deal…", False
+            self._work = (in_background(pick), use)
+            self.dealing = True
+            self.message = "Looking for a winnable deal…"
+            self.result_due = False
         else:
             use(pick())
 
@@ -170,9 +186,8 @@ class Session:
     def race(self, opponent: str, deal: Deal) -> None:
         race = Race(opponent)
         if opponent != PERSON:
-            agent = load(
-                BUILT_IN + opponent if opponent in NAMES else opponent, **deal.variant.as_keywords()
-            )
+            name = BUILT_IN + opponent if opponent in NAMES else opponent
+            agent = load(name, **deal.variant.as_keywords())
             race.let_play(lambda: agent, deal)
         self.start(deal, race, "Player 1" if opponent == PERSON else "You")
 
@@ -185,12 +200,16 @@ class Session:
             self.start(deal, self.match, SECOND_PLAYER)
 
     def restart(self) -> None:
-        """In a round or a race this backs up to the first move, so that the clock and the rules stay."""
+        """Play the deal again from its start.
+
+        In a round or a race this backs up to the first move, so that the clock and the rules stay.
+        """
         changed = self.same_deal() != self.game.deal
         if self.match is None:
             self.start(self.same_deal())
         elif self.game.actions:
             self.back_up(len(self.game.actions))
+
         if changed:
             rules = rules_in_words(self.game.deal.variant)
             if self.match:
@@ -199,7 +218,8 @@ class Session:
                 self.message = f"Now under {rules}. {self.message}".strip()
 
     def move(self, action: int) -> None:
-        game, line = self.game, self.advice.line if self.advice else ()
+        game = self.game
+        line = self.advice.line if self.advice else ()
         if self.dealing:
             return
         if game.over and self.match:  # the result leads on to the next game
@@ -212,7 +232,7 @@ class Session:
             if is_first_draw or game.over:
                 self._note(REPEAT)  # whoever plays this deal again has seen something of it
             self._changed()
-            if line[1:] and line[0] == action:
+            if len(line) > 1 and line[0] == action:
                 self.advice = coach.following(line[1:])
 
     def back_up(self, moves: int = 1) -> None:
@@ -242,7 +262,10 @@ class Session:
                 self.save()
 
     def _changed(self) -> None:
-        self.message, self.advice, self._work, self.dealing = "", None, None, False
+        self.message = ""
+        self.advice = None
+        self._work = None
+        self.dealing = False
         self.result_due = self.game.over
         if self.game.over:
             self.record.add(self.game, self.match)
@@ -256,7 +279,8 @@ class Session:
             self.message = "Thinking… The first answer after installing also waits for compiling."
 
     def _advise(self, aid: str, advice: coach.Advice) -> None:
-        self.advice, self.message = advice, ""
+        self.advice = advice
+        self.message = ""
         self._helped(aid)
         self.save()
 
@@ -264,11 +288,14 @@ class Session:
         """Take in whatever background work has finished."""
         try:
             if self._work and self._work[0].done():
-                (work, use), self._work, self.dealing = self._work, None, False
+                work, use = self._work
+                self._work = None
+                self.dealing = False
                 use(work.result())
         except (InputError, MemoryError) as error:
             self.message = ""
             self.notices.append(str(error) or "There is not enough memory for that.")
+
         try:
             if isinstance(self.match, Race) and self.match.rival_has_just_finished():
                 if self.match.over:

@@ -1,4 +1,7 @@
-"""The colours and type of the window's menus and dialogs, at any size. The font is pygame_gui's own."""
+"""The colours and type of the window's menus and dialogs, at any size.
+
+The font is the one that comes with pygame_gui.
+"""
 
 import functools
 from dataclasses import dataclass
@@ -7,9 +10,21 @@ from typing import Any
 
 import pygame
 
-PAPER, INK, FAINT, RULE = "#f7f8f4", "#22292b", "#6b756f", "#cfd6d1"
-ACCENT, LIGHT_ACCENT, WASH, FOCUS, ERROR = "#23744a", "#a5d3b7", "#e3ece5", "#e0a100", "#b3261e"
-CURSOR, LUCK, MISTAKE = "#4fc3ff", "#2f6fc4", "#e8392c"
+PAPER = "#f7f8f4"
+INK = "#22292b"
+FAINT = "#6b756f"
+RULE = "#cfd6d1"
+
+ACCENT = "#23744a"
+LIGHT_ACCENT = "#a5d3b7"
+WASH = "#e3ece5"
+FOCUS = "#e0a100"
+ERROR = "#b3261e"
+
+CURSOR = "#4fc3ff"
+LUCK = "#2f6fc4"
+MISTAKE = "#e8392c"
+
 TEXT_SIZE = 14
 PAGE = (800, 600)  # lengths are given as the pixels that they take in a window of this size
 
@@ -30,8 +45,13 @@ class Style:
 
     @classmethod
     def fitting(cls, size: tuple[int, int]) -> "Style":
-        """It grows in tenths, so that dragging the window's edge seldom lays a dialog out again."""
-        return cls(max(min(10 * size[0] // PAGE[0], 10 * size[1] // PAGE[1]), 5) / 10)
+        """The style for a window of this size.
+
+        The scale grows in tenths, so that dragging the window's edge seldom lays a dialog out
+        again.
+        """
+        tenths = min(10 * size[0] // PAGE[0], 10 * size[1] // PAGE[1])
+        return cls(max(tenths, 5) / 10)
 
     def px(self, length: float) -> int:
         return round(length * self.scale)
@@ -43,7 +63,7 @@ class Style:
         return _words(text, colour, int(size * self.scale), bold, wrap)
 
     def theme(self) -> dict[str, Any]:
-        """For pygame_gui."""
+        """This style as a theme for pygame_gui."""
         font = {"name": "noto_sans", "size": str(int(TEXT_SIZE * self.scale))}
         flat = {"shape": "rectangle", "shadow_width": "0", "border_width": "0"}
         edged = flat | {"border_width": str(self.px(1))}
@@ -71,12 +91,11 @@ class Style:
 
 @functools.cache
 def _font(size: int, bold: bool) -> pygame.Font:
-    pygame.register_quit(
-        _font.cache_clear
-    )  # Gymnasium's envs quit pygame as they close, which frees fonts
-    return pygame.Font(
-        str(files("pygame_gui.data") / f"NotoSans-{'Bold' if bold else 'Regular'}.ttf"), size
-    )
+    # Gymnasium's envs quit pygame as they close, which frees the fonts.
+    pygame.register_quit(_font.cache_clear)
+    weight = "Bold" if bold else "Regular"
+    path = files("pygame_gui.data") / f"NotoSans-{weight}.ttf"
+    return pygame.Font(str(path), size)
 
 
 @functools.lru_cache(maxsize=512)

@@ -22,11 +22,13 @@ _OPPONENT_WORDS = {
 
 def in_words(text: str) -> str:
     """Spell out the env's short names."""
-    return re.sub(
-        r"\b([2-9ATJQK])([CSHD])\b",
-        lambda card: f"the {_RANK_WORDS.get(card[1], card[1])} of {_SUIT_WORDS[card[2]]}",
-        text.replace("forced_play", "Forced play"),
-    )
+
+    def card_in_words(card: re.Match[str]) -> str:
+        rank, suit = card.groups()
+        return f"the {_RANK_WORDS.get(rank, rank)} of {_SUIT_WORDS[suit]}"
+
+    text = text.replace("forced_play", "Forced play")
+    return re.sub(r"\b([2-9ATJQK])([CSHD])\b", card_in_words, text)
 
 
 def rules_name(rules: str) -> str:
@@ -38,13 +40,14 @@ def rules_in_words(variant: Variant) -> str:
 
 
 def player_name(name: str) -> str:
-    """Only a built-in opponent has a name other than its own."""
+    """The name to show. A built-in opponent has a title, and any other player keeps its name."""
     return _OPPONENT_WORDS.get(name, name)
 
 
 def _a_rank(rank: int) -> str:
     letter = RANK_LETTERS[rank - 1]
-    return f"{'an' if letter in 'A8' else 'a'} {_RANK_WORDS.get(letter, letter)}"
+    article = "an" if letter in "A8" else "a"
+    return f"{article} {_RANK_WORDS.get(letter, letter)}"
 
 
 def rule_for(waste: int, variant: Variant) -> str:
@@ -52,10 +55,11 @@ def rule_for(waste: int, variant: Variant) -> str:
     rank = rank_of(waste)
     playable = int(variant.adjacency[rank])
     ranks = " or ".join(_a_rank(other) for other in range(1, RANKS + 1) if playable >> other & 1)
-    rule = f"{f'only {ranks}' if ranks else 'nothing'} plays on {_a_rank(rank)}"
-    return (
-        f"Under {rules_name(variant.rules)} rules, {rule}" if rank in (1, RANKS) else f"O{rule[1:]}"
-    )
+    what_plays = f"only {ranks}" if ranks else "nothing"
+    rule = f"{what_plays} plays on {_a_rank(rank)}"
+    if rank in (1, RANKS):
+        return f"Under {rules_name(variant.rules)} rules, {rule}"
+    return f"O{rule[1:]}"  # Something plays on every middle rank, so the rule begins with "only".
 
 
 def move_in_words(board: Board, action: int) -> str:
@@ -86,11 +90,13 @@ def chance(value: float, digits: int) -> str:
     step = 10.0 ** -(digits + 2)
     if 0 < value < step / 2:
         return f"under {step:.{digits}%}"
-    return (
-        f"over {1 - step:.{digits}%}" if 1 - step / 2 < value < 1 - 1e-6 else f"{value:.{digits}%}"
-    )
+    if 1 - step / 2 < value < 1 - 1e-6:
+        return f"over {1 - step:.{digits}%}"
+    return f"{value:.{digits}%}"
 
 
 def cause_of(error: Exception) -> str:
     """The system's reason, without its error number."""
-    return error.strerror.lower() if isinstance(error, OSError) and error.strerror else str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    return str(error)
