@@ -1,4 +1,4 @@
-"""A position with its stock in order, and its other forms: text, the kernel's row and an observation."""
+"""A position with its stock in order, and its forms as text, a kernel's row and an observation."""
 
 from dataclasses import dataclass
 
@@ -22,11 +22,11 @@ class Board:
     @classmethod
     def from_row(cls, game: np.ndarray) -> "Board":
         row = game.tolist()
-        tops = range(TABLEAU, TABLEAU + COLUMNS * DEPTH, DEPTH)
-        columns = tuple(
-            tuple(card for card in reversed(row[top : top + DEPTH]) if card) for top in tops
-        )
-        return cls(columns, row[WASTE], tuple(reversed(row[STOCK : STOCK + row[STOCK_LEFT]])))
+        columns: list[tuple[int, ...]] = []
+        for top in range(TABLEAU, TABLEAU + COLUMNS * DEPTH, DEPTH):
+            columns.append(tuple(card for card in reversed(row[top : top + DEPTH]) if card))
+        stock = tuple(reversed(row[STOCK : STOCK + row[STOCK_LEFT]]))
+        return cls(tuple(columns), row[WASTE], stock)
 
     def to_row(self) -> np.ndarray:
         """Return a row that is ready for `kernel.begin`."""
@@ -51,9 +51,8 @@ class Board:
         tableau = np.zeros((COLUMNS, DEPTH), np.int8)
         for row, column in zip(tableau, self.columns, strict=True):
             row[: len(column)] = [rank_of(card) for card in reversed(column)]
-        unseen = np.bincount([rank_of(card) - 1 for card in self.stock], minlength=RANKS).astype(
-            np.int8
-        )
+        ranks_from_zero = [rank_of(card) - 1 for card in self.stock]
+        unseen = np.bincount(ranks_from_zero, minlength=RANKS).astype(np.int8)
         return Observations(tableau, np.int8(rank_of(self.waste)), np.int8(len(self.stock)), unseen)
 
     def checked(self, size: Size) -> "Board":
@@ -62,13 +61,15 @@ class Board:
         return self
 
     def to_text(self) -> str:
-        """Black Hole Solver needs the space in an empty "Talon: ", and an empty line for an empty column."""
-        piles = [
-            " ".join(map(card_name, pile)) for pile in (self.stock, [self.waste], *self.columns)
-        ]
-        return "Talon: {}\nFoundations: {}\n".format(*piles) + "".join(
-            f"{pile}\n" for pile in piles[2:]
-        )
+        """Return the board as a board file.
+
+        Black Hole Solver needs the space in an empty "Talon: ", and an empty line for an empty
+        column.
+        """
+        piles = (self.stock, [self.waste], *self.columns)
+        stock, waste, *columns = [" ".join(map(card_name, pile)) for pile in piles]
+        lines = [f"Talon: {stock}", f"Foundations: {waste}", *columns]
+        return "".join(f"{line}\n" for line in lines)
 
     def key_text(self) -> str:
         """The text whose digest names this board in stored results, so it can never change."""

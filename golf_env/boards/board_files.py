@@ -1,4 +1,7 @@
-"""The one reader of boards: Black Hole Solver's text and Solvitaire's JSON, as people save and type them."""
+"""The one reader of boards: Black Hole Solver's text and Solvitaire's JSON.
+
+It reads them as people save and type them.
+"""
 
 import json
 import os
@@ -65,20 +68,21 @@ def parse_board(source: str | bytes, size: Size) -> Board:
         raise InputError(f"a board is text, not {type(source).__name__}")
     if len(source) > MAX_BYTES:
         raise InputError("the board is over 1 MB, so it is not a Golf board")
-    text = (
-        source.decode(json.detect_encoding(source), "replace")
-        if isinstance(source, bytes)
-        else source
-    )
+    if isinstance(source, bytes):
+        text = source.decode(json.detect_encoding(source), "replace")
+    else:
+        text = source
     text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS)
     if re.match(r'\s*(\{|\[\s*[\[{"\]])', text):
         return _parse_json(text, size)
-    if '"tableau piles"' in text.lower() and 0 < (start := text.find("{")) < (
-        end := text.rfind("}")
-    ):
-        return _parse_json(
-            "\n" * text.count("\n", 0, start) + text[start : end + 1], size
-        )  # under a title
+
+    # The JSON may lie under a title.
+    start = text.find("{")
+    end = text.rfind("}")
+    if '"tableau piles"' in text.lower() and 0 < start < end:
+        # Blank lines stand in for the title, so that an error gives the right line number.
+        blank_lines = "\n" * text.count("\n", 0, start)
+        return _parse_json(blank_lines + text[start : end + 1], size)
     return _parse_text(text, size)
 
 
@@ -101,17 +105,18 @@ def _parse_text(text: str, size: Size) -> Board:
     columns = _read_columns(lines[len(title) :], size)
     waste = headers["Foundations"]
     if "Talon" not in headers:
-        # PySolFC leaves out an empty talon. With no card played, or a stray one, it was more likely lost.
-        strays = [
-            word for line in title for word in re.findall(r"\w+", line.text) if _is_card(word)
-        ]
-        if strays or sum(len(column.words) for column in columns) >= size.cards:
+        # PySolFC leaves out an empty talon. But if no card has been played, or the title holds a
+        # stray card, it is more likely that the line was lost.
+        title_words = [word for line in title for word in re.findall(r"\w+", line.text)]
+        has_stray_card = any(map(_is_card, title_words))
+        if has_stray_card or sum(len(column.words) for column in columns) >= size.cards:
             raise InputError(
                 "the board has no 'Talon:' line; if the stock is empty, add one with no cards"
             )
     stock = headers.get("Talon", _Pile(waste.place, []))
     if waste.words == ["-"]:
-        stock, waste = _Pile(stock.place, stock.words[1:]), _Pile(stock.place, stock.words[:1])
+        waste = _Pile(stock.place, stock.words[:1])
+        stock = _Pile(stock.place, stock.words[1:])
     return _assemble(stock, waste, columns, size)
 
 
@@ -121,9 +126,8 @@ def _is_card(word: str) -> bool:
 
 def _is_title(line: _Line) -> bool:
     words = _WORD.findall(line.text)
-    is_column = line.text.lstrip("\"'").startswith(":") or 2 * sum(map(_is_card, words)) > len(
-        words
-    )
+    is_mostly_cards = 2 * sum(map(_is_card, words)) > len(words)
+    is_column = line.text.lstrip("\"'").startswith(":") or is_mostly_cards
     return not (is_column or _HEADER.match(line.text))
 
 
@@ -145,8 +149,9 @@ def _read_headers(lines: list[_Line]) -> dict[str, _Pile]:
 def _read_columns(lines: list[_Line], size: Size) -> list[_Pile]:
     """Every column needs a line of its own, so that a text which has lost a line is refused.
 
-    Blank lines are spacing if the other lines give every column, or if an empty column is written as ':'.
-    Otherwise they are empty columns, as PySolFC and KPat write them, and then none may be spacing.
+    Blank lines are spacing if the other lines give every column, or if an empty column is written
+    as ':'. Otherwise they are empty columns, as PySolFC and KPat write them, and then no blank line
+    may be spacing.
     """
     headers = [index for index, line in enumerate(lines) if _HEADER.match(line.text)]
     others = [line for index, line in enumerate(lines) if index not in headers]
@@ -156,14 +161,16 @@ def _read_columns(lines: list[_Line], size: Size) -> list[_Pile]:
     written = [pile for pile, line in zip(piles, others, strict=True) if line.text]
     if len(written) >= min(len(piles), size.columns) or not all(pile.words for pile in written):
         return written
+
     filled = [index for index, pile in enumerate(piles) if pile.words]
     are_headers_first = headers == list(range(len(headers)))
     is_double_spaced = len(piles) >= 2 * COLUMNS - 1 and filled != list(range(len(filled)))
     if not are_headers_first or is_double_spaced or max(filled, default=0) >= COLUMNS:
         blank = next(line for line in lines if not line.text)
         raise InputError(
-            f"{blank.place}: the blank lines are ambiguous: {len(filled)} of {size.columns} columns have "
-            "cards, and only some blank lines can be empty columns; write each empty column as ':'"
+            f"{blank.place}: the blank lines are ambiguous: "
+            f"{len(filled)} of {size.columns} columns have cards, "
+            "and only some blank lines can be empty columns; write each empty column as ':'"
         )
     return piles[:COLUMNS]
 
@@ -175,16 +182,17 @@ def _parse_json(text: str, size: Size) -> Board:
         raise InputError(f"line {error.lineno}: the JSON is broken: {error.msg}") from None
     except RecursionError:
         raise InputError("the JSON is nested too deeply to be a board") from None
+
     if isinstance(document, dict) and document.keys() == {"tableau piles", "hole"}:
         piles = document["tableau piles"]
-        if (
-            isinstance(piles, list)
-            and sum(len(p) for p in piles if isinstance(p, list)) < size.cards
-        ):
-            document["stock"] = []
+        if isinstance(piles, list):
+            strokes = sum(len(column) for column in piles if isinstance(column, list))
+            if strokes < size.cards:
+                document["stock"] = []
     for key, kind in (("tableau piles", list), ("stock", list), ("hole", str)):
         if not isinstance(document, dict) or not isinstance(document.get(key), kind):
-            raise InputError(f'the JSON needs "{key}", {"a list" if kind is list else "a card"}')
+            wanted = "a list" if kind is list else "a card"
+            raise InputError(f'the JSON needs "{key}", {wanted}')
 
     def pile(place: str, cards: object) -> _Pile:
         if not (isinstance(cards, list) and all(isinstance(card, str) for card in cards)):
@@ -194,15 +202,16 @@ def _parse_json(text: str, size: Size) -> Board:
     columns = [
         pile(f"tableau pile {n}", cards) for n, cards in enumerate(document["tableau piles"], 1)
     ]
-    return _assemble(
-        pile("stock", document["stock"][::-1]), pile("hole", [document["hole"]]), columns, size
-    )
+    stock = pile("stock", document["stock"][::-1])
+    waste = pile("hole", [document["hole"]])
+    return _assemble(stock, waste, columns, size)
 
 
 def _fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
     fields: dict[str, object] = {}
     for key, value in pairs:
-        if (name := key.strip().lower()) in fields:
+        name = key.strip().lower()
+        if name in fields:
             raise InputError(f"the JSON has {key[:30]!r} twice")
         fields[name] = value
     return fields
@@ -215,7 +224,8 @@ def _assemble(stock: _Pile, waste: _Pile, columns: list[_Pile], size: Size) -> B
         place, words = pile
         found: list[int] = []
         for word in words:
-            if not (match := _CARD.fullmatch(word.upper())):
+            match = _CARD.fullmatch(word.upper())
+            if not match:
                 raise InputError(
                     f"{place}: {word[:20]!r} is not a card; cards look like AS, 7D or TH"
                 )
@@ -249,6 +259,6 @@ def _assemble(stock: _Pile, waste: _Pile, columns: list[_Pile], size: Size) -> B
             f"{after}column {len(columns) + 1} of {size.columns} is missing; "
             "write an empty one as ':' (JSON: [])"
         )
-    return Board(tableau + ((),) * (COLUMNS - len(tableau)), waste_cards[0], stock_cards).checked(
-        size
-    )
+
+    empty_columns = ((),) * (COLUMNS - len(tableau))
+    return Board(tableau + empty_columns, waste_cards[0], stock_cards).checked(size)

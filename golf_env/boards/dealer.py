@@ -34,16 +34,18 @@ Starts = Iterable[Source] | str | os.PathLike[str] | None
 class Opening(NamedTuple):
     """What the options of `reset` ask for."""
 
-    rows: (
-        np.ndarray
-    )  # of `Board.to_row`: one for all, one for each game, or one for each chosen game
+    # Rows of `Board.to_row`: one for all the games, one for each game, or one for each chosen game.
+    rows: np.ndarray
     shuffled: bool = False  # whether the stock is to be put in a random order
 
 
 def opening_of(
     options: Mapping[str, Any] | None, size: Size, games: int | None = None
 ) -> Opening | None:
-    """Read the options of a batch of that many `games`, or of a single env. None means the usual deal."""
+    """Read the options of a batch of that many `games`, or of a single env.
+
+    A result of None means the usual deal.
+    """
     if options is None:
         return None
     if not isinstance(options, Mapping):
@@ -54,6 +56,7 @@ def opening_of(
         raise InputError("give the option {!r} or the option {!r}, not both".format(*options))
     if not options:
         return None
+
     ((key, given),) = options.items()
     if key == "observation":
         batch = batch_shape(given)
@@ -62,23 +65,22 @@ def opening_of(
         seen = Observations.checked(given, batch)
         seen.check_size(size)
         return Opening(seen.to_rows(), shuffled=True)
+
     read: Any = partial(numbered_deal if key == "deal" else _board_option, size=size)
     if isinstance(given, np.ndarray):
         given = given.tolist()
     if isinstance(given, ONE_SOURCE) or not isinstance(given, Sequence):
         return Opening(read(given).to_row()[None])
-    _check_count(
-        key, len(given[: (games or 0) + MAX_STARTS]), games
-    )  # len() overflows on a huge range
+    # len() overflows on a huge range, so only a slice is counted.
+    count = len(given[: (games or 0) + MAX_STARTS])
+    _check_count(key, count, games)
     return Opening(_rows(_each_read(read, given, "env {}")))
 
 
 def _board_option(given: Any, size: Size) -> Board:
-    return (
-        to_board(given, size)
-        if isinstance(given, str | os.PathLike | Board)
-        else parse_board(given, size)
-    )
+    if isinstance(given, str | os.PathLike | Board):
+        return to_board(given, size)
+    return parse_board(given, size)
 
 
 def _check_count(what: str, count: int, games: int | None) -> None:
@@ -101,13 +103,18 @@ def _rows(boards: Iterable[Board]) -> np.ndarray:
 
 
 class Dealer:
-    """Starts games in rows (n, ROW_BYTES) where bool (n,) `chosen` is true, each from its own generator."""
+    """Starts games in rows (n, ROW_BYTES) where bool (n,) `chosen` is true.
+
+    Each game starts from its own generator.
+    """
 
     def __init__(self, variant: Variant, starts: Starts = None, reshuffle: bool = False) -> None:
-        self._table, self._size = kernel.table_of(variant), variant.shape
+        self._table = kernel.table_of(variant)
+        self._size = variant.shape
         self._reshuffle = check_flag("reshuffle", reshuffle)
         self.starts: np.ndarray | None = None
-        self.start_names: set[str] = set()  # of all that it has ever had, up to MAX_STARTS
+        # The names of all the starts that this dealer has ever had, up to MAX_STARTS of them.
+        self.start_names: set[str] = set()
         self.set_starts(starts)
 
     def set_starts(self, starts: Starts) -> None:
@@ -120,6 +127,7 @@ class Dealer:
             raise InputError(
                 f"starts must be a list of deals or boards, such as [7], not {starts!r:.80}"
             )
+
         sources = list(islice(given, MAX_STARTS + 1))
         if isinstance(starts, Set):  # a set's order differs between processes
             sources.sort(key=str)
@@ -129,22 +137,25 @@ class Dealer:
             raise InputError(
                 f"starts must hold 1 to {MAX_STARTS:,} deals or boards; None deals at random"
             )
+
         rows = _rows(to_board(start, self._size) for start in each_board(parts))
         kernel.begin_batch(rows, np.ones(len(rows), bool), self._table)
-        if len(over := np.flatnonzero(rows[:, kernel.LEGAL] == 0)):
+        over = np.flatnonzero(rows[:, kernel.LEGAL] == 0)
+        if len(over):
             raise InputError(f"starts[{over[0]}]: that game is already over")
+
         self.starts = rows
         self._numbers = tuple(
             start_name(part) if isinstance(part, range) else None for part in parts
         )
-        self.start_names.update(
-            map(start_name, parts[: max(MAX_STARTS - len(self.start_names), 0)])
-        )
+        room = max(MAX_STARTS - len(self.start_names), 0)
+        self.start_names.update(map(start_name, parts[:room]))
 
     def starts_as_text(self) -> list[str]:
         """Return ranges such as "1-500" and board texts, which give the same starts."""
         assert self.starts is not None
-        texts, row = [], 0
+        texts: list[str] = []
+        row = 0
         for numbers in self._numbers:
             texts.append(numbers or Board.from_row(self.starts[row]).to_text())
             row += count_boards(deal_ranges(numbers)) if numbers else 1
@@ -163,10 +174,10 @@ class Dealer:
     ) -> None:
         if len(opening.rows) in (1, len(games)) and chosen.all():
             games[:] = opening.rows
+        elif len(opening.rows) == len(games):
+            games[chosen] = opening.rows[chosen]
         else:
-            games[chosen] = (
-                opening.rows[chosen] if len(opening.rows) == len(games) else opening.rows
-            )
+            games[chosen] = opening.rows
         kernel.begin_batch(games, chosen, self._table)
         if opening.shuffled:
             kernel.shuffle_batch(games, generators, chosen)

@@ -30,69 +30,72 @@ def numbered_deal(number: int, size: Size) -> Board:
 
 
 def numbered_rows(numbers: Sequence[int], size: Size) -> np.ndarray:
-    """Return PySolFC's Golf deals as the kernel's rows. The kernel deals a smaller size's, from a hash."""
+    """Return PySolFC's Golf deals as the kernel's rows.
+
+    For a smaller size, the kernel makes each deal from a hash.
+    """
     rows = np.zeros((len(numbers), kernel.ROW_BYTES), np.uint8)
     if size != FULL:
         generators = hashed([f"{size.name} deal {number}".encode() for number in numbers])
         table = kernel.table_of(Variant(size=size.name))
         kernel.deal_batch(rows, generators, np.ones(len(rows), bool), table)
         return rows
-    seeds = np.array(
-        [number if number < _FIRST_TWISTER_DEAL else 0 for number in numbers], np.int64
-    )
-    decks, uniforms = (
-        np.where(seeds[:, None], _MICROSOFT_DECK, _DECK),
-        np.zeros((len(rows), len(DECK) - 1)),
-    )
+
+    # A deal that Python's own generator shuffles has the seed 0.
+    microsoft_seeds = [number if number < _FIRST_TWISTER_DEAL else 0 for number in numbers]
+    seeds = np.array(microsoft_seeds, np.int64)
+    decks = np.where(seeds[:, None], _MICROSOFT_DECK, _DECK)
+    uniforms = np.zeros((len(rows), len(DECK) - 1))
     for index in np.flatnonzero(seeds == 0).tolist():
         uniform = random.Random(int(numbers[index])).random
         uniforms[index] = [uniform() for _ in DECK[1:]]
     _shuffle(decks, seeds, uniforms)
-    rows[:, : len(DECK)], rows[:, kernel.STOCK_LEFT] = decks[:, _PLACES], FULL.stock
+
+    rows[:, : len(DECK)] = decks[:, _PLACES]
+    rows[:, kernel.STOCK_LEFT] = FULL.stock
     return rows
 
 
 @inlined
 def _shuffle(decks: np.ndarray, seeds: np.ndarray, uniforms: np.ndarray) -> None:
-    """Fisher-Yates: by the `rand` of Microsoft's C library where there is a seed, or else by the uniforms.
+    """Shuffle each deck by Fisher-Yates.
 
-    pysol_cards makes the same decks, but takes longer over them than a quick agent takes to play them.
+    A deck that has a seed uses the `rand` of Microsoft's C library. Any other deck uses its
+    uniforms. pysol_cards makes the same decks, but takes longer over them than a quick agent takes
+    to play them.
     """
     for index in range(len(decks)):
         state = seeds[index]
         for turn, last in enumerate(range(decks.shape[1] - 1, 0, -1)):
             state = (214_013 * state + 2_531_011) % 2**31
-            other = (
-                (state >> 16) % (last + 1)
-                if seeds[index]
-                else int(uniforms[index, turn] * (last + 1))
-            )
+            if seeds[index]:
+                other = (state >> 16) % (last + 1)
+            else:
+                other = int(uniforms[index, turn] * (last + 1))
             decks[index, last], decks[index, other] = decks[index, other], decks[index, last]
 
 
 def late_starts(
     count: int, cards: int = 12, stock: int = 6, seed: int = 0, *, size: str = "full"
 ) -> list[str]:
-    """Return the board texts of random positions with `cards` in the columns and `stock` cards to draw.
+    """Return the board texts of random positions, late in a game.
 
-    Each is cut from a shuffled deck, and has a move under every rule set. It need not be winnable.
+    Each position has `cards` in the columns and `stock` cards to draw. It is cut from a shuffled
+    deck, and has a move under every rule set. It need not be winnable.
     """
     count = check_whole("count", count, 1, MAX_STARTS)
     shape = Variant(size=size).shape
-    cards, stock = (
-        check_whole("cards", cards, 1, shape.cards),
-        check_whole("stock", stock, 0, shape.stock),
-    )
-    rng = np.random.RandomState(
-        divmod(generator_state(seed), 2**32)
-    )  # numpy has frozen its streams
+    cards = check_whole("cards", cards, 1, shape.cards)
+    stock = check_whole("stock", stock, 0, shape.stock)
+
+    # numpy has frozen the streams of RandomState.
+    rng = np.random.RandomState(divmod(generator_state(seed), 2**32))
     always_plays = np.bitwise_and.reduce([adjacency_of(rules) for rules in RULES]).tolist()
     texts: list[str] = []
     while len(texts) < count:
         deck = rng.permutation([card for card in DECK if rank_of(card) <= shape.ranks]).tolist()
-        heights = np.bincount(
-            rng.permutation(shape.cards)[:cards] // shape.depth, minlength=COLUMNS
-        )
+        places = rng.permutation(shape.cards)[:cards]
+        heights = np.bincount(places // shape.depth, minlength=COLUMNS)
         columns = tuple(tuple(deck.pop() for _ in range(height)) for height in heights)
         board = Board(columns, deck.pop(), tuple(deck[:stock]))
         playable = always_plays[rank_of(board.waste)]

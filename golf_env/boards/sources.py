@@ -1,4 +1,4 @@
-"""The ways in which a caller names boards: deal numbers and ranges, board texts, and files of either."""
+"""How a caller names boards: deal numbers and ranges, board texts, and files of either."""
 
 import hashlib
 import itertools
@@ -17,9 +17,8 @@ from golf_env.cards import Size
 from golf_env.errors import InputError, check_whole
 
 Source = int | str | os.PathLike[str] | Board  # a deal's number, board text, or a board file's path
-ONE_SOURCE = (
-    str | bytes | bytearray | memoryview | os.PathLike | Board
-)  # though some of these iterate
+# A value of one of these types is a single source, though some of the types can be iterated over.
+ONE_SOURCE = str | bytes | bytearray | memoryview | os.PathLike | Board
 
 MAX_DEALS = 100_000_000
 _MAX_LIST_BYTES = 50_000_000
@@ -30,9 +29,8 @@ _WITH_THOUSANDS = re.compile(f"(?=.*,){_GROUPED}(?:[-–]{_GROUPED})?")
 _SPREADSHEET_ERROR = re.compile(
     r"""^[^#]*(#(?:N/?[ADBV]|[¡¿]?[A-Z/0_]{2,14}[!?]))(?=\s*$|["',;\t]|\s+\d)"""
 )
-_AS_FLOAT = re.compile(
-    r"\d{1,20}\.0|\d(\.\d{1,20})?[eE]\+\d\d"
-)  # as pandas and numpy write whole numbers
+# A whole number, as pandas and numpy write it.
+_AS_FLOAT = re.compile(r"\d{1,20}\.0|\d(\.\d{1,20})?[eE]\+\d\d")
 
 
 def to_board(source: Source | bytes, size: Size) -> Board:
@@ -40,11 +38,9 @@ def to_board(source: Source | bytes, size: Size) -> Board:
         return source.checked(size)
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_file_name(source)):
         return read_board(source, size)
-    return (
-        parse_board(source, size)
-        if isinstance(source, str | bytes)
-        else numbered_deal(source, size)
-    )
+    if isinstance(source, str | bytes):
+        return parse_board(source, size)
+    return numbered_deal(source, size)
 
 
 def _is_file_name(text: str) -> bool:
@@ -104,8 +100,12 @@ def looks_like_deals(text: str) -> bool:
 
 def refuse_a_count(given: Any, what: str = "deal") -> None:
     """A lone number may mean one deal, or that many."""
-    is_one_word = isinstance(given, list) and len(given) == 1 and isinstance(given[0], str)
-    word = given[0] if is_one_word else str(given) if isinstance(given, int | str) else ""
+    if isinstance(given, list) and len(given) == 1 and isinstance(given[0], str):
+        word = given[0]
+    elif isinstance(given, int | str):
+        word = str(given)
+    else:
+        return
     if word.isdecimal() and word.lstrip("0") not in ("", "1"):
         raise InputError(
             f"{word} is ambiguous: for that many {what}s write 1-{word}, or for one, {word}-{word}"
@@ -121,11 +121,11 @@ def deal_ranges(
         raise InputError(f"{text!r:.80} is ambiguous, since commas separate {what}s: {advice}")
     ranges = []
     for part in text.split(","):
-        if not (match := _DEALS.fullmatch(part.strip())):
+        match = _DEALS.fullmatch(part.strip())
+        if not match:
             raise InputError(f"{what}s look like 7, 1-500 or 1-10,20, not {text!r:.80}")
-        low, high = (
-            check_whole(what, int(end or match[1]), first, LAST_DEAL) for end in match.groups()
-        )
+        low = check_whole(what, int(match[1]), first, LAST_DEAL)
+        high = check_whole(what, int(match[2] or match[1]), first, LAST_DEAL)
         if high < low:
             commas = f"; commas separate {what}s" if "," in text else ""
             raise InputError(f"the {what}s {part.strip()} run backwards{commas}")
@@ -160,13 +160,16 @@ def _listed_deals(text: str) -> list[range]:
             raise InputError(
                 f"line {number}: a spreadsheet wrote {error_cell[1]} where a deal should be"
             )
-        is_spoilt_number = has_title and re.search(r"\d|^(nan|n/?a|inf\w*)$", line, re.IGNORECASE)
+
+        is_like_number = bool(re.search(r"\d|^(nan|n/?a|inf\w*)$", line, re.IGNORECASE))
+        is_spoilt_number = has_title and is_like_number
         is_heading = not lines and not is_spoilt_number and bool(re.match(r"[^\W\d]", line))
         has_title |= is_heading
         try:
             if _WITH_THOUSANDS.fullmatch(re.sub(r"[\s']", ",", line)):
                 raise InputError(
-                    f"{line!r:.80} may be one number or several; write one to a line, in plain digits"
+                    f"{line!r:.80} may be one number or several; "
+                    "write one to a line, in plain digits"
                 )
             if line and not is_heading:
                 lines.append([_word_of_list(word) for word in re.findall(r"""[^\s,;"']+""", line)])
@@ -181,8 +184,10 @@ def _listed_deals(text: str) -> list[range]:
 
 
 def _word_of_list(word: str) -> range:
-    if _AS_FLOAT.fullmatch(word) and (number := Decimal(word)) == int(number):
-        word = str(int(number))
+    if _AS_FLOAT.fullmatch(word):
+        number = Decimal(word)
+        if number == int(number):
+            word = str(int(number))
     if not _DEALS.fullmatch(word):
         raise InputError(
             f"{word!r:.40} is not a deal's number, and a board would have a 'Foundations:' line"
@@ -212,6 +217,9 @@ def count_shared(names: Collection[str], deals: Sequence[int | Board], size: Siz
 
 
 def deals_apart(names: Collection[str], count: int, size: Size) -> range:
-    """Return that many deals from 1, or from 2,000,001 or later, of which none is among these starts."""
+    """Return that many deals, of which none is among the starts that have these names.
+
+    The deals begin at 1, or else at 2,000,001 or later.
+    """
     blocks = (range(first, first + count) for first in itertools.count(1, 2_000_000))
     return next(deals for deals in blocks if not count_shared(names, deals, size))
