@@ -1,4 +1,7 @@
-"""The cards' faces and backs. They are drawn large, in hundredths of a card's width, and scaled down."""
+"""The cards' faces and backs.
+
+They are drawn large, in hundredths of a card's width, and then scaled down.
+"""
 
 import functools
 import math
@@ -16,8 +19,14 @@ WIDTH, HEIGHT = 100, 140
 CORNER = 8
 _OVERSAMPLING = 3
 _NEARLY_OPAQUE = 240
-_PAPER, _EDGE, _BLACK, _RED = "#fdfcf7", "#7d847f", "#1b1d24", "#c4202c"
-_GOLD, _BLUE, _SKIN, _PANEL = "#e2ad2b", "#2a4f94", "#f6d9b8", "#fbf1d3"
+_PAPER = "#fdfcf7"
+_EDGE = "#7d847f"
+_BLACK = "#1b1d24"
+_RED = "#c4202c"
+_GOLD = "#e2ad2b"
+_BLUE = "#2a4f94"
+_SKIN = "#f6d9b8"
+_PANEL = "#fbf1d3"
 
 # Each back's ground, its ornament's colour, and its ornament.
 BACKS = {
@@ -31,7 +40,8 @@ BACKS = {
 DEFAULT_BACK = "Navy"
 
 # Pips, as a side (-1, 0 or 1) and a height (-1 to 1). Those off the centre line come in pairs.
-_CORNERS, _THIRDS = ((1, -1), (1, 1)), ((1, -1), (1, -1 / 3), (1, 1 / 3), (1, 1))
+_CORNERS = ((1, -1), (1, 1))
+_THIRDS = ((1, -1), (1, -1 / 3), (1, 1 / 3), (1, 1))
 _PIPS: dict[int, tuple[Point, ...]] = {
     2: ((0, -1), (0, 1)),
     3: ((0, -1), (0, 0), (0, 1)),
@@ -60,19 +70,17 @@ def _mirrored(right_half: list[Point]) -> list[Point]:
     return right_half + [(-x, y) for x, y in reversed(right_half)]
 
 
+def _heart_point(turn: float) -> Point:
+    x = 0.95 * math.sin(turn) ** 3
+    y = (-13 * math.cos(turn) + 5 * math.cos(2 * turn) + 2 * math.cos(3 * turn)) / 15 - 0.2
+    return x, y
+
+
 @functools.cache
 def _suit_shapes(suit: str) -> list[list[Point]]:
     """Polygons that fill about -1 to 1 both ways."""
     turns = [math.pi * step / 30 for step in range(31)]
-    heart = _mirrored(
-        [
-            (
-                0.95 * math.sin(t) ** 3,
-                (-13 * math.cos(t) + 5 * math.cos(2 * t) + 2 * math.cos(3 * t)) / 15 - 0.2,
-            )
-            for t in turns
-        ]
-    )
+    heart = _mirrored([_heart_point(turn) for turn in turns])
     stem = _mirrored([(0.06, 0.0), (0.1, 0.55), (0.22, 0.85), (0.4, 1.0)])
     return {
         "H": [heart],
@@ -97,16 +105,14 @@ def scaled(card: pygame.Surface, size: Size) -> pygame.Surface:
 
 
 class _Canvas:
-    """It begins as a blank card."""
+    """A large surface to draw on, which begins as a blank card."""
 
     def __init__(self, size: Size) -> None:
-        self.surface = pygame.Surface(
-            (size[0] * _OVERSAMPLING, size[1] * _OVERSAMPLING), pygame.SRCALPHA
-        )
+        large = (size[0] * _OVERSAMPLING, size[1] * _OVERSAMPLING)
+        self.surface = pygame.Surface(large, pygame.SRCALPHA)
         self.scale = self.surface.width / WIDTH
-        self.surface.fill(
-            (*pygame.Color(_EDGE)[:3], 0)
-        )  # scaling blends this colour into the corners
+        # Scaling blends this colour into the corners.
+        self.surface.fill((*pygame.Color(_EDGE)[:3], 0))
         self.plate(_EDGE, 0)
         self.plate(_PAPER, 1)
 
@@ -120,9 +126,8 @@ class _Canvas:
     def fill(self, colour: ColorLike, points: Iterable[Point]) -> None:
         """Fill a polygon whose points are measured from the card's centre."""
         x0, y0 = self.surface.get_rect().center
-        pygame.draw.polygon(
-            self.surface, colour, [(x0 + x * self.scale, y0 + y * self.scale) for x, y in points]
-        )
+        corners = [(x0 + x * self.scale, y0 + y * self.scale) for x, y in points]
+        pygame.draw.polygon(self.surface, colour, corners)
 
     def suit(self, suit: str, colour: ColorLike, x: float, y: float, radius: float) -> None:
         """A negative radius turns it upside down."""
@@ -160,8 +165,11 @@ def _court(canvas: _Canvas, letter: str, ink: str) -> None:
 
 @functools.lru_cache(maxsize=128)
 def face(card: int, size: Size) -> pygame.Surface:
-    rank, suit = rank_of(card), SUIT_LETTERS[suit_of(card)]
-    letter, ink = RANK_NAMES[rank], _RED if suit in "HD" else _BLACK
+    rank = rank_of(card)
+    suit = SUIT_LETTERS[suit_of(card)]
+    letter = RANK_NAMES[rank]
+    ink = _RED if suit in "HD" else _BLACK
+
     canvas = _Canvas(size)
     index = font(26 * canvas.scale).render(letter, True, ink)
     canvas.surface.blit(index, (7 * canvas.scale, 4.5 * canvas.scale))
@@ -169,6 +177,7 @@ def face(card: int, size: Size) -> pygame.Surface:
     if rank > 10:
         _court(canvas, letter, ink)
     canvas.repeat_upside_down()
+
     if rank == 1:
         canvas.suit(suit, ink, 0, 0, 23)
     for side, height in _PIPS.get(rank, ()):
@@ -187,12 +196,15 @@ def _ornament(canvas: _Canvas, kind: str, colour: str) -> None:
         canvas.fill(_RED, [(9.5, -30), (35, -20), (9.5, -10)])
         canvas.fill("white", _circle(-16, 48, 4))
         return
+
+    leans = {"lattice": (-70, 70), "stripes": (70,)}.get(kind, ())
     for x in range(-120, 121, 12):
-        for lean in {"lattice": (-70, 70), "stripes": (70,)}.get(kind, ()):
-            canvas.fill(
-                colour,
-                [(x - lean - 1, -70), (x - lean + 1, -70), (x + lean + 1, 70), (x + lean - 1, 70)],
-            )
+        for lean in leans:
+            top = x - lean
+            bottom = x + lean
+            stripe = [(top - 1, -70), (top + 1, -70), (bottom + 1, 70), (bottom - 1, 70)]
+            canvas.fill(colour, stripe)
+
     for row in range(-7, 8):
         for x in range(-60 + row % 2 * 10, 61, 20):
             if kind == "dots":

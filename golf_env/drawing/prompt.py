@@ -1,4 +1,4 @@
-"""`describe`: a position in words, with the rules and the form of the answer, for a language model."""
+"""`describe`: a position in words for a language model, with the rules and the answer's form."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,9 +17,11 @@ _RULES = """\
 You are playing Golf Solitaire. Choose the move that gives the best chance of winning.
 
 Rules:
-- You win by removing every card from the columns. You lose if cards remain there and no move is legal.
+- You win by removing every card from the columns. You lose if cards remain there and no move \
+is legal.
 - Suits do not matter. The ranks, in order, are A 2 3 4 5 6 7 8 9 10 J Q K.
-- A move either plays a column's exposed card or draws from the stock. That card becomes the waste card.
+- A move either plays a column's exposed card or draws from the stock. That card becomes the \
+waste card.
 - Playing a card exposes the next one in its column.
 - A card can be played only if it is one rank above or below the waste card, except at the ends: \
 on a waste A you can play {on_ace}, and on a waste K you can play {on_king}.
@@ -28,10 +30,10 @@ on a waste A you can play {on_ace}, and on a waste K you can play {on_king}.
 
 Each column is listed from its exposed card to its deepest. A column that is not listed is empty.
 """
-# An echo of this is no answer, since its last "Answer:" names no move.
+# A reply that only repeats this text gives no answer, since its last "Answer:" names no move.
 ANSWER_FORM = (
-    'End your reply with one line: either "Answer: draw" or "Answer: column N", where N is the number of '
-    "the column."
+    'End your reply with one line: either "Answer: draw" or "Answer: column N", '
+    "where N is the number of the column."
 )
 
 
@@ -44,27 +46,28 @@ def describe(
     forced_play: bool | None = None,
     size: str | None = None,
 ) -> Any:
-    """Return the prompt for a position: the rules, the cards, the legal moves and the form of the answer.
+    """Return the prompt for a position.
 
-    It takes what `act` takes, with `unseen`, and a batch gets a list. People count columns from 1, so
-    "column 3" is action 2.
+    The prompt gives the rules, the cards, the legal moves and the form of the answer.
+
+    This takes what `act` takes, with `unseen`, and returns a list for a batch. People count columns
+    from 1, so "column 3" is action 2.
 
         print(golf_env.describe(obs, info["action_mask"], env=env))
     """
-    prompts = prompts_for(
-        *checked_positions(obs, mask, stated(env, rules=rules, forced_play=forced_play, size=size))
-    )
+    game = stated(env, rules=rules, forced_play=forced_play, size=size)
+    seen, legal, variant = checked_positions(obs, mask, game)
+    prompts = prompts_for(seen, legal, variant)
     return prompts if checked_mask(mask).ndim == 2 else prompts[0]
 
 
 def prompts_for(seen: Observations, legal: np.ndarray, variant: Variant) -> list[str]:
     """The words are the same on every size."""
     adjacency = Variant(variant.rules).adjacency
-    when = (
-        "only when no card can be played"
-        if variant.forced_play
-        else "even when a card can be played"
-    )
+    if variant.forced_play:
+        when = "only when no card can be played"
+    else:
+        when = "even when a card can be played"
     rules = _RULES.format(
         on_ace=_playable(adjacency[1]),
         on_king=_playable(adjacency[RANKS]),
@@ -78,7 +81,8 @@ def move_name(action: int) -> str:
 
 
 def legal_moves(mask: np.ndarray) -> str:
-    return f"Legal moves: {', '.join(map(move_name, np.flatnonzero(mask).tolist())) or 'none'}"
+    names = [move_name(action) for action in np.flatnonzero(mask).tolist()]
+    return f"Legal moves: {', '.join(names) or 'none'}"
 
 
 def _playable(bits: int) -> str:
@@ -94,7 +98,8 @@ def _position(seen: Observations, mask: np.ndarray) -> str:
     stock = ", ".join(np.repeat(RANK_NAMES[1:], seen.unseen)) or "none"
     lines += [
         f"Waste card: {RANK_NAMES[seen.waste]}",
-        f"Cards left in the stock ({seen.stock}), sorted by rank and not in the order of drawing: {stock}",
+        f"Cards left in the stock ({seen.stock}), "
+        f"sorted by rank and not in the order of drawing: {stock}",
         legal_moves(mask),
         "",
         ANSWER_FORM if mask.any() else "The game is over.",

@@ -1,4 +1,7 @@
-"""The render modes. They show the stock's size and never its cards, and pygame loads on the first picture."""
+"""The render modes, which show the stock's size and never its cards.
+
+pygame loads when the first picture is drawn.
+"""
 
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
@@ -14,16 +17,17 @@ if TYPE_CHECKING:
 def as_text(board: Board, size: Size) -> str:
     """Draw the columns under their action numbers, exposed cards lowest."""
     rows = [[f"{column:2}" for column in range(size.columns)]]
-    rows += [
-        [card_name(card) if card else "  " for card in row] for row in zip_longest(*board.columns)
-    ]
+    for row in zip_longest(*board.columns):
+        rows.append([card_name(card) if card else "  " for card in row])
     table = "\n".join("  ".join(row).rstrip() for row in rows)
-    return f"{table}\n\nstock {len(board.stock)}   waste {card_name(board.waste)}   strokes {board.strokes}\n"
+    status = f"stock {len(board.stock)}   waste {card_name(board.waste)}   strokes {board.strokes}"
+    return f"{table}\n\n{status}\n"
 
 
 class Renderer:
     def __init__(self, mode: str | None, size: Size) -> None:
-        self._mode, self._size = mode, size
+        self._mode = mode
+        self._size = size
         self._viewer: Viewer | None = None
 
     def render(self, board: Board) -> Any:

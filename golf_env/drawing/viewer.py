@@ -27,7 +27,10 @@ def pixels(surface: pygame.Surface) -> np.ndarray:
 
 
 def _close_windows() -> None:
-    """Gymnasium's envs quit pygame as they close, which frees every window. Ours reopen when next shown."""
+    """Close every viewer's window. A window opens again when its viewer next shows a board.
+
+    Gymnasium's envs quit pygame as they close, which frees every window.
+    """
     for viewer in _showing:
         viewer.close()
 
@@ -48,9 +51,8 @@ class Viewer:
         """Once the user has closed the window, the env goes on without it."""
         if self._dismissed:
             return
-        if (
-            not pygame.display.get_init()
-        ):  # another env has shut the display down, and this window with it
+        if not pygame.display.get_init():
+            # Another env has shut the display down, and this window with it.
             _close_windows()
             pygame.display.init()
         if self._window is None:
@@ -59,9 +61,9 @@ class Viewer:
             pygame.register_quit(_close_windows)
         window = self._window
         self._clock.tick(RENDER_FPS)
-        for event in pygame.event.get(
-            pygame.WINDOWCLOSE
-        ):  # keys and the like are other windows' to read
+
+        # Keys and other such events are left for other windows to read.
+        for event in pygame.event.get(pygame.WINDOWCLOSE):
             if getattr(event, "window", None) is window:
                 self._dismissed = True
             else:
