@@ -1,4 +1,4 @@
-"""Golf as pure functions of NumPy, JAX or torch arrays, for training loops that are compiled whole."""
+"""Golf as pure functions of NumPy, JAX or torch arrays, for wholly compiled training loops."""
 
 from typing import Any
 
@@ -8,11 +8,15 @@ from golf_env.functional.env import GolfFunctionalEnv
 
 
 def make_gymnax(env_id: str = "Golf-v0", **keywords: Any) -> tuple[Any, Any]:
-    """Return a gymnax env and its parameters, like `gymnax.make`. The keywords are `GolfFunctionalEnv`'s."""
+    """Return a gymnax env and its parameters, like `gymnax.make`.
+
+    The keywords are those of `GolfFunctionalEnv`.
+    """
     sizes = {size.env_id: name for name, size in SIZES.items()}
     check_choice("env_id", env_id, sizes)
     require_extra("gymnax", "make_gymnax")
     from golf_env.functional.gymnax_env import GolfGymnaxEnv
 
-    env = GolfGymnaxEnv(GolfFunctionalEnv(size=keywords.pop("size", sizes[env_id]), **keywords))
+    size = keywords.pop("size", sizes[env_id])
+    env = GolfGymnaxEnv(GolfFunctionalEnv(size=size, **keywords))
     return env, env.default_params

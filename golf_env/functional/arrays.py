@@ -12,18 +12,23 @@ from golf_env.settings import observation_space
 
 Array = Any
 _SPACE: Any = observation_space(count_cards=True)
-# For each part of an observation, in the flat form's order: how many values each of its numbers can take.
+# For each part of an observation, in the flat form's order: how many values each of
+# the part's numbers can take.
 PARTS = {key: part.nvec.tolist() if part.shape else [int(part.n)] for key, part in _SPACE.items()}
 
 
 def library_of(array: Array) -> tuple[Any, Any]:
-    """Return the functions of the array's library, as the array API names them, and the array's device."""
+    """Return the functions of the array's library, and the array's device.
+
+    The functions have the names that the array API gives them.
+    """
     # `array_namespace` finds torch too, but through caches that torch.compile warns of.
     if "torch" in sys.modules and isinstance(array, sys.modules["torch"].Tensor):
         import array_api_compat.torch
 
         return array_api_compat.torch, array.device
-    # JAX moves a new array to the device of the arrays that it meets, so only torch needs to be told.
+    # JAX moves a new array to the device of the arrays that it meets, so only torch needs to be
+    # told the device.
     return array_namespace(array if hasattr(array, "dtype") else np.empty(0)), None
 
 
@@ -35,10 +40,15 @@ def numbers(count: int, like: Array) -> Array:
 def checked(
     name: str, value: Any, like: Array, shape: Sequence[int], kind: str = "integral"
 ) -> Array:
-    """Return the value in the library and on the device of `like`, if it has that shape and kind."""
+    """Return the value in the library and on the device of `like`.
+
+    Raise an error unless the value has that shape and kind.
+    """
     xp, device = library_of(like)
-    array, shape = xp.asarray(value, device=device), tuple(shape)
-    if (found := tuple(array.shape)) != shape or not xp.isdtype(array.dtype, kind):
+    array = xp.asarray(value, device=device)
+    shape = tuple(shape)
+    found = tuple(array.shape)
+    if found != shape or not xp.isdtype(array.dtype, kind):
         raise InputError(
             f"{name} must be {kind}, of shape {shape}, not {array.dtype} of shape {found}"
         )
@@ -46,7 +56,7 @@ def checked(
 
 
 def checked_parts(obs: Mapping[str, Any], like: Array = None) -> dict[str, Array]:
-    """Give `waste` and `stock` a last axis, unless a trainer's buffer has given them one already."""
+    """Give `waste` and `stock` a last axis, unless a trainer's buffer has already done so."""
     if not isinstance(obs, Mapping) or set(obs) - {"unseen"} != {"tableau", "waste", "stock"}:
         found = f"the keys {list(obs)}" if isinstance(obs, Mapping) else type(obs).__name__
         raise InputError(
@@ -65,14 +75,14 @@ def one_hot(parts: Mapping[str, Array]) -> Array:
     """Return the flat form of checked parts."""
     xp, device = library_of(parts["tableau"])
     sizes = [size for key in parts for size in PARTS[key]]
-    sources = xp.asarray(
-        [place for place, size in enumerate(sizes) for _ in range(size)], device=device
-    )
-    values = xp.asarray(
-        [value for size in sizes for value in range(size)], dtype=xp.int32, device=device
-    )
-    # XLA stores the result of `stack`. With `concat`, it would unpack a card again for each of its values.
-    joined = xp.stack(
-        [parts[key][..., n] for key in parts for n in range(len(PARTS[key]))], axis=-1
-    )
+    # For each number of the flat form: its place in the observation, and the value that sets it.
+    flat_places = [place for place, size in enumerate(sizes) for _ in range(size)]
+    flat_values = [value for size in sizes for value in range(size)]
+    sources = xp.asarray(flat_places, device=device)
+    values = xp.asarray(flat_values, dtype=xp.int32, device=device)
+
+    # XLA stores the result of `stack`. With `concat`, it would unpack a card again for each of the
+    # card's values.
+    entries = [parts[key][..., n] for key in parts for n in range(len(PARTS[key]))]
+    joined = xp.stack(entries, axis=-1)
     return xp.astype(xp.take(joined, sources, axis=-1) == values, xp.float32)

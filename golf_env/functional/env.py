@@ -26,16 +26,19 @@ from golf_env.rules import (
 from golf_env.settings import Settings
 from golf_env.variant import Variant
 
-_CARD_BITS, _PLACE_BITS = RANK_BITS.bit_length(), len(DECK).bit_length()
-_LAST_NOISE = 2 ** (31 - _PLACE_BITS) - 1  # it makes the largest key
+_CARD_BITS = RANK_BITS.bit_length()
+_PLACE_BITS = len(DECK).bit_length()
+_LAST_NOISE = 2 ** (31 - _PLACE_BITS) - 1  # the noise that makes the largest key in `_order`
 
 
 class State(NamedTuple):
-    """Games in progress, as int32 arrays. A state holds the stock's order, so keep it from agents."""
+    """Games in progress, as int32 arrays.
 
-    columns: (
-        Array  # (..., 7): four bits for each card's rank, and the exposed card has the lowest four
-    )
+    A state holds the stock's order, so keep it from agents.
+    """
+
+    # (..., 7): four bits for each card's rank, and the exposed card has the lowest four
+    columns: Array
     waste: Array
     stock: Array  # (..., the size's stock): ranks; the last of the first `stock_left` is drawn next
     stock_left: Array
@@ -48,8 +51,9 @@ class State(NamedTuple):
 class GolfFunctionalEnv:
     """Golf as pure functions, which `jax.jit`, `vmap`, `scan` and `torch.compile` can trace.
 
-    The keywords, observations, masks and rewards are those of `Golf-v0`. Arrays may have any leading axes,
-    and results stay in their library and on their device. `noise` is (..., 52) random 32-bit integers.
+    The keywords, observations, masks and rewards are those of `Golf-v0`. Arrays may have any
+    leading axes, and results stay in their library and on their device. `noise` is (..., 52) random
+    32-bit integers.
     """
 
     def __init__(
@@ -64,34 +68,41 @@ class GolfFunctionalEnv:
         self.settings = Settings(Variant(rules, forced_play, size), reward, count_cards)
         self._size = self.settings.variant.shape
         self._counted = RANKS if count_cards else 0
-        self._adjacency = (
-            *self.settings.variant.adjacency.tolist(),
-            0,
-            0,
-        )  # an entry for any four bits
+        # The zeros give the table an entry for any four bits.
+        self._adjacency = (*self.settings.variant.adjacency.tolist(), 0, 0)
 
     def deal(self, noise: Array) -> State:
         """Return a new game for each row of noise."""
-        xp, size, noise = library_of(noise)[0], self._size, _checked_noise(noise)
+        xp = library_of(noise)[0]
+        size = self._size
+        noise = _checked_noise(noise)
+        games = noise.shape[:-1]
+
         ranks = _order(noise[..., : SUITS * size.ranks]) // SUITS + 1
-        tableau = xp.reshape(
-            ranks[..., : size.cards], (*noise.shape[:-1], size.columns, size.depth)
-        )
-        waste, stock = ranks[..., size.cards], ranks[..., size.cards + 1 :]
+        tableau = xp.reshape(ranks[..., : size.cards], (*games, size.columns, size.depth))
+        waste = ranks[..., size.cards]
+        stock = ranks[..., size.cards + 1 :]
         return self._begin(tableau, waste, stock, xp.full_like(waste, size.stock))
 
     def from_observation(self, obs: Mapping[str, Any], noise: Array) -> State:
-        """Return the observed games with their stocks in a fresh order, once for each row of noise."""
-        xp, noise = library_of(noise)[0], _checked_noise(noise)
-        parts, games = checked_parts(obs, noise), tuple(noise.shape[:-1])
+        """Return the observed games with their stocks in a fresh order.
+
+        There is one game for each row of noise.
+        """
+        xp = library_of(noise)[0]
+        noise = _checked_noise(noise)
+        parts = checked_parts(obs, noise)
+        games = tuple(noise.shape[:-1])
         if "unseen" not in parts:
             raise InputError(
                 "this needs 'unseen' in the observation: make the env with count_cards=True"
             )
-        if (seen := tuple(parts["waste"].shape[:-1])) != games[len(games) - len(seen) :]:
+        seen = tuple(parts["waste"].shape[:-1])
+        if seen != games[len(games) - len(seen) :]:
             raise InputError(
                 f"noise must have a shape that ends in {(*seen, len(DECK))}, not {noise.shape}"
             )
+
         left, tableau, unseen, waste = (
             xp.broadcast_to(xp.astype(part, xp.int32), (*games, part.shape[-1]))
             for part in parts.values()
@@ -103,31 +114,36 @@ class GolfFunctionalEnv:
         return self._begin(tableau, waste[..., 0], stock * is_left, left[..., 0])
 
     def step(self, state: State, action: Array) -> tuple[State, Array, Array]:
-        """Return the next state, the reward, and whether the game is over. A finished game stays as it is."""
-        xp, action = (
-            library_of(state.waste)[0],
-            checked("action", action, state.waste, state.waste.shape),
-        )
+        """Return the next state, the reward, and whether the game is over.
+
+        A finished game stays as it is.
+        """
+        xp = library_of(state.waste)[0]
+        action = checked("action", action, state.waste, state.waste.shape)
         action = xp.astype(xp.where((action >= 0) & (action < ACTIONS), action, ACTIONS), xp.int32)
-        is_live, is_legal = state.legal != 0, state.legal >> action & 1 == 1
-        plays, draws = is_legal & (action != DRAW), is_legal & (action == DRAW)
+        is_live = state.legal != 0
+        is_legal = state.legal >> action & 1 == 1
+        plays = is_legal & (action != DRAW)
+        draws = is_legal & (action == DRAW)
+
         is_chosen = plays[..., None] & (action[..., None] == numbers(COLUMNS, action))
         columns = xp.where(is_chosen, state.columns >> _CARD_BITS, state.columns)
         strokes = xp.where(plays, state.strokes - 1, state.strokes)
         left = xp.where(draws, state.stock_left - 1, state.stock_left)
+
         played = _sum(state.columns * is_chosen) & RANK_BITS
         drawn = _sum(state.stock * (left[..., None] == numbers(self._size.stock, action)))
         waste = xp.where(plays, played, xp.where(draws, drawn, state.waste))
         is_drawn = draws[..., None] & (waste[..., None] == numbers(self._counted, action) + 1)
         unseen = xp.where(is_drawn, state.unseen - 1, state.unseen)
+
         streak = xp.where(is_live, (state.illegal_streak + 1) * ~is_legal, state.illegal_streak)
         legal = self._legal(columns, waste, left, strokes) * (streak < MAX_ILLEGAL_STREAK)
-        points = xp.astype(plays, xp.float32) * (
-            CARD_POINTS if self.settings.reward == "activity" else 0
-        )
-        reward = xp.where(is_legal, points, ILLEGAL_REWARD) + (legal == 0) * self._final_reward(
-            strokes
-        )
+
+        card_points = CARD_POINTS if self.settings.reward == "activity" else 0
+        points = xp.astype(plays, xp.float32) * card_points
+        move_reward = xp.where(is_legal, points, ILLEGAL_REWARD)
+        reward = move_reward + (legal == 0) * self._final_reward(strokes)
         state = State(columns, waste, state.stock, left, unseen, strokes, legal, streak)
         return state, xp.where(is_live, reward, 0.0), legal == 0
 
@@ -144,37 +160,41 @@ class GolfFunctionalEnv:
 
     def where(self, condition: Array, chosen: State, other: State) -> State:
         """Take a game from `chosen` where the condition is true, and from `other` elsewhere."""
-        xp, games = library_of(other.waste)[0], other.waste.shape
+        xp = library_of(other.waste)[0]
+        games = other.waste.shape
         condition = checked("the condition", condition, other.waste, games, "bool")
         checked("the waste of the first state", chosen.waste, other.waste, games)
-        wide, pairs = condition[..., None], zip(chosen, other, strict=True)
-        return State(
-            *(xp.where(wide if a.ndim == wide.ndim else condition, a, b) for a, b in pairs)
-        )
+
+        wide = condition[..., None]
+        parts: list[Array] = []
+        for of_chosen, of_other in zip(chosen, other, strict=True):
+            is_chosen = wide if of_chosen.ndim == wide.ndim else condition
+            parts.append(xp.where(is_chosen, of_chosen, of_other))
+        return State(*parts)
 
     def _begin(self, tableau: Array, waste: Array, stock: Array, left: Array) -> State:
         xp, device = library_of(waste)
         columns = _sum(tableau << _CARD_BITS * numbers(tableau.shape[-1], waste))
         empty = xp.zeros((*waste.shape, COLUMNS - columns.shape[-1]), dtype=xp.int32, device=device)
-        columns, strokes = xp.concat([columns, empty], axis=-1), _sum(_sum(tableau != 0))
+        columns = xp.concat([columns, empty], axis=-1)
+        strokes = _sum(_sum(tableau != 0))
         unseen = _sum(stock[..., None, :] == numbers(self._counted, waste)[:, None] + 1)
         legal = self._legal(columns, waste, left, strokes)
         return State(columns, waste, stock, left, unseen, strokes, legal, xp.zeros_like(waste))
 
     def _legal(self, columns: Array, waste: Array, left: Array, strokes: Array) -> Array:
         xp, device = library_of(waste)
-        playable = xp.asarray(self._adjacency, dtype=xp.int32, device=device)[
-            waste[..., None] & RANK_BITS
-        ]
+        adjacency = xp.asarray(self._adjacency, dtype=xp.int32, device=device)
+        playable = adjacency[waste[..., None] & RANK_BITS]
         plays = _sum((playable >> (columns & RANK_BITS) & 1) << numbers(COLUMNS, waste))
-        may_draw = (
-            (left > 0) & (strokes > 0) & ((plays == 0) | (not self.settings.variant.forced_play))
-        )
+        is_unforced = not self.settings.variant.forced_play
+        may_draw = (left > 0) & (strokes > 0) & ((plays == 0) | is_unforced)
         return xp.where(may_draw, plays | 1 << DRAW, plays)
 
     def _final_reward(self, strokes: Array) -> Array:
         xp = library_of(strokes)[0]
-        won, strokes = xp.astype(strokes == 0, xp.float32), xp.astype(strokes, xp.float32)
+        won = xp.astype(strokes == 0, xp.float32)
+        strokes = xp.astype(strokes, xp.float32)
         if self.settings.reward == "blend":
             return won + xp.exp(strokes / -BLEND_STROKES)
         return {"strokes": -strokes, "activity": WIN_POINTS * won, "win": won}[self.settings.reward]
@@ -191,14 +211,15 @@ def _checked_noise(noise: Array) -> Array:
 
 
 def _order(noise: Array) -> Array:
-    """Return a random permutation: how many keys are smaller than each key. Sorting would take longer."""
-    xp, keys = (
-        library_of(noise)[0],
-        noise << _PLACE_BITS | numbers(noise.shape[-1], noise),
-    )  # none are equal
-    return sum(
-        xp.astype(keys[..., place, None] < keys, xp.int32) for place in range(keys.shape[-1])
-    )
+    """Return a random permutation: how many keys are smaller than each key.
+
+    Sorting would take longer.
+    """
+    xp = library_of(noise)[0]
+    # Each key ends in its own place, so no two keys are equal.
+    keys = noise << _PLACE_BITS | numbers(noise.shape[-1], noise)
+    places = range(keys.shape[-1])
+    return sum(xp.astype(keys[..., place, None] < keys, xp.int32) for place in places)
 
 
 def _sum(values: Array) -> Array:

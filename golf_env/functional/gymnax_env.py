@@ -1,4 +1,4 @@
-"""Golf as an `Environment` of gymnax, 0.0.9 or 1.x, whose observation is that of `golf_env.flatten`."""
+"""Golf as an `Environment` of gymnax, 0.0.9 or 1.x, with the observation of `golf_env.flatten`."""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -24,7 +24,8 @@ class GolfGymnaxEnv(environment.Environment):
     default_params = environment.EnvParams(max_steps_in_episode=len(DECK) * MAX_ILLEGAL_STREAK)
 
     def __init__(self, env: GolfFunctionalEnv) -> None:
-        self._env, self.settings = env, env.settings
+        self._env = env
+        self.settings = env.settings
         self._parts = {
             key: PARTS[key] for key in PARTS if key != "unseen" or env.settings.count_cards
         }
@@ -34,12 +35,14 @@ class GolfGymnaxEnv(environment.Environment):
     def step(
         self, key: Array, state: GolfState, action: Array, params: Any = None
     ) -> tuple[Any, ...]:
-        # gymnax makes two observations and chooses one. Making only the chosen one takes half the time.
+        # gymnax makes two observations and chooses one. Making only the chosen observation takes
+        # half the time.
         _, state, *rest = super().step(key, state, action, params)
         return self.get_obs(state), state, *rest
 
     def reset_env(self, key: Array, params: Any) -> tuple[Array, GolfState]:
-        # gymnax deals at every step, and hashing the places is much quicker than drawing a number for each.
+        # gymnax deals at every step, and hashing the places is much quicker than drawing a number
+        # for each place.
         noise = jnp.arange(len(DECK), dtype=jnp.uint32)
         for salt in [*jax.random.key_data(key)] * 2:
             noise = (noise + salt) * 0x7FEB352D
@@ -52,13 +55,9 @@ class GolfGymnaxEnv(environment.Environment):
         state = GolfState(state.time + 1, game)
         if not hasattr(self, "is_truncated"):  # gymnax 0.0.9 leaves the time limit to each env
             ended |= state.time >= params.max_steps_in_episode
-        return (
-            self.get_obs(state),
-            state,
-            reward,
-            ended,
-            {"discount": 1.0 - ended, "strokes": game.strokes},
-        )
+        obs = self.get_obs(state)
+        info = {"discount": 1.0 - ended, "strokes": game.strokes}
+        return obs, state, reward, ended, info
 
     def get_obs(self, state: GolfState, params: Any = None, key: Array = None) -> Array:
         return one_hot(checked_parts(self._env.observe(state.game)))
@@ -67,15 +66,13 @@ class GolfGymnaxEnv(environment.Environment):
         """Return the legal actions of flat observations, as bool (..., 8)."""
         games = obs.shape[:-1]
         rest = checked("the observation", obs, jnp.empty(0), (*games, self._width), "real floating")
-        seen = {
-            "unseen": jnp.zeros((*games, RANKS), int)
-        }  # the mask does not depend on the stock's cards
+        # The mask does not depend on the stock's cards, so zeros can stand in for them.
+        seen = {"unseen": jnp.zeros((*games, RANKS), int)}
         for key, sizes in self._parts.items():
             part, rest = jnp.split(rest, [sum(sizes)], axis=-1)
             seen[key] = part.reshape(*games, len(sizes), sizes[0]).argmax(-1)
-        return self._env.action_mask(
-            self._env.from_observation(seen, jnp.zeros((*games, len(DECK)), int))
-        )
+        noise = jnp.zeros((*games, len(DECK)), int)
+        return self._env.action_mask(self._env.from_observation(seen, noise))
 
     def action_space(self, params: Any = None) -> Any:
         return spaces.Discrete(ACTIONS)
