@@ -15,7 +15,8 @@ from golf_env.settings import stated
 from golf_env.system.compiled import compiled
 from golf_env.variant import Variant
 
-_AT_ONCE = 10_000  # positions, so that a result that will not fit is noticed early
+# How many positions are handled at once, so that a result that will not fit is noticed early.
+_AT_ONCE = 10_000
 
 
 class Afterstates(NamedTuple):
@@ -24,9 +25,8 @@ class Afterstates(NamedTuple):
     parent: np.ndarray  # int64 (m,): the row of `obs`
     observations: Arrays
     terminated: np.ndarray
-    chains: (
-        np.ndarray
-    )  # int8 (m, longest): actions that lead there, padded with draws; at least one wide
+    # int8 (m, longest): the actions that lead there, padded with draws. It is at least one wide.
+    chains: np.ndarray
 
 
 def afterstates(
@@ -37,64 +37,76 @@ def afterstates(
     forced_play: bool | None = None,
     size: str | None = None,
 ) -> Afterstates:
-    """Return every position that playing cards can reach and in which a draw is legal or the game is over.
+    """Return the positions at which a player can stop playing cards.
 
-    It takes one observation or a batch, with or without `unseen`. A position may be its own afterstate.
-    Chains that leave the same tableau give one afterstate.
+    These are all the positions that playing cards can reach, and in which a draw is legal or the
+    game is over.
+
+    It takes one observation or a batch, with or without `unseen`. A position may be its own
+    afterstate. Chains that leave the same tableau give one afterstate.
 
         ends = golf_env.afterstates(obs, env=env)
         action = ends.chains[value(ends.observations).argmax(), 0]
     """
-    seen, variant, _ = checked_observations(
-        obs, stated(env, rules=rules, forced_play=forced_play, size=size)
-    )
+    game = stated(env, rules=rules, forced_play=forced_play, size=size)
+    seen, variant, _ = checked_observations(obs, game)
     ends = _ends_of(seen, variant)
-    parent, stock, waste, tableau, terminated, chains = _follow_chains(
-        ends, seen.tableau, seen.stock
-    )
-    unseen = (
-        {"unseen": seen.unseen.astype(np.int64).take(parent, axis=0)} if "unseen" in obs else {}
-    )
-    observations = {"stock": stock, "tableau": tableau, **unseen, "waste": waste}
+    followed = _follow_chains(ends, seen.tableau, seen.stock)
+    parent, stock, waste, tableau, terminated, chains = followed
+
+    observations = {"stock": stock, "tableau": tableau}
+    if "unseen" in obs:
+        observations["unseen"] = seen.unseen.astype(np.int64).take(parent, axis=0)
+    observations["waste"] = waste
     return Afterstates(parent, observations, terminated, chains)
 
 
 def _ends_of(seen: Observations, variant: Variant) -> np.ndarray:
     """Return the rows of `list_ends`. With no card to draw, a chain goes on while it can."""
-    must_play = (
-        np.ones(len(seen.stock), bool) if variant.forced_play else np.logical_not(seen.stock)
-    )
-    parts = [
-        list_ends(seen.tableau[:_AT_ONCE], seen.waste[:_AT_ONCE], variant.adjacency, must_play)
-    ]
-    check_rows(count := len(parts[0]))
+    if variant.forced_play:
+        must_play = np.ones(len(seen.stock), bool)
+    else:
+        must_play = np.logical_not(seen.stock)
+
+    ends = list_ends(seen.tableau[:_AT_ONCE], seen.waste[:_AT_ONCE], variant.adjacency, must_play)
+    parts = [ends]
+    count = len(ends)
+    check_rows(count)
     for first in range(_AT_ONCE, len(must_play), _AT_ONCE):
         rows = slice(first, first + _AT_ONCE)
-        parts.append(
-            list_ends(seen.tableau[rows], seen.waste[rows], variant.adjacency, must_play[rows])
-        )
-        parts[-1][:, 0] += first
-        check_rows(count := count + len(parts[-1]))
-    return np.concatenate(parts) if parts[1:] else parts[0]
+        ends = list_ends(seen.tableau[rows], seen.waste[rows], variant.adjacency, must_play[rows])
+        ends[:, 0] += first
+        parts.append(ends)
+        count += len(ends)
+        check_rows(count)
+    return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
 @compiled
-def _follow_chains(ends: np.ndarray, tableaus: np.ndarray, stocks: np.ndarray) -> tuple[Any, ...]:
-    """Return each end's parent, stock, waste and tableau, whether its game is over, and its chain."""
-    count, longest = len(ends), 1
+def _follow_chains(
+    ends: np.ndarray, tableaus: np.ndarray, stocks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Return each end's parent, stock, waste, tableau, whether its game is over, and its chain."""
+    count = len(ends)
+    longest = 1
     for row in range(count):
         longest = max(longest, chain_length(ends[row, 1]))
-    parent, stock, waste = (
-        np.empty(count, np.int64),
-        np.empty(count, np.int64),
-        np.empty(count, np.int64),
-    )
-    left, is_over = np.empty((count, COLUMNS, DEPTH), np.int64), np.empty(count, np.bool_)
+
+    parent = np.empty(count, np.int64)
+    stock = np.empty(count, np.int64)
+    waste = np.empty(count, np.int64)
+    left = np.empty((count, COLUMNS, DEPTH), np.int64)
+    is_over = np.empty(count, np.bool_)
     chains = np.full((count, longest), DRAW, np.int8)
+
     for row in range(count):
-        position, node, exposed = ends[row, 0], ends[row, 1], 0
-        parent[row], stock[row], waste[row] = position, stocks[position], waste_of(node)
+        position = ends[row, 0]
+        node = ends[row, 1]
+        parent[row] = position
+        stock[row] = stocks[position]
+        waste[row] = waste_of(node)
         take_cards(tableaus[position], node, left[row])
+        exposed = 0
         for column in range(COLUMNS):
             exposed |= left[row, column, 0]
         is_over[row] = (exposed == 0) | (stock[row] == 0)

@@ -14,7 +14,10 @@ _MOVES_A_WORD = 21  # of three bits each, so two words hold any chain
 
 
 class ChainEnds(NamedTuple):
-    """Each position's ends lie together, shorter chains first. Chains that take the same cards share one."""
+    """Each position's ends lie together, shorter chains first.
+
+    Chains that take the same cards share one end.
+    """
 
     position: np.ndarray  # int64 (m,): whose end it is
     nodes: np.ndarray  # int64 (m,), as in `chains`
@@ -22,9 +25,8 @@ class ChainEnds(NamedTuple):
 
     @classmethod
     def find(cls, tableaus: np.ndarray, wastes: np.ndarray, variant: Variant) -> "ChainEnds":
-        ends = list_ends(
-            tableaus, wastes, variant.adjacency, np.full(len(wastes), variant.forced_play)
-        )
+        forced = np.full(len(wastes), variant.forced_play)
+        ends = list_ends(tableaus, wastes, variant.adjacency, forced)
         position, nodes = np.ascontiguousarray(ends.T[:2])
         return cls(position, nodes, cards_left(tableaus, position, nodes))
 
@@ -38,7 +40,10 @@ class ChainEnds(NamedTuple):
         return np.unpackbits(bits, bitorder="little").reshape(-1, ACTIONS)
 
     def best_by_action(self, seen: Observations, scores: np.ndarray) -> np.ndarray:
-        """Return (n, 8): the best score of the ends that each action leads to, or -inf if it is illegal."""
+        """Return (n, 8): the best score of the ends that each action leads to.
+
+        An illegal action gets -inf.
+        """
         best = np.full((len(seen.waste), ACTIONS), -np.inf)
         _raise_to_scores(best, self.position, self.nodes, scores.astype(float, copy=False))
         may_draw = (seen.stock > 0) & seen.tableau.any(axis=(1, 2))
@@ -70,16 +75,18 @@ def list_ends(
 
     Where `forced`, no chain ends while a card plays.
     """
-    nodes, ends, filled = chains.node_buffer(), np.empty((8 * len(wastes), 4), np.int64), 0
+    nodes = chains.node_buffer()
+    ends = np.empty((8 * len(wastes), 4), np.int64)
+    filled = 0
     for position in range(len(wastes)):
-        count, first = (
-            chains.list_chains(tableaus[position], 0, wastes[position], adjacency, nodes),
-            filled,
-        )
+        count = chains.list_chains(tableaus[position], 0, wastes[position], adjacency, nodes)
+        first = filled
         if filled + count > len(ends):
-            ends, shorter = np.empty((2 * (filled + count), 4), np.int64), ends
+            shorter = ends
+            ends = np.empty((2 * (filled + count), 4), np.int64)
             for index in range(4 * filled):
                 ends.flat[index] = shorter.flat[index]
+
         for index in range(count):
             if chains.may_stop(tableaus[position], nodes[index], adjacency, forced[position]):
                 twin = first
@@ -94,11 +101,14 @@ def list_ends(
 
 @inlined
 def _write_end(end: np.ndarray, position: int, nodes: np.ndarray, node: int) -> None:
-    end[0], end[1], end[2], end[3] = position, node & chains.POSITION_MASK, 0, 0
+    end[0] = position
+    end[1] = node & chains.POSITION_MASK
+    end[2] = 0
+    end[3] = 0
     for place in range(chains.chain_length(node) - 1, -1, -1):
-        end[2 + place // _MOVES_A_WORD] |= (node >> chains.COLUMN_SHIFT & 7) << 3 * (
-            place % _MOVES_A_WORD
-        )
+        column = node >> chains.COLUMN_SHIFT & 7
+        shift = 3 * (place % _MOVES_A_WORD)
+        end[2 + place // _MOVES_A_WORD] |= column << shift
         node = nodes[node >> chains.BEFORE_SHIFT]
 
 

@@ -1,8 +1,9 @@
 """List every position that a *chain*, the cards played between two draws, can reach.
 
-`tableau` is int8 (7, 5), exposed card first. `taken` packs, three bits a column, how many cards have gone
-from it since. A node packs `taken`, the rank on the waste, and the first moves that lead there.
-In a list of nodes, each also packs its last step: the column played, and the index of the node before it.
+`tableau` is int8 (7, 5), exposed card first. `taken` packs, in three bits a column, how many cards
+have gone from the tableau since. A node packs `taken`, the rank on the waste, and the first moves
+that lead there. In a list of nodes, each node also packs its last step: the column played, and the
+index of the node before it.
 """
 
 import numpy as np
@@ -70,9 +71,13 @@ def chain_length(node: int) -> int:
 def list_chains(
     tableau: np.ndarray, taken: int, waste: int, adjacency: np.ndarray, nodes: np.ndarray
 ) -> int:
-    """Fill `nodes`, shorter chains first, and return their count. Node 0 is the start, which draws."""
+    """Fill `nodes`, shorter chains first, and return their count.
+
+    Node 0 is the start, and its first move is a draw.
+    """
     nodes[0] = taken | (waste << WASTE_SHIFT) | (1 << (FIRSTS_SHIFT + DRAW))
-    count, next_level = 1, 1
+    count = 1
+    next_level = 1
     index = 0
     while index < count:
         if index == next_level:
@@ -102,7 +107,10 @@ def starts_with(node: int, action: int) -> bool:
 
 @inlined
 def may_stop(tableau: np.ndarray, node: int, adjacency: np.ndarray, forced: bool) -> bool:
-    """Whether a chain can end at this node: always, unless `forced_play` is on and a card still plays."""
+    """Whether a chain can end at this node.
+
+    It always can, unless `forced_play` is on and a card still plays.
+    """
     if forced:
         playable = adjacency[waste_of(node)]
         for column in range(COLUMNS):
@@ -117,7 +125,8 @@ def longest_chains(tableaus: np.ndarray, wastes: np.ndarray, adjacency: np.ndarr
     lengths = np.zeros((len(wastes), COLUMNS), np.int64)
     nodes = node_buffer()
     for game in range(len(wastes)):
-        for node in nodes[1 : list_chains(tableaus[game], 0, wastes[game], adjacency, nodes)]:
+        count = list_chains(tableaus[game], 0, wastes[game], adjacency, nodes)
+        for node in nodes[1:count]:
             for column in range(COLUMNS):
                 if starts_with(node, column):
                     lengths[game, column] = chain_length(node)
@@ -130,7 +139,6 @@ def take_cards(tableau: np.ndarray, taken: int, rest: np.ndarray) -> None:
     for column in range(COLUMNS):
         gone = taken_from(taken, column)
         for depth in range(DEPTH):
+            card = tableau[column, min(depth + gone, DEPTH - 1)]
             # A branch here would often be guessed wrong.
-            rest[column, depth] = tableau[column, min(depth + gone, DEPTH - 1)] * (
-                depth + gone < DEPTH
-            )
+            rest[column, depth] = card * (depth + gone < DEPTH)

@@ -1,4 +1,4 @@
-"""What the model refuses: observations that no game could show, and results too large for memory."""
+"""What the model refuses: observations that no game could show, and results too big for memory."""
 
 import math
 from typing import Any
@@ -9,9 +9,8 @@ from golf_env.system.memory import check_memory
 from golf_env.variant import Variant
 
 _BYTES_A_ROW = 700  # at the peak
-_FEW_ROWS = (
-    100_000  # these always fit, and take little longer to make than it takes to ask the system
-)
+# This many rows always fit. Making them takes little longer than asking the system for its memory.
+_FEW_ROWS = 100_000
 
 
 def check_rows(count: int) -> None:
@@ -23,6 +22,7 @@ def checked_observations(
     obs: Any, game: dict[str, Any]
 ) -> tuple[Observations, Variant, tuple[int, ...]]:
     """Return the observations as a batch, their game, and their `batch_shape`."""
-    check_rows(math.prod(batch := batch_shape(obs)))
+    batch = batch_shape(obs)
+    check_rows(math.prod(batch))
     seen = Observations.checked(obs, batch, with_unseen="unseen" in obs)
     return seen, game_of(seen, game), batch

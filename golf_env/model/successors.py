@@ -39,8 +39,8 @@ def successors(
 ) -> Successors:
     """Return every way in which each action can turn out, for one observation or a batch.
 
-    Playing a card has one successor. A draw has one for each rank in the stock, so it needs `unseen`.
-    One action may stand for a whole batch. An illegal action is refused.
+    Playing a card has one successor. A draw has one for each rank in the stock, so it needs
+    `unseen`. One action may stand for a whole batch. An illegal action is refused.
 
         out = golf_env.successors(obs, 7, env=env)
         chance_of_ending = out.probability @ out.terminated
@@ -48,10 +48,13 @@ def successors(
     check_choice("reward", reward, ENV_REWARDS)
     game = stated(env, rules=rules, forced_play=forced_play, size=size)
     seen, variant, batch = checked_observations(obs, game)
-    actions, count_cards = _checked_actions(actions, batch), "unseen" in obs
+    actions = _checked_actions(actions, batch)
+    count_cards = "unseen" in obs
     if not count_cards:
         seen.unseen[:, 0] = seen.stock  # Aces fill the stock, and none of them is drawn.
-    games, table = seen.to_rows(), kernel.table_of(variant)
+
+    games = seen.to_rows()
+    table = kernel.table_of(variant)
     count, wrong = _count_ways(games, actions, table)
     if wrong >= 0:
         allowed = [action for action in range(ACTIONS) if games[wrong, LEGAL] >> action & 1]
@@ -63,27 +66,31 @@ def successors(
             "a draw needs 'unseen' in the observation: make the env with count_cards=True"
         )
     check_rows(count)
-    parent, chances, after, *paid = _play_ways(
-        games, actions, table, ENV_REWARDS.index(reward), count
-    )
+
+    reward_index = ENV_REWARDS.index(reward)
+    parent, chances, after, rewards, ended = _play_ways(games, actions, table, reward_index, count)
     observations, info = observed(after, count_cards)
-    return Successors(parent, chances, observations, info["action_mask"], *paid)
+    return Successors(parent, chances, observations, info["action_mask"], rewards, ended)
 
 
 def _checked_actions(given: Any, batch: tuple[int, ...]) -> np.ndarray:
-    actions, each = check_array("the actions", given), np.empty(batch or 1, np.int64)
+    actions = check_array("the actions", given)
     if actions.shape not in ((), batch) or (actions.size and actions.dtype.kind not in "iu"):
         raise InputError(
             "expected one whole-number action, or one for each observation, "
             f"of shape {batch}, not {actions.dtype} of shape {actions.shape}"
         )
+    each = np.empty(batch or (1,), np.int64)
     each[:] = actions
     return each
 
 
 @inlined
 def _count_ways(games: np.ndarray, actions: np.ndarray, table: np.ndarray) -> tuple[int, int]:
-    """Begin the games. Return the count of their outcomes, and the first whose action is illegal, or -1."""
+    """Begin the games, and return the count of their outcomes.
+
+    Also return the first game whose action is illegal, or -1 if there is none.
+    """
     count = 0
     for index in range(len(games)):
         kernel.begin(games[index], table)
@@ -99,30 +106,31 @@ def _count_ways(games: np.ndarray, actions: np.ndarray, table: np.ndarray) -> tu
 @compiled
 def _play_ways(
     games: np.ndarray, actions: np.ndarray, table: np.ndarray, reward: int, count: int
-) -> Any:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Return each outcome's parent, chance, game and reward, and whether the game has ended.
 
     A draw overwrites the stock's top card, so those games can be observed, but not played on.
     """
-    parent, chances, after = (
-        np.empty(count, np.int64),
-        np.ones(count),
-        np.empty((count, ROW_BYTES), np.uint8),
-    )
-    rewards, ended, row = np.empty(count), np.empty(count, np.bool_), 0
+    parent = np.empty(count, np.int64)
+    chances = np.ones(count)
+    after = np.empty((count, ROW_BYTES), np.uint8)
+    rewards = np.empty(count)
+    ended = np.empty(count, np.bool_)
+
+    row = 0
     for index in range(len(games)):
-        draws, left = actions[index] == DRAW, games[index, STOCK_LEFT]
+        draws = actions[index] == DRAW
+        left = games[index, STOCK_LEFT]
         for rank in range(RANKS if draws else 1):
             if draws and not games[index, UNSEEN + rank]:
                 continue
             for place in range(games.shape[1]):
                 after[row, place] = games[index, place]
             if draws:
-                after[row, STOCK + left - 1], chances[row] = (
-                    rank + 1,
-                    games[index, UNSEEN + rank] / left,
-                )
+                after[row, STOCK + left - 1] = rank + 1
+                chances[row] = games[index, UNSEEN + rank] / left
             rewards[row] = kernel.move(after[row], actions[index], table, reward)
-            parent[row], ended[row] = index, after[row, LEGAL] == 0
+            parent[row] = index
+            ended[row] = after[row, LEGAL] == 0
             row += 1
     return parent, chances, after, rewards, ended
