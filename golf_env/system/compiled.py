@@ -1,7 +1,8 @@
-"""Compile functions with numba, and keep the machine code in a folder that is named by the sources' digest.
+"""Compile functions with numba, and keep the machine code in a folder named by the sources' digest.
 
-numba's own cache does not serve. It misses a change to a callee in another file, it fails on an empty file or
-a full disk, and two processes that compile at once can file one signature's code under another signature.
+numba's own cache does not serve. It misses a change to a callee in another file, it fails on an
+empty file or a full disk, and two processes that compile at once can file one signature's code
+under another signature.
 """
 
 import contextlib
@@ -34,11 +35,13 @@ _NOTICE = (
 def _digest_sources() -> str:
     digest = hashlib.sha256(f"{sys.version} {numba.__version__}".encode())
     for package, patterns in SOURCES.items():
-        if (spec := find_spec(package)) and spec.origin:
-            for path in sorted(
-                path for each in patterns for path in Path(spec.origin).parent.glob(each)
-            ):
-                digest.update(path.read_bytes())
+        spec = find_spec(package)
+        if not (spec and spec.origin):
+            continue
+        folder = Path(spec.origin).parent
+        paths = [path for pattern in patterns for path in folder.glob(pattern)]
+        for path in sorted(paths):
+            digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
 
@@ -46,15 +49,20 @@ _DIGEST = _digest_sources()
 
 
 class _Cache(caching.NullCache):
-    """A file for each signature. gzip's checksum makes a miss of a file that is damaged or half written."""
+    """Keeps a file for each signature.
+
+    A file that is damaged or half written fails gzip's checksum, and so counts as a miss.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         root = Path(numba.config.CACHE_DIR or user_folder("cache") / "compiled")
-        self._folder, self._name = root.absolute() / _DIGEST, function.__name__
+        self._folder = root.absolute() / _DIGEST
+        self._name = function.__name__
         self._source = hashlib.sha256(Path(function.__code__.co_filename).read_bytes()).digest()
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        key = repr((self._source, signature, codegen.magic_tuple()))  # the last names the CPU
+        # The magic tuple names the CPU.
+        key = repr((self._source, signature, codegen.magic_tuple()))
         return self._folder / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.gz"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -77,7 +85,8 @@ class _Cache(caching.NullCache):
 
 
 def _compile(function: Function, **options: bool) -> Function:
-    # Nothing calls these functions from C, and that wrapper would add an eighth to the time to compile.
+    # Nothing calls these functions from C, and a wrapper for C would add an eighth to the time to
+    # compile.
     dispatcher = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
     with contextlib.suppress(OSError):  # With no home folder, each process compiles for itself.
         dispatcher._cache = _Cache(function)
@@ -90,5 +99,5 @@ def compiled(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a function that allocates nothing, and so can skip reference counting on its arrays."""
+    """Compile a function that allocates nothing, and so need not count references to its arrays."""
     return _compile(function, _nrt=False, forceinline=True)

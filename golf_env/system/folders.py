@@ -6,7 +6,10 @@ import platformdirs
 
 
 def user_folder(kind: str) -> Path:
-    """Return this package's "cache" or "data" folder, which need not exist yet; or raise `OSError`."""
+    """Return this package's "cache" or "data" folder, which need not exist yet.
+
+    Raise `OSError` if the account has no home.
+    """
     try:
         folder = getattr(platformdirs, f"user_{kind}_path")("golf-solitaire-env")
     except RuntimeError:
