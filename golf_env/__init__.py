@@ -40,7 +40,7 @@ for _size in SIZES.values():
         vector_entry_point="golf_env:GolfVectorEnv",
         kwargs={} if _size == FULL else {"size": _size.name},
     )
-# Its table has no count of illegal moves, so a time limit ends a policy that repeats one.
+# The tabular env does not count illegal moves, so a time limit ends a policy that repeats one.
 _register(id="GolfTabular-v0", entry_point="golf_env.tabular:GolfTabularEnv", max_episode_steps=200)
 
 

@@ -1,4 +1,7 @@
-"""Many games stepped together: what the Gymnasium and Stable-Baselines3 batches and the benchmark share."""
+"""Many games, stepped together by one call of the kernel.
+
+The Gymnasium batch, the Stable-Baselines3 batch and the benchmark all share this code.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -21,33 +24,39 @@ MAX_ENVS = 2**20
 
 
 def each_observation(observations: Arrays) -> list[dict[str, Any]]:
-    """Return each game's observation as the single env gives it. Their arrays are views of these."""
-    stocks, wastes = observations["stock"].tolist(), observations["waste"].tolist()
+    """Return each game's observation as the single env gives it.
+
+    The arrays in the result are views of the given arrays.
+    """
+    stocks = observations["stock"].tolist()
+    wastes = observations["waste"].tolist()
     tableaus = observations["tableau"]
     if "unseen" not in observations:
-        without = zip(stocks, tableaus, wastes, strict=True)
-        return [{"stock": n, "tableau": t, "waste": w} for n, t, w in without]
+        return [
+            {"stock": stock, "tableau": tableau, "waste": waste}
+            for stock, tableau, waste in zip(stocks, tableaus, wastes, strict=True)
+        ]
     parts = zip(stocks, tableaus, observations["unseen"], wastes, strict=True)
-    return [{"stock": n, "tableau": t, "unseen": unseen, "waste": w} for n, t, unseen, w in parts]
+    return [
+        {"stock": stock, "tableau": tableau, "unseen": unseen, "waste": waste}
+        for stock, tableau, unseen, waste in parts
+    ]
 
 
 def observed(games: np.ndarray, count_cards: bool) -> tuple[Arrays, Arrays]:
     """Return the observations and `info` of the kernel's rows."""
     count = len(games)
-    tableau, mask = np.empty((count, TABLEAU_CARDS), np.int64), np.empty((count, ACTIONS), np.int8)
-    numbers, illegal = np.empty((3, count), np.int64), np.empty(count, bool)
+    tableau = np.empty((count, TABLEAU_CARDS), np.int64)
+    mask = np.empty((count, ACTIONS), np.int8)
+    numbers = np.empty((3, count), np.int64)
+    illegal = np.empty(count, bool)
     kernel.observe_batch(games, tableau, mask.view(np.uint64), numbers, illegal)
-    unseen = (
-        {"unseen": games[:, kernel.UNSEEN : kernel.STOCK_LEFT].astype(np.int64)}
-        if count_cards
-        else {}
-    )
-    observations = {
-        "stock": numbers[1],
-        "tableau": tableau,
-        **unseen,
-        "waste": numbers[0],
-    }  # as in the space
+
+    # The keys are in the order of the space.
+    observations: Arrays = {"stock": numbers[1], "tableau": tableau}
+    if count_cards:
+        observations["unseen"] = games[:, kernel.UNSEEN : kernel.STOCK_LEFT].astype(np.int64)
+    observations["waste"] = numbers[0]
     return observations, {"action_mask": mask, "strokes": numbers[2], "illegal": illegal}
 
 
@@ -63,8 +72,11 @@ def _seen_in(games: np.ndarray) -> Observations:
 
 
 class Moved(NamedTuple):
-    """What a step did to each game. The kernel fills in all three: on some processors, one comparison by
-    numpy slows the whole step, probably by its use of AVX-512."""
+    """What a step did to each game.
+
+    The kernel fills in all three arrays. On some processors, one comparison by numpy slows the
+    whole step, probably because numpy uses AVX-512.
+    """
 
     rewards: np.ndarray
     ended: np.ndarray
@@ -85,18 +97,18 @@ class Batch:
         max_episode_steps: int | None = None,
     ) -> None:
         count = check_whole("num_envs", count, 1, MAX_ENVS)
-        unlimited = (
-            max_episode_steps is None or max_episode_steps == -1
-        )  # as `gymnasium.make` takes it
-        self.max_steps = (
-            None if unlimited else check_whole("max_episode_steps", max_episode_steps, 1)
-        )
+        self.max_steps: int | None = None
+        # -1 means no limit, as it does to `gymnasium.make`.
+        unlimited = max_episode_steps is None or max_episode_steps == -1
+        if not unlimited:
+            self.max_steps = check_whole("max_episode_steps", max_episode_steps, 1)
         self._steps = np.zeros(count, np.int64)  # counted only under a limit
         self.settings = settings
         self.dealer = Dealer(settings.variant, starts, reshuffle)
         self.games = np.zeros((count, kernel.ROW_BYTES), np.uint8)
         self.generators = np.random.default_rng().integers(2**64, size=count, dtype=np.uint64)
-        reward, strict = ENV_REWARDS.index(settings.reward), settings.illegal == "raise"
+        reward = ENV_REWARDS.index(settings.reward)
+        strict = settings.illegal == "raise"
         self._terms = (kernel.table_of(settings.variant), reward, strict)
 
     @classmethod
@@ -107,11 +119,11 @@ class Batch:
         return batch
 
     def seed(self, seeds: Sequence[int | None], chosen: np.ndarray) -> None:
-        states = {
-            i: generator_state(seed)
-            for i, seed in enumerate(seeds)
-            if seed is not None and chosen[i]
-        }
+        states: dict[int, int] = {}
+        for index, seed in enumerate(seeds):
+            if seed is not None and chosen[index]:
+                states[index] = generator_state(seed)
+        # Every seed has now been checked, so a bad seed changes no game.
         for index, state in states.items():
             self.generators[index] = state
 
@@ -130,14 +142,15 @@ class Batch:
             self._steps[chosen] = 0
 
     def shuffle_stock(self, chosen: np.ndarray, rng: np.random.Generator | int) -> None:
-        """Reorder the chosen games' undrawn cards, sorting them first so that the old order has no say."""
-        generators = np.random.default_rng(rng).integers(
-            2**64, size=len(self.games), dtype=np.uint64
-        )
+        """Reorder the chosen games' undrawn cards.
+
+        The cards are sorted first, so that the new order does not depend on the old order.
+        """
+        random = np.random.default_rng(rng)
+        generators = random.integers(2**64, size=len(self.games), dtype=np.uint64)
         stocks = self.games[:, kernel.STOCK : kernel.WASTE]
-        undrawn = (np.arange(STOCK_CARDS) < self.games[:, kernel.STOCK_LEFT, None]) & chosen[
-            :, None
-        ]
+        in_stock = np.arange(STOCK_CARDS) < self.games[:, kernel.STOCK_LEFT, None]
+        undrawn = in_stock & chosen[:, None]
         np.copyto(stocks, np.sort(np.where(undrawn, stocks, 255)), where=undrawn)
         kernel.shuffle_batch(self.games, generators, chosen)
 
@@ -150,8 +163,13 @@ class Batch:
                 f"not an array of shape {actions.shape} and type {actions.dtype}"
             )
         actions = np.ascontiguousarray(actions, np.int64)
-        if self.max_steps and len(late := np.flatnonzero(self.truncated() & ~idle & ~self.over())):
-            raise ResetNeeded(f"env {late[0]}: the game was truncated; call reset() before step()")
+        if self.max_steps:
+            late = np.flatnonzero(self.truncated() & ~idle & ~self.over())
+            if len(late):
+                raise ResetNeeded(
+                    f"env {late[0]}: the game was truncated; call reset() before step()"
+                )
+
         moved = Moved.blank(len(actions))
         refused = kernel.move_batch(self.games, actions, idle, *self._terms, *moved)
         if refused >= 0:
@@ -194,7 +212,10 @@ class Batch:
         return self.games[:, kernel.STOCK_LEFT].copy()
 
     def stock_ranks(self) -> np.ndarray:
-        """Return int8 (n, stock): the stocks of games that have drawn no card yet, the last card first."""
+        """Return int8 (n, stock): the stocks of games that have drawn no card yet.
+
+        In each stock, the card that is drawn last comes first.
+        """
         stocks = self.games[:, kernel.STOCK : kernel.STOCK + self.settings.variant.shape.stock]
         return (stocks & RANK_BITS).astype(np.int8)
 
@@ -207,7 +228,10 @@ class Batch:
         return why_illegal(self.games[index], action)
 
     def observe(self, chosen: np.ndarray | slice = slice(None)) -> tuple[Arrays, Arrays]:
-        """Return the observations and `info` of all games, or of those that a mask or indices pick."""
+        """Return the observations and `info` of the chosen games, by default all of them.
+
+        A mask or indices can choose the games.
+        """
         return observed(self.games[chosen], self.settings.count_cards)
 
     def seen(self, chosen: np.ndarray | None = None) -> Observations:

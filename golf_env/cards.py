@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-# Of the full game, and of every size's observations and actions.
+# These numbers describe the full game. Every size uses them for its observations and actions.
 RANKS = 13
 COLUMNS = 7
 DEPTH = 5
@@ -13,10 +13,8 @@ ACTIONS = COLUMNS + 1
 RANK_BITS = 15
 
 RANK_LETTERS = "A23456789TJQK"
-RANK_NAMES = (
-    "",
-    *(letter.replace("T", "10") for letter in RANK_LETTERS),
-)  # by rank, as on a card's corner
+# Indexed by rank, and written as on a card's corner.
+RANK_NAMES = ("", *(letter.replace("T", "10") for letter in RANK_LETTERS))
 SUIT_LETTERS = "CSHD"
 SUITS = len(SUIT_LETTERS)
 
@@ -52,7 +50,7 @@ class Size(NamedTuple):
 
     @property
     def cards(self) -> int:
-        """In the columns, at the start."""
+        """How many cards the columns hold at the start."""
         return self.columns * self.depth
 
     @property

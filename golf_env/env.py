@@ -30,7 +30,8 @@ from golf_env.settings import (
 )
 
 Observation = dict[str, Any]
-_INT64, _INT8 = np.dtype(np.int64), np.dtype(np.int8)
+_INT64 = np.dtype(np.int64)
+_INT8 = np.dtype(np.int8)
 _THIS_GAME = np.ones(1, bool)
 
 
@@ -46,20 +47,24 @@ class GolfEnv(Seeded, PlainSpec, gymnasium.Env[Observation, Any]):
     Actions: 0 to 6 play that column and 7 draws. `info["action_mask"]` marks the legal ones.
 
     The game ends when the columns are empty, or when the stock is empty and no card plays.
-    `info["strokes"]` is the number of cards in the columns, and `info["is_success"]` comes at the end.
+    `info["strokes"]` is the number of cards in the columns, and `info["is_success"]` comes at the
+    end.
 
     Args:
-        rules: "standard", "microsoft" (nothing plays on a King) or "wrap" (Ace and King are neighbours).
-        reward: "strokes" (minus the strokes, at the end), "activity" (10 a card, 100 more for a win),
-            "win" (1 for a win) or "blend" (that plus exp(-strokes / 6), at the end).
+        rules: "standard", "microsoft" (nothing plays on a King) or "wrap" (Ace and King are
+            neighbours).
+        reward: "strokes" (minus the strokes, at the end), "activity" (10 a card, 100 more for a
+            win), "win" (1 for a win) or "blend" (that plus exp(-strokes / 6), at the end).
         forced_play: forbid drawing while a card plays.
         count_cards: add `unseen` to the observation.
         illegal: "penalize" (reward -1, and the 100th in a row ends the game) or "raise".
         render_mode: None, "ansi", "rgb_array" or "human".
-        starts: deal numbers, board texts or paths, of which every reset picks one; None deals at random.
+        starts: deal numbers, board texts or paths, of which every reset picks one; None deals at
+            random.
         reshuffle: also shuffle the stock of the start that is picked.
-        size: "full", or a smaller deck on fewer columns: "tiny", "small" or "medium", as `GolfTiny-v0`,
-            `GolfSmall-v0` and `GolfMedium-v0` give it. Spaces and rewards stay, and the rules are "standard".
+        size: "full", or a smaller deck on fewer columns: "tiny", "small" or "medium", as
+            `GolfTiny-v0`, `GolfSmall-v0` and `GolfMedium-v0` give it. The spaces and rewards stay
+            the same, and the rules are "standard".
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
@@ -106,7 +111,10 @@ class GolfEnv(Seeded, PlainSpec, gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """Deal, or set up `options={"deal": number}`, `{"board": text}` or `{"observation": obs}`."""
+        """Deal a new game, or set up the game that `options` names.
+
+        The options are `{"deal": number}`, `{"board": text}` or `{"observation": obs}`.
+        """
         opening = None if options is None else opening_of(options, self.settings.variant.shape)
         if seed is not None:
             self._seed(seed)
@@ -115,25 +123,28 @@ class GolfEnv(Seeded, PlainSpec, gymnasium.Env[Observation, Any]):
             self._dealer.set_up(self._game[None], self._generators(), _THIS_GAME, opening)
         elif self._dealer.starts is not None:
             self._dealer.deal(self._game[None], self._generators(), _THIS_GAME)
-        else:  # what the dealer would do, with less to call and to compile
+        else:  # The dealer would do the same, but this way there is less to call and to compile.
             kernel.deal(self._game, self._generators(), 0, self._table)
-        tableau, mask = np.empty(TABLEAU_CARDS, _INT64), np.empty(ACTIONS, _INT8)
+
+        tableau = np.empty(TABLEAU_CARDS, _INT64)
+        mask = np.empty(ACTIONS, _INT8)
         return self._report(tableau, mask, kernel.observe(self._game, tableau, mask))
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         try:
             action = index(action)
         except TypeError:
-            if (array := check_array("the action", action)).shape or array.dtype.kind not in "iu":
+            array = check_array("the action", action)
+            if array.shape or array.dtype.kind not in "iu":
                 raise bad_action(action) from None
             action = int(array)
-        if (
-            self._over
-            or not 0 <= action < ACTIONS
-            or (self._strict and not is_legal(self._game, action))
-        ):
+        if self._over or not 0 <= action < ACTIONS:
             raise refusal(self._game, action)
-        tableau, mask = np.empty(TABLEAU_CARDS, _INT64), np.empty(ACTIONS, _INT8)
+        if self._strict and not is_legal(self._game, action):
+            raise refusal(self._game, action)
+
+        tableau = np.empty(TABLEAU_CARDS, _INT64)
+        mask = np.empty(ACTIONS, _INT8)
         reward, seen = kernel.step(self._game, action, self._table, self._reward, tableau, mask)
         observation, info = self._report(tableau, mask, seen)
         return observation, reward, self._over, False, info
@@ -169,15 +180,19 @@ class GolfEnv(Seeded, PlainSpec, gymnasium.Env[Observation, Any]):
         return self._dealer.starts_as_text()
 
     def shuffle_stock(self, rng: np.random.Generator | int) -> None:
-        """Reorder the undrawn cards. The new order depends on `rng` and the cards, not on the old order.
+        """Reorder the undrawn cards.
 
-        A batch draws its orders otherwise, and seeded orders are promised, so the two stay apart.
+        The new order depends on `rng` and the cards, not on the old order. A batch draws its orders
+        in another way. The order that a seed gives is promised, so the two ways stay apart.
         """
         stock = self._game[STOCK : STOCK + self._game[STOCK_LEFT]]
         stock[:] = np.random.default_rng(rng).permutation(np.sort(stock))
 
     def board_text(self) -> str:
-        """Return the position as a board file. It shows the stock's order, so keep it from agents."""
+        """Return the position as a board file.
+
+        The text shows the stock's order, so keep it from agents.
+        """
         return self._board.to_text()
 
     def _over_row(self, game: np.ndarray) -> "GolfEnv":
@@ -193,7 +208,10 @@ class GolfEnv(Seeded, PlainSpec, gymnasium.Env[Observation, Any]):
         return Board.from_row(self._game)
 
     def render(self) -> Any:
-        """Return text for "ansi" and uint8 (height, width, 3) for "rgb_array"; draw a window for "human"."""
+        """Return text for "ansi", and uint8 (height, width, 3) for "rgb_array".
+
+        For "human", draw in a window.
+        """
         if self.render_mode is None:
             gymnasium.logger.warn("render() does nothing unless the env is made with a render_mode")
             return None

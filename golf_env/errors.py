@@ -16,9 +16,11 @@ _EXTRAS = {
     "ray": ("ray",),
     "gymnax": ("gymnax",),
 }
-# Controls, line separators, marks that reorder or hide text, lone surrogates, and the two that XML bars.
+# Control characters, line separators, marks that reorder or hide text, lone surrogates, and the
+# two characters that XML forbids.
 _UNPRINTABLE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ud800-\udfff\ufeff\ufff9-\ufffb\ufffe\uffff]"
+    r"[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f"
+    r"\ud800-\udfff\ufeff\ufff9-\ufffb\ufffe\uffff]"
 )
 
 
@@ -35,9 +37,10 @@ class MissingExtraError(ImportError):
 
 
 def printable(text: object) -> str:
-    r"""Return a name as one line that is safe in a terminal, XML and UTF-8: an escape becomes `\x1b`.
+    r"""Return a name as one line that is safe in a terminal, XML and UTF-8.
 
-    Markup such as `<` is left for the writer of each format to escape.
+    For example, the escape character becomes `\x1b`. Markup such as `<` is left for the writer of
+    each format to escape.
     """
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
 
@@ -46,12 +49,14 @@ def require_extra(extra: str, purpose: str) -> None:
     """Raise with the install command unless the extra's packages are there. Imports only pygame."""
     if extra == "play" and importlib.util.find_spec("pygame") and not _has_pygame_ce():
         raise MissingExtraError(
-            f"{purpose} needs pygame-ce, but the package pygame is in its place, or the two are mixed: "
+            f"{purpose} needs pygame-ce, but the package pygame is in its place, "
+            "or the two are mixed: "
             "run pip uninstall -y pygame pygame-ce, then pip install pygame-ce"
         )
     if not all(importlib.util.find_spec(module) for module in _EXTRAS[extra]):
         raise MissingExtraError(
-            f"{purpose} needs the '{extra}' extra: in the project's folder, run pip install \".[{extra}]\""
+            f"{purpose} needs the '{extra}' extra: in the project's folder, "
+            f'run pip install ".[{extra}]"'
         )
 
 
@@ -63,10 +68,10 @@ def _has_pygame_ce() -> bool:
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
-    if not ((value is None or isinstance(value, (str, bool))) and value in choices):
-        raise InputError(
-            f"{name}={value!r} is not valid; choose from {', '.join(map(repr, choices))}"
-        )
+    is_plain = value is None or isinstance(value, (str, bool))
+    if not (is_plain and value in choices):
+        listed = ", ".join(map(repr, choices))
+        raise InputError(f"{name}={value!r} is not valid; choose from {listed}")
 
 
 def check_flag(name: str, value: object) -> bool:
@@ -86,7 +91,10 @@ def check_whole(name: str, value: object, low: int, high: int | None = None) -> 
 
 
 def check_array(name: str, value: Any, dtype: Any = None) -> np.ndarray:
-    """Return an array of any library and on any device, or a list of such arrays, as one of numpy's."""
+    """Return `value` as a numpy array.
+
+    It may be an array of any library and on any device, or a list of such arrays.
+    """
     try:
         array = _as_numpy(value)
         return array if dtype is None else array.astype(dtype)
@@ -105,7 +113,6 @@ def _as_numpy(value: Any) -> np.ndarray:
     value = value.detach().cpu() if hasattr(value, "detach") else value
     try:
         return np.from_dlpack(value, device="cpu")
-    except (
-        Exception
-    ):  # A list is slower, but it also serves for bfloat16, and under a numpy before 2.1.
+    except Exception:
+        # A list is slower, but it also serves for bfloat16, and under a numpy before 2.1.
         return np.array(value.tolist())

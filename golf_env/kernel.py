@@ -40,9 +40,8 @@ STROKES_REWARD, ACTIVITY_REWARD, WIN_REWARD, BLEND_REWARD = range(len(rules.ENV_
 FORCED, DECK_CARDS, COLUMNS_DEALT, DEPTH_DEALT, STOCK_DEALT = range(RANKS + 1, RANKS + 6)
 
 _GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)
-_MASKS = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(
-    np.uint64
-)  # a byte a bit
+# For each value of LEGAL, its action mask as one uint64, in which each bit has become a byte.
+_MASKS = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
 
 
 @functools.cache
@@ -54,7 +53,10 @@ def table_of(variant: Variant) -> np.ndarray:
 
 @inlined
 def _mixed(state: np.uint64) -> np.uint64:
-    """SplitMix64. Seeded deals are part of the contract, so they cannot depend on numpy's streams."""
+    """Mix the state's bits, as SplitMix64 does.
+
+    Seeded deals are part of the contract, so they cannot depend on numpy's streams.
+    """
     bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
@@ -62,7 +64,10 @@ def _mixed(state: np.uint64) -> np.uint64:
 
 @inlined
 def _random_place(state: np.uint64, last: int) -> np.uint64:
-    """Draw from 0 to `last`, which is below 64. Scaling 58 random bits leaves a bias below 2**-52."""
+    """Draw from 0 to `last`, which is below 64.
+
+    Scaling 58 random bits leaves a bias below 2**-52.
+    """
     return (_mixed(state) >> np.uint64(6)) * np.uint64(last + 1) >> np.uint64(58)
 
 
@@ -82,7 +87,8 @@ def _open(game: np.ndarray, strokes: int, table: np.ndarray) -> None:
         game[UNSEEN + rank] = 0
     for place in range(game[STOCK_LEFT]):
         game[UNSEEN - 1 + (game[np.uint64(STOCK + place)] & RANK_BITS)] += 1
-    game[STROKES], game[ILLEGAL_STREAK] = strokes, 0
+    game[STROKES] = strokes
+    game[ILLEGAL_STREAK] = 0
     _find_legal(game, table)
 
 
@@ -97,7 +103,10 @@ def begin(game: np.ndarray, table: np.ndarray) -> None:
 
 @inlined
 def _spread_out(game: np.ndarray, table: np.ndarray) -> None:
-    """Move a smaller deck from the row's start to its places, last card first so that none is overwritten."""
+    """Move a smaller deck from the row's start to its places.
+
+    The last card moves first, so that no card is overwritten.
+    """
     unplaced = np.int64(table[DECK_CARDS])
     for place in range(WASTE, -1, -1):
         if place >= STOCK:
@@ -126,18 +135,20 @@ def deal(game: np.ndarray, generators: np.ndarray, index: int, table: np.ndarray
 
 @inlined
 def _take_card(game: np.ndarray, action: int) -> None:
-    """Play a column or draw. A branch between them would often be guessed wrong, so both parts always run."""
+    """Play a column or draw.
+
+    The processor would often guess a branch between the two wrong, so both parts always run.
+    """
     draws = np.int64(action == DRAW)
     plays = 1 - draws
-    top, left = (
-        TABLEAU + action * DEPTH,
-        game[STOCK_LEFT] - draws,
-    )  # for a draw, `top` lies in the stock
+    top = TABLEAU + action * DEPTH  # For a draw, `top` lies in the stock.
+    left = game[STOCK_LEFT] - draws
     card = game[np.uint64(top + draws * left)]
     for depth in range(DEPTH - 1):
         game[np.uint64(top + depth)] = game[np.uint64(top + depth + plays)]
     game[np.uint64(top + DEPTH - 1)] *= draws
-    game[WASTE], game[STOCK_LEFT] = card, left
+    game[WASTE] = card
+    game[STOCK_LEFT] = left
     game[STROKES] -= plays
     game[UNSEEN - 1 + (card & RANK_BITS)] -= draws
 
@@ -173,9 +184,8 @@ def move(game: np.ndarray, action: int, table: np.ndarray, reward: int) -> float
 
 @inlined
 def _show_tableau(game: np.ndarray, tableau: np.ndarray) -> None:
-    for place in range(
-        len(tableau)
-    ):  # with a constant, LLVM would unroll this and not vectorise it
+    # With a constant length, LLVM would unroll this loop and not vectorise it.
+    for place in range(len(tableau)):
         tableau[place] = game[TABLEAU + place] & RANK_BITS
 
 
@@ -188,12 +198,17 @@ def _shown_actions(game: np.ndarray) -> int:
 def observe(
     game: np.ndarray, tableau: np.ndarray, mask: np.ndarray
 ) -> tuple[int, int, int, bool, bool]:
-    """Fill the two arrays, and return the waste, stock, strokes, and whether it was illegal and is over."""
+    """Fill the two arrays, and return the rest of what a player sees.
+
+    That is the waste, the stock, the strokes, whether the last move was illegal, and whether the
+    game is over.
+    """
     _show_tableau(game, tableau)
     shown = _shown_actions(game)
     for action in range(ACTIONS):
         mask[action] = shown >> action & 1
-    erred, is_over = game[ILLEGAL_STREAK] > 0, game[LEGAL] == 0
+    erred = game[ILLEGAL_STREAK] > 0
+    is_over = game[LEGAL] == 0
     return game[WASTE] & RANK_BITS, game[STOCK_LEFT], game[STROKES], erred, is_over
 
 
@@ -214,11 +229,11 @@ def step(
 @inlined
 def _first_refused(games: np.ndarray, actions: np.ndarray, idle: np.ndarray, strict: bool) -> int:
     for index in range(len(games)):
-        action, legal = np.uint64(actions[index]), games[index, LEGAL]
+        action = np.uint64(actions[index])
+        legal = games[index, LEGAL]
         is_refused = (legal >> action) & 1 == 0 if strict else legal == 0
-        if (action >= ACTIONS) | (
-            is_refused > idle[index]
-        ):  # `or` would branch, and often guess wrong
+        # `or` would branch, and the processor would often guess that branch wrong.
+        if (action >= ACTIONS) | (is_refused > idle[index]):
             return index
     return -1
 
@@ -235,14 +250,20 @@ def move_batch(
     ended: np.ndarray,
     won: np.ndarray,
 ) -> int:
-    """Move in all but the idle games, and return -1; or in none, and return the first that must raise."""
+    """Move in all but the idle games, and return -1.
+
+    If an action must raise an error, move in no game, and return the first such game's index.
+    """
     refused = _first_refused(games, actions, idle, strict)
     for index in range(len(games) if refused < 0 else 0):
         if idle[index]:
-            rewards[index], ended[index], won[index] = 0.0, False, False
+            rewards[index] = 0.0
+            ended[index] = False
+            won[index] = False
         else:
             rewards[index] = move(games[index], actions[index], table, reward)
-            ended[index], won[index] = games[index, LEGAL] == 0, games[index, STROKES] == 0
+            ended[index] = games[index, LEGAL] == 0
+            won[index] = games[index, STROKES] == 0
     return refused
 
 
@@ -312,11 +333,17 @@ def observe_batch(
     numbers: np.ndarray,
     illegal: np.ndarray,
 ) -> None:
-    """`masks` is the int8 (n, 8) as uint64 (n, 1). `numbers` (3, n) gets the waste, stock and strokes."""
+    """Fill the arrays with what a player sees of each game.
+
+    `masks` is the int8 (n, 8) array, viewed as uint64 (n, 1). `numbers` (3, n) gets the waste, the
+    stock and the strokes.
+    """
     for index in range(len(games)):
         _show_tableau(games[index], tableau[index])
     for index in range(len(games)):
         game = games[index]
-        masks[index, 0], illegal[index] = _MASKS[_shown_actions(game)], game[ILLEGAL_STREAK] > 0
-        numbers[0, index], numbers[1, index] = game[WASTE] & RANK_BITS, game[STOCK_LEFT]
+        masks[index, 0] = _MASKS[_shown_actions(game)]
+        illegal[index] = game[ILLEGAL_STREAK] > 0
+        numbers[0, index] = game[WASTE] & RANK_BITS
+        numbers[1, index] = game[STOCK_LEFT]
         numbers[2, index] = game[STROKES]

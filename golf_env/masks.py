@@ -1,4 +1,4 @@
-"""The legal actions of observed positions, and the check of a mask that a caller gives with them."""
+"""The legal actions of observed positions, and the check of a caller's mask against them."""
 
 from itertools import product
 from typing import Any
@@ -30,7 +30,10 @@ def checked_mask(mask: Any) -> np.ndarray:
 
 
 def game_of(seen: Observations, game: dict[str, Any]) -> Variant:
-    """Return the variant with these stated keywords, unless the observations need more, or do not fit it."""
+    """Return the variant that the stated keywords in `game` name.
+
+    Raise an error if the observations need more keywords, or do not fit that variant.
+    """
     variant = Variant(**game)
     seen.check_size(variant.shape)
     if "rules" not in game and seen.extent()[0] == RANKS:
@@ -44,7 +47,10 @@ def game_of(seen: Observations, game: dict[str, Any]) -> Variant:
 def checked_positions(
     obs: Any, mask: Any, game: dict[str, Any]
 ) -> tuple[Observations, np.ndarray, Variant]:
-    """Take what `act` takes, and return it as a batch with its `legal_actions`, which the mask must match."""
+    """Take what `act` takes, and return it as a batch, with its `legal_actions` and its variant.
+
+    The mask must match the legal actions.
+    """
     given = checked_mask(mask)
     seen = Observations.checked(obs, given.shape[:-1])
     variant = game_of(seen, game)
@@ -53,25 +59,37 @@ def checked_positions(
 
 
 def check_mask(seen: Observations, mask: np.ndarray, variant: Variant, whose: str = "") -> None:
-    """An agent, whose mask it is, may also be shown a game that 100 illegal moves have ended."""
-    masks, legal = mask.reshape(-1, ACTIONS), legal_actions(seen, variant)
-    if len(wrong := _contradicted(masks, legal, is_agents=bool(whose))):
+    """Raise an error unless the mask gives the legal actions.
+
+    If the mask was given to an agent, `whose` holds the words that come before the variant in the
+    message. An agent may also be shown a game that 100 illegal moves have ended.
+    """
+    masks = mask.reshape(-1, ACTIONS)
+    legal = legal_actions(seen, variant)
+    wrong = _contradicted(masks, legal, is_agents=bool(whose))
+    if len(wrong):
         row = wrong[0]
         where = f"row {row}: " if mask.ndim == 2 else ""
+        which = ", which" if whose else ""
+        by_mask = np.flatnonzero(masks[row]).tolist()
+        by_rules = np.flatnonzero(legal[row]).tolist()
         raise InputError(
-            f"{where}the mask allows the actions {np.flatnonzero(masks[row]).tolist()}, but {whose}{variant}"
-            f"{', which' * bool(whose)} allow {np.flatnonzero(legal[row]).tolist()}; {_advice(seen, masks)}"
+            f"{where}the mask allows the actions {by_mask}, "
+            f"but {whose}{variant}{which} allow {by_rules}; {_advice(seen, masks)}"
         )
 
 
 def _contradicted(masks: np.ndarray, legal: np.ndarray, is_agents: bool = False) -> np.ndarray:
-    """The env's mask for a finished game allows everything."""
-    is_over = masks.all(axis=1) & (is_agents or ~legal.any(axis=1))
+    """Return the rows whose masks are wrong. A finished game's mask allows every action."""
+    is_over = masks.all(axis=1)
+    if not is_agents:
+        is_over = is_over & ~legal.any(axis=1)
     return np.flatnonzero((masks != legal).any(axis=1) & ~is_over)
 
 
 def _advice(seen: Observations, masks: np.ndarray) -> str:
     for forced_play, rules in product((False, True), RULES):
-        if not len(_contradicted(masks, legal_actions(seen, Variant(rules, forced_play)))):
+        legal = legal_actions(seen, Variant(rules, forced_play))
+        if not len(_contradicted(masks, legal)):
             return f"give env=, or rules={rules!r}, forced_play={forced_play} and the env's size"
     return "give the env's own mask, and leave out the last observation of a forfeited game"

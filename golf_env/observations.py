@@ -29,11 +29,16 @@ _PARTS = {
     "unseen": ((RANKS,), 0, SUITS),
 }
 _GAP, _TOO_MANY, _WRONG_SUM = range(3)
-_FLOAT, _INT64, _INT8 = np.dtype(float), np.dtype(np.int64), np.dtype(np.int8)
+_FLOAT = np.dtype(float)
+_INT64 = np.dtype(np.int64)
+_INT8 = np.dtype(np.int8)
 
 
 class Observations(NamedTuple):
-    """What a player sees, checked so that compiled code can trust it: a batch, or one of them from `at`."""
+    """What a player sees, checked so that compiled code can trust it.
+
+    It holds a batch of positions, or one position that `at` has taken from a batch.
+    """
 
     tableau: np.ndarray  # int8 (n, 7, 5)
     waste: Any  # int8 (n,)
@@ -44,15 +49,22 @@ class Observations(NamedTuple):
     def checked(
         cls, obs: object, batch: tuple[int, ...] | None = None, with_unseen: bool = True
     ) -> "Observations":
-        """Refuse what no game could show. `batch` is (), (n,), or None to take either; one becomes (1,)."""
+        """Refuse what no game could show.
+
+        `batch` is () for one observation, (n,) for a batch, or None to take either. One observation
+        becomes a batch of shape (1,).
+        """
         batch = batch_shape(obs) if batch is None else batch
         obs = _as_mapping(obs)
         tableau = _part(obs, "tableau", batch).reshape(-1, COLUMNS, DEPTH)
-        waste, stock = _part(obs, "waste", batch), _part(obs, "stock", batch)
-        unseen = (
-            _part(obs, "unseen", batch) if with_unseen else np.zeros(len(waste) * RANKS, np.int8)
-        )
+        waste = _part(obs, "waste", batch)
+        stock = _part(obs, "stock", batch)
+        if with_unseen:
+            unseen = _part(obs, "unseen", batch)
+        else:
+            unseen = np.zeros(len(waste) * RANKS, np.int8)
         seen = cls(tableau, waste, stock, unseen.reshape(-1, RANKS))
+
         index, fault, detail = _first_fault(*seen, bool(with_unseen))
         if index >= 0:
             cause = _cause(seen.at(index), fault, detail)
@@ -73,15 +85,16 @@ class Observations(NamedTuple):
         _count_heights(self.tableau, heights)
         return heights
 
-    def extent(self) -> tuple[int, ...]:
-        """Return a batch's highest rank, and the most that it has of columns, of depth and of stock."""
+    def extent(self) -> tuple[int, int, int, int]:
+        """Return a batch's highest rank, most columns, tallest column and largest stock."""
         return _extent(*self)
 
     def check_size(self, size: Size) -> None:
         """Refuse a batch with a rank, a column or a card that this size lacks."""
         if size == FULL:
             return
-        (rank, columns, depth, stock), lacks = self.extent(), f"but the {size.name} size has"
+        rank, columns, depth, stock = self.extent()
+        lacks = f"but the {size.name} size has"
         if rank > size.ranks:
             letter = RANK_LETTERS[rank - 1]
             raise InputError(f"the position has the rank {letter}, {lacks} only A to {size.ranks}")
@@ -122,10 +135,14 @@ def batch_shape(obs: object) -> tuple[int, ...]:
 
 def _cause(seen: Observations, fault: int, detail: int) -> str:
     if fault == _GAP:
-        return f"obs['tableau'] has a gap in column {detail}: a column's zeros must come after its cards"
+        return (
+            f"obs['tableau'] has a gap in column {detail}: "
+            "a column's zeros must come after its cards"
+        )
     if fault == _TOO_MANY:
         count = (seen.tableau == detail).sum() + (seen.waste == detail) + seen.unseen[detail - 1]
-        return f"obs has {count} cards of rank {detail} ({RANK_LETTERS[detail - 1]}), and a deck has four"
+        letter = RANK_LETTERS[detail - 1]
+        return f"obs has {count} cards of rank {detail} ({letter}), and a deck has four"
     return f"obs['unseen'] must add up to obs['stock'], which is {seen.stock}, not to {detail}"
 
 
@@ -155,7 +172,8 @@ def _part(obs: Mapping[str, Any], key: str, batch: tuple[int, ...]) -> np.ndarra
             f"obs[{key!r}] must be numbers of shape {batch + shape}, not {values.shape}"
         )
     wide = np.asarray(values.ravel(), _FLOAT if values.dtype.kind == "f" else _INT64)
-    if not _narrow(wide, low, high, whole := np.empty(len(wide), _INT8)):
+    whole = np.empty(len(wide), _INT8)
+    if not _narrow(wide, low, high, whole):
         wrong = values[~np.isin(values, range(low, high + 1))][0]
         must = "be whole numbers" if low <= wrong <= high else f"lie between {low} and {high}"
         raise InputError(f"obs[{key!r}] must {must}, but has {wrong}")
@@ -164,7 +182,7 @@ def _part(obs: Mapping[str, Any], key: str, batch: tuple[int, ...]) -> np.ndarra
 
 @inlined
 def _narrow(values: np.ndarray, low: int, high: int, whole: np.ndarray) -> bool:
-    """Copy the values into int8 `whole`, and return whether they are all whole numbers in the range."""
+    """Copy the values into int8 `whole`. Return whether all are whole numbers in the range."""
     fits = True
     for index in range(len(values)):
         value = values[index]
@@ -187,21 +205,23 @@ def _count_heights(tableau: np.ndarray, heights: np.ndarray) -> None:
 @inlined
 def _extent(
     tableau: np.ndarray, waste: np.ndarray, stock: np.ndarray, unseen: np.ndarray
-) -> tuple[int, ...]:
-    rank, columns, height, left = 0, 0, 0, 0
+) -> tuple[int, int, int, int]:
+    rank = 0
+    columns = 0
+    height = 0
+    left = 0
     for index in range(len(waste)):
-        rank, left = max(rank, waste[index]), max(left, stock[index])
+        rank = max(rank, waste[index])
+        left = max(left, stock[index])
         for other in range(rank + 1, RANKS + 1):
             rank = other if unseen[index, other - 1] else rank
         for column in range(COLUMNS):
             for depth in range(DEPTH):
                 card = tableau[index, column, depth]
                 if card:
-                    rank, columns, height = (
-                        max(rank, card),
-                        max(columns, column + 1),
-                        max(height, depth + 1),
-                    )
+                    rank = max(rank, card)
+                    columns = max(columns, column + 1)
+                    height = max(height, depth + 1)
     return rank, columns, height, left
 
 
@@ -214,7 +234,8 @@ def _first_fault(
 ) -> tuple[int, int, int]:
     """Return the first impossible game or -1, its fault, and the column, rank or sum at fault."""
     for index in range(len(waste)):
-        counts, total = 1 << (4 * waste[index]), 0
+        counts = 1 << (4 * waste[index])
+        total = 0
         for rank in range(1, RANKS + 1):
             counts += unseen[index, rank - 1] << (4 * rank)
             total += unseen[index, rank - 1]
@@ -242,16 +263,17 @@ def _fill_rows(
     """A card's suit is how many of its rank came before it."""
     for index in range(len(rows)):
         rows[index, WASTE] = waste[index]
-        counts, left = 1 << (4 * waste[index]), 0
+        counts = 1 << (4 * waste[index])
+        left = 0
         for column in range(COLUMNS):
             for depth in range(DEPTH):
                 card = tableau[index, column, depth]
-                rows[index, TABLEAU + column * DEPTH + depth] = (
-                    (counts >> (4 * card)) & 15
-                ) << 4 | card
+                suit = (counts >> (4 * card)) & 15
+                rows[index, TABLEAU + column * DEPTH + depth] = suit << 4 | card
                 counts += (card != 0) << (4 * card)
         for rank in range(1, RANKS + 1):
             for copy in range(unseen[index, rank - 1]):
-                rows[index, STOCK + left] = (((counts >> (4 * rank)) & 15) + copy) << 4 | rank
+                stock_suit = ((counts >> (4 * rank)) & 15) + copy
+                rows[index, STOCK + left] = stock_suit << 4 | rank
                 left += 1
         rows[index, STOCK_LEFT] = left

@@ -1,4 +1,4 @@
-"""The rule sets, as the adjacency tables that the kernel, solvers and agents take; and the rewards."""
+"""The rewards, and the rule sets as adjacency tables for the kernel, solvers and agents."""
 
 import functools
 
@@ -18,23 +18,31 @@ REWARDS = ("strokes", "activity", "win")  # those that the expert can play for
 ENV_REWARDS = (*REWARDS, "blend")
 ILLEGAL_REWARD = -1.0
 MAX_ILLEGAL_STREAK = 100  # moves in a row, after which a game ends
-CARD_POINTS, WIN_POINTS = 10, 100  # of the "activity" reward
+CARD_POINTS = 10  # for each card played, under the "activity" reward
+WIN_POINTS = 100  # for a win, under the "activity" reward
 BLEND_STROKES = 6  # that many more strokes divide the blend's second term by e
 
 
 @inlined
 def neighbours(rank: int) -> tuple[int, int]:
-    """The ranks below and above, round the corner too. A size's adjacency table says which play."""
+    """Return the ranks below and above, counting the Ace and the King as neighbours.
+
+    A size's adjacency table says which of the two ranks play.
+    """
     return rank - 1 if rank > 1 else RANKS, rank + 1 if rank < RANKS else 1
 
 
 @functools.cache
 def adjacency_of(rules: str, ranks: int = RANKS) -> np.ndarray:
-    """In a deck of fewer ranks, the highest has one neighbour, as the King has under standard rules."""
+    """Return the adjacency table: for each rank on the waste, a bit for each rank that plays.
+
+    In a deck of fewer ranks, the highest rank has one neighbour, as the King has under standard
+    rules.
+    """
     on_ace, on_king = _ON_ACE_AND_KING[rules]
     playable = [(), on_ace, *((rank - 1, rank + 1) for rank in range(2, RANKS)), on_king]
-    table = np.array(
-        [sum(1 << rank for rank in each if rank <= ranks) for each in playable], np.uint16
-    )
+    table = np.zeros(len(playable), np.uint16)
+    for waste, on_waste in enumerate(playable):
+        table[waste] = sum(1 << rank for rank in on_waste if rank <= ranks)
     table[ranks + 1 :] = 0
     return table

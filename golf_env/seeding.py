@@ -22,7 +22,10 @@ def _seed_states(seeds: Iterable[int]) -> np.ndarray:
 
 
 def game_seeds(seed: int, count: int) -> range:
-    """Game 0 has the seed itself. The others' lie so far apart that no other batch's seed comes near them."""
+    """Return a seed for each game of a batch. Game 0 has the seed itself.
+
+    The other games' seeds lie so far apart that no other batch's seed comes near them.
+    """
     return range(seed, seed + count * _SEED_GAP, _SEED_GAP)
 
 
@@ -31,9 +34,10 @@ def generator_state(seed: int) -> int:
 
 
 class PCG64(np.random.PCG64):
-    """numpy's generator, whose `state` has one more key: `deals`, the kernel's generator for each game.
+    """numpy's generator, whose `state` has one more key, `deals`.
 
-    numpy requires a state to bear its class's name, so this keeps the name.
+    That key holds the kernel's generator for each game. numpy requires a state to bear its class's
+    name, so this class keeps the name of numpy's class.
     """
 
     deals: np.ndarray | None = None
@@ -56,7 +60,10 @@ class PCG64(np.random.PCG64):
 
 
 class Seeded:
-    """Gymnasium's `np_random` and `np_random_seed` for an env of `_game_count` games, which follow them."""
+    """Gymnasium's `np_random` and `np_random_seed`, for an env of `_game_count` games.
+
+    The games' deals follow these two properties.
+    """
 
     _game_count = 1
     _np_random: np.random.Generator | None
@@ -67,11 +74,13 @@ class Seeded:
         first: Any = sequence.entropy
         bits = PCG64(sequence)
         bits.deals = _seed_states(game_seeds(first, self._game_count))
-        self._np_random, self._np_random_seed = np.random.Generator(bits), first
+        self._np_random = np.random.Generator(bits)
+        self._np_random_seed = first
 
     def _seed_each(self, states: dict[int, int]) -> None:
-        """Give some games a `generator_state`, and leave the others' as they are."""
-        deals, bits = self._generators(), PCG64()
+        """Give some games a `generator_state`, and leave the other games' states as they are."""
+        deals = self._generators()
+        bits = PCG64()
         if isinstance(self.np_random.bit_generator, np.random.PCG64):
             bits.state = self.np_random.bit_generator.state
         deals[list(states)] = list(states.values())
@@ -79,7 +88,10 @@ class Seeded:
         self.np_random = np.random.Generator(bits)
 
     def _generators(self) -> np.ndarray:
-        """Return the uint64 states to deal from. A generator of the user's own is drawn from afresh."""
+        """Return the uint64 states to deal from.
+
+        If the user has set a generator of their own, each call draws new states from it.
+        """
         rng = self._np_random or self.np_random
         deals = getattr(rng.bit_generator, "deals", None)
         if deals is None:
@@ -99,7 +111,8 @@ class Seeded:
 
     @np_random.setter
     def np_random(self, value: np.random.Generator) -> None:
-        self._np_random, self._np_random_seed = value, -1
+        self._np_random = value
+        self._np_random_seed = -1
 
     @property
     def np_random_seed(self) -> int:

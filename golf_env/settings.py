@@ -47,16 +47,16 @@ class Settings:
 
     @classmethod
     def from_keywords(cls, **keywords: Any) -> "Settings":
-        known = [
-            field.name for field in (*fields(Variant), *fields(cls)) if field.name != "variant"
-        ]
-        for keyword in keywords:
-            if keyword not in known:
-                # In Python's own words, on which TorchRL tries again without its `frameskip`.
-                raise TypeError(
-                    f"Golf-v0 got an unexpected keyword argument {keyword!r}; "
-                    f"choose from {', '.join(known)}, starts, reshuffle"
-                )
+        all_fields = (*fields(Variant), *fields(cls))
+        known = [field.name for field in all_fields if field.name != "variant"]
+        unknown = [keyword for keyword in keywords if keyword not in known]
+        if unknown:
+            # These are Python's own words. When TorchRL sees them, it tries again without its
+            # `frameskip`.
+            raise TypeError(
+                f"Golf-v0 got an unexpected keyword argument {unknown[0]!r}; "
+                f"choose from {', '.join(known)}, starts, reshuffle"
+            )
         of_variant = {
             field.name: keywords.pop(field.name, field.default) for field in fields(Variant)
         }
@@ -64,10 +64,14 @@ class Settings:
 
 
 def stated(env: Any, **keywords: Any) -> dict[str, Any]:
-    """Return those keywords that the caller has stated, by a value other than None or by giving `env`."""
+    """Return the keywords that the caller has stated.
+
+    A caller states a keyword by giving it a value other than None, or by giving `env`.
+    """
     given = {name: value for name, value in keywords.items() if value is not None}
     if env is None:
         return given
+
     inner = getattr(env, "unwrapped", env)
     try:
         each = [inner.settings] if hasattr(inner, "settings") else inner.get_attr("settings")
@@ -75,20 +79,26 @@ def stated(env: Any, **keywords: Any) -> dict[str, Any]:
     except AttributeError:
         fault = f"{env!r:.80} is none of Golf's envs; state the size and rules in its place"
         raise InputError(fault) from None
+
     for name in keywords:
         if len({game[name] for game in games}) > 1:
             raise InputError(
                 f"the envs differ in {name}; state the game by its keywords, in place of env"
             )
-        if given.setdefault(name, games[0][name]) != games[0][name]:
+        of_env = games[0][name]
+        given.setdefault(name, of_env)
+        if given[name] != of_env:
             raise InputError(
-                f"env has {name}={games[0][name]!r}, and not {given[name]!r}; state the game once"
+                f"env has {name}={of_env!r}, and not {given[name]!r}; state the game once"
             )
     return given
 
 
 class PlainSpec:
-    """Keeps the keywords in an env's `spec` to what JSON can hold, as Minari needs to make the env again."""
+    """Keeps the keywords in an env's `spec` to what JSON can hold.
+
+    Minari needs this to make the env again.
+    """
 
     @property
     def spec(self) -> Any:
@@ -97,9 +107,8 @@ class PlainSpec:
     @spec.setter
     def spec(self, spec: Any) -> None:
         if spec is not None:
-            spec = replace(
-                spec, kwargs={name: self._plain(name, each) for name, each in spec.kwargs.items()}
-            )
+            keywords = {name: self._plain(name, value) for name, value in spec.kwargs.items()}
+            spec = replace(spec, kwargs=keywords)
         vars(self)["spec"] = spec
 
     def _plain(self, keyword: str, value: Any) -> Any:
@@ -114,13 +123,19 @@ class PlainSpec:
 
 
 def _is_portable(boards: Any) -> bool:
-    """Whether JSON can hold them, and none is a file, which another folder or machine may lack."""
+    """Whether JSON can hold the boards, and none of them is a file.
+
+    Another folder or machine may lack a file.
+    """
     each = boards if isinstance(boards, list | tuple) else [boards]
     return all(isinstance(one, int | str | None) and not os.path.isfile(str(one)) for one in each)
 
 
 def action_space(settings: Settings, start_names: set[str]) -> spaces.Discrete:
-    """Its `golf_label` says what an agent learns here. Stable-Baselines3 saves the space in its zips."""
+    """Return the action space, with a `golf_label` that says what an agent learns here.
+
+    Stable-Baselines3 saves the space in its zips.
+    """
     space: Any = spaces.Discrete(ACTIONS)
     space.golf_label = {
         "variant": settings.variant.as_stored(),

@@ -1,4 +1,4 @@
-"""`GolfTabular-v0`: one small layout as a table of states and transitions, worked out by the kernel."""
+"""`GolfTabular-v0`: one small layout as a table of states and transitions, made by the kernel."""
 
 from typing import Any
 
@@ -34,13 +34,18 @@ def _keys(games: np.ndarray) -> np.ndarray:
 
 
 def _branches(games: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Return each branch's game, action and probability, and a row with the card to be drawn on top."""
+    """Return each branch's game, action, probability and row.
+
+    In the row of a draw, the card to be drawn lies on top of the stock.
+    """
     legal = np.unpackbits(games[:, LEGAL, None], axis=1, bitorder="little")
     ways = np.hstack([legal[:, :DRAW], games[:, UNSEEN:STOCK_LEFT] * legal[:, DRAW:]])
     parent, branch = np.nonzero(ways)
-    rows, draws = games[parent], np.flatnonzero(branch >= DRAW)
+    rows = games[parent]
+    draws = np.flatnonzero(branch >= DRAW)
     probability = np.ones(len(rows))
     probability[draws] = ways[parent, branch][draws] / rows[draws, STOCK_LEFT]
+
     rank = branch[draws] - DRAW + 1
     place = STOCK + (rows[draws, STOCK:WASTE] & RANK_BITS == rank[:, None]).argmax(axis=1)
     top = STOCK + rows[draws, STOCK_LEFT] - 1
@@ -49,16 +54,18 @@ def _branches(games: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np
 
 
 def _explore(start: np.ndarray, settings: Settings) -> tuple[np.ndarray, list[_Move]]:
-    """Return a row for each state, and the legal moves. A draw has a move for each rank that it can turn.
+    """Return a row for each state, and the legal moves.
 
-    Every move takes one card off the table, so the states fall into layers, each leading to the next.
+    A draw has a move for each rank that it can turn. Every move takes one card off the table, so
+    the states fall into layers, each leading to the next.
     """
-    table, reward, strict = (
-        kernel.table_of(settings.variant),
-        ENV_REWARDS.index(settings.reward),
-        False,
-    )
-    layers, moves, count = [start], list[_Move](), 1
+    table = kernel.table_of(settings.variant)
+    reward = ENV_REWARDS.index(settings.reward)
+    strict = False
+
+    layers = [start]
+    moves: list[_Move] = []
+    count = 1
     while layers[-1][:, LEGAL].any():
         parent, actions, probability, rows = _branches(layers[-1])
         moved = Moved.blank(len(rows))
@@ -69,13 +76,10 @@ def _explore(start: np.ndarray, settings: Settings) -> tuple[np.ndarray, list[_M
                 f"this board has more than {MAX_STATES:,} states, the limit of GolfTabular-v0; "
                 "take one with fewer cards, such as those of golf_env.late_starts"
             )
-        parts = (
-            count - len(layers[-1]) + parent,
-            actions,
-            probability,
-            count + child,
-            moved.rewards,
-        )
+
+        states = count - len(layers[-1]) + parent
+        next_states = count + child
+        parts = (states, actions, probability, next_states, moved.rewards)
         moves += zip(*(part.tolist() for part in parts), strict=True)
         layers.append(rows[first])
         count += len(first)
@@ -83,22 +87,25 @@ def _explore(start: np.ndarray, settings: Settings) -> tuple[np.ndarray, list[_M
 
 
 class GolfTabularEnv(PlainSpec, gymnasium.Env[Any, Any]):
-    """One small layout of `Golf-v0` whose stock is in a random order, with its whole model, as in FrozenLake.
+    """One small layout of `Golf-v0`, with its whole model, as in FrozenLake.
 
-    Observation: the state's number. A state is the columns' heights, the waste's rank and the unseen ranks.
-    Games start in state 0, and a legal move always leads to a higher number.
+    The stock is in a random order.
+
+    Observation: the state's number. A state is the columns' heights, the waste's rank and the
+    unseen ranks. Games start in state 0, and a legal move always leads to a higher number.
 
     Actions and `info` are `Golf-v0`'s. An illegal action stays in its state and pays -1.
 
     Attributes:
-        P: `P[state][action]` lists `(probability, next_state, reward, terminated)`. A finished game stays
-            where it is, for nothing.
+        P: `P[state][action]` lists `(probability, next_state, reward, terminated)`. A finished game
+            stays where it is, and pays nothing.
         initial_state_distrib: the chance of starting in each state.
         s: the current state.
 
     Args:
         board: a board's text or path, with at most 100,000 states; None for the default layout.
-        rules, reward, forced_play, render_mode: as in `Golf-v0`, but the reward is "win" by default.
+        rules, reward, forced_play, render_mode: as in `Golf-v0`, but the reward is "win" by
+            default.
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
@@ -112,13 +119,13 @@ class GolfTabularEnv(PlainSpec, gymnasium.Env[Any, Any]):
         forced_play: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        settings = Settings(
-            Variant(rules, forced_play), reward, count_cards=True, render_mode=render_mode
-        )
+        variant = Variant(rules, forced_play)
+        settings = Settings(variant, reward, count_cards=True, render_mode=render_mode)
         self._board = to_board(DEFAULT_BOARD if board is None else board, FULL)
         start = Batch.from_rows(self._board.to_row()[None], settings)
         if start.over()[0]:
             raise InputError("that board's game is already over")
+
         rows, moves = _explore(start.games, settings)
         self._states = Batch.from_rows(rows, settings)
         self._masks = self._states.masks().astype(np.int8)
@@ -127,6 +134,7 @@ class GolfTabularEnv(PlainSpec, gymnasium.Env[Any, Any]):
         self.P = self._table(moves)
         self.initial_state_distrib = np.zeros(len(rows))
         self.initial_state_distrib[0] = 1.0
+
         self.observation_space = gymnasium.spaces.Discrete(len(rows))
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self.metadata = dict(self.metadata)  # Gymnasium's vector envs write to it
@@ -152,7 +160,8 @@ class GolfTabularEnv(PlainSpec, gymnasium.Env[Any, Any]):
     def observation_of(self, state: int) -> dict[str, Any]:
         """Return the state's position as `Golf-v0` shows it with `count_cards=True`."""
         state = check_whole("state", state, 0, len(self.P) - 1)
-        return each_observation(self._states.observe(np.array([state]))[0])[0]
+        observations, _ = self._states.observe(np.array([state]))
+        return each_observation(observations)[0]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -171,6 +180,7 @@ class GolfTabularEnv(PlainSpec, gymnasium.Env[Any, Any]):
         state = self._state()
         if self._over[state]:
             raise ResetNeeded("the game is over; call reset() before step()")
+
         luck = self.np_random.random()
         for outcome in self.P[state][action]:
             luck -= outcome[0]
@@ -179,17 +189,13 @@ class GolfTabularEnv(PlainSpec, gymnasium.Env[Any, Any]):
         probability, after, reward, terminated = outcome
         if after != state:
             self._last_move = (state, action)
-        return (
-            after,
-            reward,
-            terminated,
-            False,
-            self._arrive(after, probability, illegal=after == state),
-        )
+        info = self._arrive(after, probability, illegal=after == state)
+        return after, reward, terminated, False, info
 
     def _arrive(self, state: int, probability: float, illegal: bool) -> dict[str, Any]:
         self.s = state
-        mask, strokes = self._masks[state].copy(), self._strokes[state]
+        mask = self._masks[state].copy()
+        strokes = self._strokes[state]
         info = {"action_mask": mask, "strokes": strokes, "illegal": illegal, "prob": probability}
         if self._over[state]:
             info["is_success"] = strokes == 0
@@ -213,9 +219,8 @@ class GolfTabularEnv(PlainSpec, gymnasium.Env[Any, Any]):
         board = self._states.board(self._state())
         before, action = self._last_move
         played = self._states.board(before).columns[action][-1] if action != DRAW else 0
-        if rank_of(played) == rank_of(
-            board.waste
-        ):  # a state knows no suits, but the picture should follow
+        # A state knows no suits, but the picture should show the card that was just played.
+        if rank_of(played) == rank_of(board.waste):
             board = Board(board.columns, played, board.stock)
         return self._renderer.render(board)
 

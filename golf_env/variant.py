@@ -29,9 +29,9 @@ class Variant:
             )
 
     def __str__(self) -> str:
-        rules = (
-            f"{self.rules} rules with forced play" if self.forced_play else f"{self.rules} rules"
-        )
+        rules = f"{self.rules} rules"
+        if self.forced_play:
+            rules += " with forced play"
         return rules if self.shape == FULL else f"{rules} on the {self.size} size"
 
     @property
@@ -45,7 +45,7 @@ class Variant:
 
     @property
     def key(self) -> str:
-        """Its part of a file's name. Releases have written these, so they cannot change."""
+        """The variant's part of a file's name. Releases have written it, so it cannot change."""
         name = self.rules if self.shape == FULL else self.size
         return f"{name}-forced" if self.forced_play else name
 
@@ -54,12 +54,14 @@ class Variant:
         return replace(self, size=max(self.size, size, key=list(SIZES).index))
 
     def as_stored(self) -> dict[str, Any]:
-        """Its fields in a stored document. Releases have written these too, with no size for the full one."""
-        return {
-            name: value
-            for name, value in asdict(self).items()
-            if (name, value) != ("size", FULL.name)
-        }
+        """The variant's fields in a stored document. The full size is left out.
+
+        Releases have written these fields, so they cannot change.
+        """
+        stored = asdict(self)
+        if self.size == FULL.name:
+            del stored["size"]
+        return stored
 
     def as_keywords(self) -> dict[str, Any]:
         """The keywords that name it to the env and to the public functions."""
@@ -67,7 +69,10 @@ class Variant:
 
 
 def contrasted(own: Collection[Variant], asked: Variant) -> tuple[str, str]:
-    """Name the games that something is for, and the game that was asked for, so that the difference shows."""
+    """Name the games that something is for, and the game that was asked for.
+
+    The names are worded so that the difference between them shows.
+    """
     if all(each.size == asked.size for each in own):
         return " or ".join(sorted(map(str, own))), str(asked)
 

@@ -31,8 +31,8 @@ Info = dict[str, Any]
 class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
     """`num_envs` games of `GolfEnv`, with its keywords, stepped by compiled code.
 
-    With the same list of seeds and actions it returns what Gymnasium's `SyncVectorEnv` returns, in each of
-    the three autoreset modes. A step that raises has changed no game.
+    With the same list of seeds and actions it returns what Gymnasium's `SyncVectorEnv` returns, in
+    each of the three autoreset modes. A step that raises has changed no game.
     """
 
     _renderer = Renderer(None, FULL)  # Gymnasium 1.2 closes even an env whose keywords were refused
@@ -75,9 +75,10 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[dict[str, np.ndarray], Info]:
-        """Start every game, or those in `options["reset_mask"]`. One seed gives each game its own deals.
+        """Start every game, or those in `options["reset_mask"]`.
 
-        The options "deal", "board" and "observation" hold one for all the games, or one for each.
+        One seed gives each game its own deals. The options "deal", "board" and "observation" hold
+        one value for all the games, or a value for each game.
         """
         chosen = self._everyone
         if isinstance(options, dict) and "reset_mask" in options:
@@ -89,12 +90,14 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
         self._batch.generators = self._generators()
         self._batch.set_up(chosen, opening)
         self._due_to_deal[chosen] = False
+
         observations, info = self._observe()
         if chosen is not self._everyone:
             for values in info.values():
                 values[~chosen] = 0
         over = self._batch.over() & chosen
-        return observations, _marked(info, chosen) | _successes(over, over & (info["strokes"] == 0))
+        won = over & (info["strokes"] == 0)
+        return observations, _marked(info, chosen) | _successes(over, won)
 
     def _boards_as_text(self) -> list[str]:
         return self._batch.dealer.starts_as_text()
@@ -113,12 +116,9 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
             np.copyto(self._generators(), before, where=~chosen)
 
     def _checked_reset_mask(self, mask: object) -> np.ndarray:
-        if not (
-            isinstance(mask, np.ndarray) and mask.shape == (self.num_envs,) and mask.dtype == bool
-        ):
-            raise InputError(
-                f"reset_mask must be a bool array of shape ({self.num_envs},), not {mask!r}"
-            )
+        shape = (self.num_envs,)
+        if not (isinstance(mask, np.ndarray) and mask.shape == shape and mask.dtype == bool):
+            raise InputError(f"reset_mask must be a bool array of shape {shape}, not {mask!r}")
         if not self._batch.games[~mask, WASTE].all():
             raise ResetNeeded("reset every game once before using a reset_mask")
         return np.ascontiguousarray(mask)
@@ -126,11 +126,13 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
     def step(
         self, actions: Any
     ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, np.ndarray, Info]:
-        batch, generators = self._batch, self._generators()
+        batch = self._batch
+        generators = self._generators()
         rewards, terminated, won = batch.move(actions, idle=self._due_to_deal)
         batch.generators = generators
         if self.autoreset_mode is AutoresetMode.NEXT_STEP:
             batch.deal(self._due_to_deal)
+
         truncated = batch.truncated()
         ended = terminated | truncated if batch.max_steps else terminated.copy()
         more = _successes(terminated, won)
@@ -139,6 +141,7 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
         elif self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(ended):
             more = _final_info(batch, ended, more)
             batch.deal(ended)
+
         observations, info = self._observe()
         return observations, rewards, terminated, truncated, _marked(info, self._everyone) | more
 
@@ -156,7 +159,10 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
         self._batch.dealer.set_starts(starts)
 
     def shuffle_stock(self, rng: np.random.Generator | int) -> None:
-        """Reorder each game's undrawn cards on its own. The old order has no say in the new one."""
+        """Reorder each game's undrawn cards on its own.
+
+        The new order does not depend on the old order.
+        """
         self._batch.shuffle_stock(self._everyone, rng)
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
@@ -167,7 +173,8 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
             self.set_starts(*args, **kwargs)
             return (None,) * self.num_envs
         if name == "render":
-            return self.render() or (None,) * self.num_envs
+            frames = self.render()
+            return (None,) * self.num_envs if frames is None else frames
         values = self._of_each_game(name)
         return tuple(value(*args, **kwargs) if callable(value) else value for value in values)
 
@@ -187,7 +194,10 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        """Give the games an attribute of your own: one value for all, or a list with one for each."""
+        """Give the games an attribute of your own.
+
+        `values` is one value for all the games, or a list with a value for each game.
+        """
         if name in dir(GolfEnv(**self._keywords)):
             raise AttributeError(
                 f"cannot set {name}: a batch's games take their settings when it is made"
@@ -198,26 +208,29 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
         self._attributes[name] = each
 
     def render(self) -> Any:
-        """Return a tuple with each game's text or picture. The "human" window shows the first game."""
+        """Return a tuple with each game's text or picture.
+
+        The "human" window shows the first game.
+        """
         if self.render_mode is None:
             return None
         if self.render_mode == "human":
             return self._renderer.render(self._batch.board(0))
-        return tuple(
-            self._renderer.render(self._batch.board(index)) for index in range(self.num_envs)
-        )
+        boards = (self._batch.board(index) for index in range(self.num_envs))
+        return tuple(self._renderer.render(board) for board in boards)
 
     def close_extras(self, **kwargs: Any) -> None:
         self._renderer.close()
 
 
 def _marked(info: Info, present: np.ndarray) -> Info:
-    """Lay out `info` as Gymnasium does: `_key` marks the games that have `key`, and the rest hold zeros."""
-    info["_action_mask"], info["_strokes"], info["_illegal"] = (
-        present.copy(),
-        present.copy(),
-        present.copy(),
-    )
+    """Lay out `info` as Gymnasium does.
+
+    `_key` marks the games that have `key`, and the other games hold zeros.
+    """
+    info["_action_mask"] = present.copy()
+    info["_strokes"] = present.copy()
+    info["_illegal"] = present.copy()
     return info
 
 
@@ -228,8 +241,9 @@ def _successes(over: np.ndarray, won: np.ndarray) -> Info:
 def _final_info(batch: Batch, ended: np.ndarray, successes: Info) -> Info:
     (games,) = ended.nonzero()
     observations, of_ended = batch.observe(games)
-    finals, info = np.empty(len(ended), object), {}
+    finals = np.empty(len(ended), object)
     finals[games] = each_observation(observations)
+    info: Info = {}
     for key, values in of_ended.items():
         info[key] = np.zeros((len(ended), *values.shape[1:]), values.dtype)
         info[key][games] = values

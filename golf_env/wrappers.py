@@ -1,4 +1,4 @@
-"""The flat form of an observation, and `MaskInObservation`, which gives it beside the action mask."""
+"""The flat form of an observation, and `MaskInObservation`, which adds the action mask to it."""
 
 import functools
 import math
@@ -18,12 +18,17 @@ from golf_env.functional.arrays import Array, checked_parts, one_hot
 from golf_env.settings import observation_space
 from golf_env.system.compiled import inlined
 
-_BLOCK = 64  # rows cleared at once: enough for the processor's fast way, and few enough to stay in its cache
+# How many rows are cleared at once. They are enough for the processor's fast way of clearing
+# memory, and few enough to stay in its cache.
+_BLOCK = 64
 
 
 @inlined
 def _fill_one_hot(values: np.ndarray, starts: np.ndarray, flat: np.ndarray) -> bool:
-    """`flat` gets row after row, whose part `k` begins at `starts[k]`. Return whether all values fit."""
+    """Fill `flat` with one-hot rows, one after another, and return whether all the values fit.
+
+    Part `k` of a row begins at `starts[k]`.
+    """
     size = starts[-1]
     for first in range(0, len(values), _BLOCK):
         block = flat[first * size : (first + _BLOCK) * size]
@@ -39,25 +44,27 @@ def _fill_one_hot(values: np.ndarray, starts: np.ndarray, flat: np.ndarray) -> b
 
 
 class OneHot:
-    """`gymnasium.spaces.flatten` for Golf's observation, as float32 and for a batch of any shape."""
+    """`gymnasium.spaces.flatten` for Golf's observation.
+
+    It gives float32, and takes a batch of any shape.
+    """
 
     def __init__(self, space: Any) -> None:
         self._keys = list(space)
         self._first_axes = len(space[self._keys[0]].shape)
         sizes = np.concatenate([part.nvec if part.shape else [part.n] for part in space.values()])
-        self._starts, self.size = np.cumsum([0, *sizes]).astype(np.int64), int(sizes.sum())
+        self._starts = np.cumsum([0, *sizes]).astype(np.int64)
+        self.size = int(sizes.sum())
 
     def __call__(self, observation: Mapping[str, Any]) -> np.ndarray:
-        batch = np.shape(observation[self._keys[0]])[: -self._first_axes or None]
+        shape = np.shape(observation[self._keys[0]])
+        batch = shape[: -self._first_axes] if self._first_axes else shape
         games = math.prod(batch)
         parts = [np.asarray(observation[key]).reshape(games, -1) for key in self._keys]
-        values, flat = (
-            np.concatenate(parts, axis=1, dtype=np.int64),
-            np.empty(games * self.size, np.float32),
-        )
-        if values.shape[1] != len(self._starts) - 1 or not _fill_one_hot(
-            values, self._starts, flat
-        ):
+        values = np.concatenate(parts, axis=1, dtype=np.int64)
+        flat = np.empty(games * self.size, np.float32)
+        has_every_part = values.shape[1] == len(self._starts) - 1
+        if not (has_every_part and _fill_one_hot(values, self._starts, flat)):
             raise InputError("the observation does not lie in its space, so it has no one-hot form")
         return flat.reshape(*batch, self.size)
 
@@ -70,11 +77,13 @@ def _golfs_one_hot(count_cards: bool) -> OneHot:
 def flatten(obs: Mapping[str, Any]) -> Array:
     """Return what `MaskInObservation` makes of one observation or a batch: one-hot float32 rows.
 
-    They have 521 numbers, or 586 with `unseen`. An `act` uses this to see what its network saw in training:
+    They have 521 numbers, or 586 with `unseen`. An `act` uses this to see what its network saw
+    in training:
 
         logits = network(torch.as_tensor(golf_env.flatten(obs)))
 
-    Arrays of JAX or torch give an array of that library, also in compiled code. Their values go unchecked.
+    Arrays of JAX or torch give an array of that library, also in compiled code. Their values go
+    unchecked.
     """
     parts = checked_parts(obs)
     if not (isinstance(parts["tableau"], np.ndarray) and parts["tableau"].size):
@@ -94,13 +103,18 @@ def _suits_one_hot(space: spaces.Space[Any]) -> bool:
 def _check_is_numpy(info: Mapping[str, Any]) -> None:
     if not isinstance(info, Mapping):
         raise InputError(
-            f"MaskInObservation needs the batch's own info, not a {type(info).__name__}: put it inside the "
-            "wrapper that converts it, as in DictInfoToList(MaskInObservation(envs))"
+            f"MaskInObservation needs the batch's own info, not a {type(info).__name__}: "
+            "put it inside the wrapper that converts it, "
+            "as in DictInfoToList(MaskInObservation(envs))"
         )
-    if "action_mask" in info and not isinstance(mask := info["action_mask"], np.ndarray):
+    if "action_mask" not in info:
+        return
+    mask = info["action_mask"]
+    if not isinstance(mask, np.ndarray):
         raise InputError(
-            f"MaskInObservation needs NumPy arrays, not a {type(mask).__name__}: put it inside the wrapper "
-            "that converts them, as in NumpyToTorch(MaskInObservation(env))"
+            f"MaskInObservation needs NumPy arrays, not a {type(mask).__name__}: "
+            "put it inside the wrapper that converts them, "
+            "as in NumpyToTorch(MaskInObservation(env))"
         )
 
 
@@ -114,11 +128,14 @@ class _Encoder:
             )
         if observation_key == mask_key:
             raise InputError(f"observation_key and mask_key must differ, but both are {mask_key!r}")
-        self._observation_key, self._mask_key = observation_key, mask_key
+
+        self._observation_key = observation_key
+        self._mask_key = mask_key
         dtype: Any = np.dtype(mask_dtype)
         self._mask_dtype = dtype
         self._inner_space = space
         self._one_hot = OneHot(space) if _suits_one_hot(space) else None
+
         flat: Any = spaces.flatten_space(space)
         with np.errstate(over="ignore"):  # a bound past float32's range becomes infinite
             low, high = flat.low.astype(np.float32), flat.high.astype(np.float32)
@@ -148,8 +165,8 @@ class MaskInObservation(
 ):
     """Make the observation `{observation_key: flat float32 Box, mask_key: Box (8,) of mask_dtype}`.
 
-    The Box is Gymnasium's flattening of the wrapped env's observation, which for Golf's own is one-hot.
-    Given a `VectorEnv`, this returns a `VectorWrapper` that does the same for the batch.
+    The Box is Gymnasium's flattening of the wrapped env's observation, which for Golf's own is
+    one-hot. Given a `VectorEnv`, this returns a `VectorWrapper` that does the same for the batch.
     """
 
     def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
@@ -209,9 +226,8 @@ class _VectorMaskInObservation(VectorWrapper):
             games = slice(None) if is_whole else info["_action_mask"]
             self._masks[games] = info["action_mask"][games]
         for index in np.flatnonzero(info.get("_final_obs", ())):
-            info["final_obs"][index] = self._encode(
-                info["final_obs"][index], info["final_info"]["action_mask"][index]
-            )
+            final_mask = info["final_info"]["action_mask"][index]
+            info["final_obs"][index] = self._encode(info["final_obs"][index], final_mask)
         return self._encode(observation, self._masks, self.env.observation_space)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
