@@ -35,8 +35,11 @@ AS_TRAINED = "what the agents trained on, or else "
 
 
 def _by_shown_name(shown: dict[str, str]) -> Callable[[str], str]:
-    """Take a name in any case, and the other name that this package shows for it."""
-    names = {each.lower(): name for name, other in shown.items() for each in (name, other)}
+    """Return a reader that takes a name, or the name that is shown for it, in any letter case."""
+    names: dict[str, str] = {}
+    for name, shown_name in shown.items():
+        names[name.lower()] = name
+        names[shown_name.lower()] = name
     return lambda word: names.get(word.lower(), word)
 
 
@@ -47,11 +50,13 @@ BY_SHOWN_NAME = {
 
 
 def opponent(word: str) -> str:
-    """The user's own file or folder goes before the window's name for an agent."""
+    """If a word is both the user's file or folder and a name in the window, it means the file."""
     shown = {name: player_name(name) for name in NAMES} | {"person": "A second person"}
     if word in NAMES:
-        meaning_of(word)  # which refuses a name that is also a file's
-    return word if os.path.exists(word) else _by_shown_name(shown)(word.removeprefix(BUILT_IN))
+        meaning_of(word)  # This refuses a built-in agent's name if a file has the same name.
+    if os.path.exists(word):
+        return word
+    return _by_shown_name(shown)(word.removeprefix(BUILT_IN))
 
 
 def add_switch(parser: Any, flag: str, about: str) -> None:
@@ -91,8 +96,10 @@ def add_count_cards(parser: argparse.ArgumentParser) -> None:
 
 
 def add_rules(parser: argparse.ArgumentParser, default: str) -> None:
-    about = "under microsoft nothing plays on a King, and under wrap an Ace and a King play on each other"
-    about = f"the rule set: {about} (default: {default})"
+    about = (
+        "the rule set: under microsoft nothing plays on a King, "
+        f"and under wrap an Ace and a King play on each other (default: {default})"
+    )
     parser.add_argument("--rules", type=BY_SHOWN_NAME["rules"], choices=RULES, help=about)
 
 
@@ -108,7 +115,8 @@ def add_variant(parser: argparse.ArgumentParser, usual: str = "") -> None:
 
 
 def stated_game(arguments: argparse.Namespace) -> dict[str, Any]:
-    return stated(None, **{name: vars(arguments).get(name) for name in Variant().as_keywords()})
+    flags = {name: vars(arguments).get(name) for name in Variant().as_keywords()}
+    return stated(None, **flags)
 
 
 def chosen_variant(arguments: argparse.Namespace) -> Variant:
@@ -141,12 +149,8 @@ def add_cores(parser: argparse.ArgumentParser, default: str) -> None:
 
 def add_workers(parser: argparse.ArgumentParser, default: str) -> None:
     add_cores(parser, default)
-    add_path(
-        parser,
-        "--results",
-        "FILE",
-        "keep results in this file, and reuse any that it already holds",
-    )
+    about = "keep results in this file, and reuse any that it already holds"
+    add_path(parser, "--results", "FILE", about)
 
 
 def add_deals(parser: argparse.ArgumentParser, default: str, at_once: int | str = 1) -> None:
@@ -221,22 +225,22 @@ def add_references(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_references(arguments: argparse.Namespace) -> list[str] | bool:
-    return arguments.references or arguments.references is not None
+    """Return the references that are named, or else whether `--references` was given at all."""
+    if arguments.references:
+        return arguments.references
+    return arguments.references is not None
 
 
 def chosen_study(arguments: argparse.Namespace) -> tuple[dict[str, list[str]], list[str] | bool]:
-    groups = {folder: [folder] for folder in arguments.folders} | dict(
-        chosen_groups(arguments.group)
-    )
+    groups = {folder: [folder] for folder in arguments.folders}
+    groups.update(chosen_groups(arguments.group))
     return groups, chosen_references(arguments)
 
 
 def board_named(name: str, size: Size) -> Board:
-    return (
-        parse_board(sys.stdin.buffer.read(MAX_BYTES + 1), size)
-        if name == "-"
-        else read_board(name, size)
-    )
+    if name == "-":
+        return parse_board(sys.stdin.buffer.read(MAX_BYTES + 1), size)
+    return read_board(name, size)
 
 
 def chosen_board(arguments: argparse.Namespace, size: Size) -> tuple[str, Board]:

@@ -74,16 +74,18 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
 def run(arguments: argparse.Namespace) -> None:
     _check_outputs(arguments)
     agents = Named([*named_agents(arguments.agents), *shared.chosen_groups(arguments.group)])
-    jobs = shared.chosen_jobs(
-        arguments, default=1 if agents else min(usable_cores(), _MAX_DEFAULT_JOBS)
-    )
-    deals = [*shared.chosen_deals(arguments.deals or []), *arguments.deal] or None
+    default_jobs = 1 if agents else min(usable_cores(), _MAX_DEFAULT_JOBS)
+    jobs = shared.chosen_jobs(arguments, default=default_jobs)
+    deals = [*shared.chosen_deals(arguments.deals or []), *arguments.deal]
     keywords = {name: getattr(arguments, name) for name in (*_KEYWORDS, *_FLAGS)}
+
     with reserved_stdout():
-        results = benchmark(agents or None, deals=deals, jobs=jobs, **keywords)
-    lines = (
-        [json.dumps(result.as_dict()) for result in results] if arguments.json else [str(results)]
-    )
+        results = benchmark(agents or None, deals=deals or None, jobs=jobs, **keywords)
+
+    if arguments.json:
+        lines = [json.dumps(result.as_dict()) for result in results]
+    else:
+        lines = [str(results)]
     print(*lines, sep="\n", flush=True)
     _write(results.standings, arguments)
 

@@ -1,4 +1,7 @@
-"""The `golf` command: choose the subcommand, and turn a user's mistake into one line and exit status 2."""
+"""The `golf` command, which chooses the subcommand.
+
+It turns a user's mistake into a message of one line, and exit status 2.
+"""
 
 import argparse
 import glob
@@ -40,7 +43,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _say(kind: str, message: object) -> None:
-    print(f"golf: {kind}: {printable(' '.join(str(message).splitlines()))}", file=sys.stderr)
+    one_line = " ".join(str(message).splitlines())
+    print(f"golf: {kind}: {printable(one_line)}", file=sys.stderr)
 
 
 def _parse(words: list[str]) -> tuple[Any, argparse.Namespace]:
@@ -54,6 +58,7 @@ def _parse(words: list[str]) -> tuple[Any, argparse.Namespace]:
             choices.add_parser(name, help=about)
         parser.parse_args(words or ["--help"])
         parser.error("the command must come first")
+
     module = importlib.import_module(f"golf_scripts.{words[0]}")
     parser = _Parser(prog=f"golf {words[0]}", description=SUBCOMMANDS[words[0]], allow_abbrev=False)
     module.add_arguments(parser)
@@ -63,11 +68,15 @@ def _parse(words: list[str]) -> tuple[Any, argparse.Namespace]:
 
 
 def _expanded(words: list[str]) -> list[str]:
-    """Replace each pattern that names no file by any that it matches, which Windows' shells do not do."""
-    matches = (
-        [word] if os.path.lexists(word) else sorted(glob.glob(word)) or [word] for word in words
-    )
-    return [path for paths in matches for path in paths]
+    """Replace each pattern by the files that it matches, which Windows' shells do not do.
+
+    A word stays as it is if it is itself a file's name, or if it matches no file.
+    """
+    expanded: list[str] = []
+    for word in words:
+        matches = [] if os.path.lexists(word) else sorted(glob.glob(word))
+        expanded.extend(matches or [word])
+    return expanded
 
 
 def _with_patterns_expanded(arguments: argparse.Namespace) -> argparse.Namespace:
@@ -85,9 +94,9 @@ def main(words: Sequence[str] | None = None) -> int:
     if os.getcwd() not in sys.path:  # where `module:factory` agents are most often kept
         sys.path.append(os.getcwd())
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # for a name that the terminal's encoding lacks
+        # A name may have characters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
+
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)

@@ -23,8 +23,10 @@ from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
 from golf_scripts.terminal import reserved_stdout
 
-_SAMPLES, _MAX_SAMPLES = 5000, 200_000
-# For a smaller size, the deals that give its win rate to 0.3 points either way, and those for its strokes.
+_SAMPLES = 5000
+_MAX_SAMPLES = 200_000
+# For each smaller size, the last deal to solve for wins, and the last deal to solve for strokes.
+# The deals for wins are enough to give the win rate to 0.3 points either way.
 _LAST_DEALS = {"tiny": (50_000, 50_000), "small": (50_000, 50_000), "medium": (44_000, 5000)}
 
 
@@ -46,19 +48,22 @@ def run(arguments: argparse.Namespace) -> None:
     job = SolveJob(variant, "win")
     samples = check_whole("--samples", arguments.samples, 100, _MAX_SAMPLES)
     last_for_wins, last_for_strokes = _LAST_DEALS.get(variant.size, (0, 0))
-    usual = range(1, last_for_wins + 1) or shipped_deals(job)
+    usual = range(1, last_for_wins + 1) if last_for_wins else shipped_deals(job)
     games = Games(checked_deals(arguments.deals or usual, variant.shape), 0, variant.shape)
     if not games.are_consecutive or len(games) < MIN_EXACT_DEALS:
         raise InputError(f"a fair estimate needs at least {MIN_EXACT_DEALS} consecutive deals")
     shared.check_outputs(arguments.out)
+
     win = ExactDeals(job, games.deals)
     for_strokes = games.deals[:last_for_strokes]
     strokes = ExactDeals(SolveJob(variant, "strokes"), for_strokes)
     with progress_bar("estimating") as update, reserved_stdout():
-        with open_workers(arguments.jobs if win.missing() or strokes.missing() else 1) as workers:
+        jobs = arguments.jobs if win.missing() or strokes.missing() else 1
+        with open_workers(jobs) as workers:
             solve_missing([win, strokes], workers, update)
         exact = Optimum(win.values(), strokes.values() if for_strokes else None)
         figures = measure(variant, games, exact, samples, update)
+
     _print(variant, figures)
     if arguments.out:
         write_document(arguments.out, figures | {"command": arguments.command})
@@ -70,10 +75,8 @@ def _print(variant: Variant, figures: dict[str, Any]) -> None:
     searched = f" and {figures['searched_deals']:,} searched" if "searched_deals" in figures else ""
     print(f"The interval is 95%, from {figures['exact_deals']:,} exact{searched} deals.")
     if strokes := figures.get("optimal_strokes"):
-        average, count = (
-            with_interval(strokes.value, strokes[1:], ".3f"),
-            figures["exact_deals_for_strokes"],
-        )
+        average = with_interval(strokes.value, strokes[1:], ".3f")
+        count = figures["exact_deals_for_strokes"]
         print(f"Playing for strokes, it averages {average}, from {count:,} deals.")
 
 

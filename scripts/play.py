@@ -36,19 +36,23 @@ def make_app(arguments: argparse.Namespace) -> "App":
     session = Session(data_folder())
     flags = shared.stated_game(arguments)
     session.preferences = replace(session.preferences, **flags)
+
     waiting = session.unfinished.waiting(with_abandoned=False)
     resuming = bool(waiting) and not (named or flags or arguments.against)
-    for passed_over in reversed(waiting[1:] if resuming else waiting):
+    not_resumed = waiting[1:] if resuming else waiting
+    for passed_over in reversed(not_resumed):
         session.record.add(passed_over.game, passed_over.match)
     if resuming:
         session.resume(waiting[0])
         return App(window, session)
+
     if board is None:
         deal = random_deal(session.variant, session.preferences.winnable_only)
     elif arguments.board is None:
         deal = Deal.numbered(arguments.deal, session.variant)
     else:
         deal = Deal(Path(arguments.board).name, board, session.variant)
+
     if arguments.against is None:
         session.start(deal)
     else:

@@ -38,28 +38,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     names = arguments.agents or built_in(FAST_AGENTS if arguments.count_cards else BASELINES)
     seed = check_whole("seed", arguments.seed, 0)
-    everyone = dict.fromkeys([*names, *filter(None, [arguments.baseline])])
+    everyone = dict.fromkeys(names)  # an ordered set
+    if arguments.baseline:
+        everyone[arguments.baseline] = None
     terms = {"count_cards": arguments.count_cards, "seed": seed, "jobs": arguments.jobs}
+
     with reserved_stdout() as results:
-        # All are made first, since a wrong name must not cost the work of those before it.
+        # Make every agent before scoring any, so that a wrong name does not waste finished work.
         game = Variant(size=arguments.size).as_keywords() if arguments.size else {}
         variant, made = settle(list(everyone), game, functools.partial(resolve, seed=seed))
         if variant != Variant(size=variant.size):
             raise InputError(
                 f"no test set is for {variant}; for a standard one, give --size {variant.size}"
             )
-        suite, recipes = positions(variant.size), dict(zip(everyone, made, strict=True))
+        suite = positions(variant.size)
+        recipes = dict(zip(everyone, made, strict=True))
         if arguments.first is not None:
-            suite = suite[: check_whole("--first", arguments.first, 1, len(suite))]
-        score_of = functools.cache(lambda name: suite.score(recipes.get(name, name), **terms))
-        baseline = arguments.baseline and score_of(arguments.baseline)
-        for score in map(score_of, names):
+            first = check_whole("--first", arguments.first, 1, len(suite))
+            suite = suite[:first]
+
+        @functools.cache
+        def score_of(name: str) -> Score:
+            return suite.score(recipes.get(name, name), **terms)
+
+        baseline = score_of(arguments.baseline) if arguments.baseline else None
+        for name in names:
+            score = score_of(name)
             if arguments.json:
                 gain = {"vs_baseline": asdict(score.versus(baseline))} if baseline else {}
                 print(json.dumps(score.as_dict() | gain), file=results, flush=True)
-        if any(score_of(name).prompt_version for name in everyone):
-            everyone |= {} if "greedy" in everyone else {f"{BUILT_IN}greedy": None}
-        scores = list(map(score_of, everyone))
+
+        has_language_model = any(score_of(name).prompt_version for name in everyone)
+        if has_language_model and "greedy" not in everyone:
+            everyone[f"{BUILT_IN}greedy"] = None
+        scores = [score_of(name) for name in everyone]
+
     if not arguments.json:
         _print(scores, baseline)
 
@@ -76,74 +89,75 @@ def _both(figures: dict, sign: str = "") -> list[str]:
 
 
 def _overall(scores: list[Score]) -> Table:
-    headings = ["agent", "best move %", "points given away", "illegal %"]
-    return [headings] + [
-        [marked(score.agent, score), *_both(vars(score)), f"{100 * score.illegal:.1f}"]
-        for score in scores
-    ]
+    table = [["agent", "best move %", "points given away", "illegal %"]]
+    for score in scores:
+        illegal = f"{100 * score.illegal:.1f}"
+        table.append([marked(score.agent, score), *_both(vars(score)), illegal])
+    return table
 
 
 def _of_models(scores: list[Score]) -> Table:
-    return [["language model", "unreadable %", "best move %, read leniently"]] + [
-        [
-            score.agent,
-            f"{100 * score.unreadable:.1f}",
-            _percent(vars(score), "lenient_accuracy", ".1f"),
-        ]
-        for score in scores
-        if score.replies
-    ]
+    table = [["language model", "unreadable %", "best move %, read leniently"]]
+    for score in scores:
+        if score.replies:
+            unreadable = f"{100 * score.unreadable:.1f}"
+            lenient = _percent(vars(score), "lenient_accuracy", ".1f")
+            table.append([score.agent, unreadable, lenient])
+    return table
 
 
 def _gains(scores: list[Score], baseline: Score | None) -> Table:
     if not baseline:
         return []
-    return [[f"minus {printable(baseline.agent)}", "best move %", "points given away"]] + [
-        [score.agent, *_both(vars(score.versus(baseline)), "+")]
-        for score in scores
-        if score is not baseline
-    ]
+    table = [[f"minus {printable(baseline.agent)}", "best move %", "points given away"]]
+    for score in scores:
+        if score is not baseline:
+            gain = score.versus(baseline)
+            table.append([score.agent, *_both(vars(gain), "+")])
+    return table
+
+
+def _part_heading(part: str, figures: dict) -> str:
+    if "stock" in figures:
+        return "{}: stock {}-{}".format(part, *figures["stock"])
+    return part
 
 
 def _splits(scores: list[Score]) -> Iterator[Table]:
     for split in ("by_decision", "by_stage"):
-        parts = [
-            "{}: stock {}-{}".format(part, *own["stock"]) if "stock" in own else part
-            for part, own in getattr(scores[0], split).items()
-        ]
+        parts = getattr(scores[0], split)
+        headings = [_part_heading(part, figures) for part, figures in parts.items()]
         for place, title in enumerate(("best move %", "given away")):
-            yield [[title, *parts]] + [
-                [score.agent, *(_both(own)[place] for own in getattr(score, split).values())]
-                for score in scores
-            ]
+            table = [[title, *headings]]
+            for score in scores:
+                cells = [_both(figures)[place] for figures in getattr(score, split).values()]
+                table.append([score.agent, *cells])
+            yield table
 
 
 def _print(scores: list[Score], baseline: Score | None) -> None:
     first = scores[0]
     blind = "" if first.count_cards else ", without unseen"
     print(
-        f"{first.positions:,} positions on {first.layouts:,} {first.size} layouts, {first.source}{blind}"
+        f"{first.positions:,} positions on {first.layouts:,} {first.size} layouts, "
+        f"{first.source}{blind}"
     )
     print_tables(_overall(scores), _of_models(scores), _gains(scores, baseline), *_splits(scores))
-    scored = "".join(
-        printable(f"; {each.agent} {each.checksum[:12]}") for each in scores if each.checksum
-    )
-    if version := next((score.prompt_version for score in scores if score.prompt_version), None):
-        scored += f"; prompt version {version}"
-    print(
-        "",
+
+    notes = [
         "A point is one percent of win chance. Brackets hold 95% intervals.",
         'In "any card", every playable card is a best move; in "which card", only some',
         'are; and in "draw", none is.',
-        *(
-            ["greedy copies the first legal move and reads no card: a model must beat it."]
-            if version
-            else []
-        ),
-        *footnotes(scores),
-        f"golf-solitaire-env {first.version}; positions {first.positions_checksum[:12]}{scored}",
-        sep="\n",
-    )
+    ]
+    origin = f"golf-solitaire-env {first.version}; positions {first.positions_checksum[:12]}"
+    for score in scores:
+        if score.checksum:
+            origin += printable(f"; {score.agent} {score.checksum[:12]}")
+    prompt_versions = [score.prompt_version for score in scores if score.prompt_version]
+    if prompt_versions:
+        notes.append("greedy copies the first legal move and reads no card: a model must beat it.")
+        origin += f"; prompt version {prompt_versions[0]}"
+    print("", *notes, *footnotes(scores), origin, sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""`golf review`: what an agent's moves gave away, move by move in one game, or summed up over many."""
+"""`golf review`: what an agent's moves gave away.
+
+A review goes move by move through one game, or sums up many games.
+"""
 
 import argparse
 import json
@@ -45,7 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _row(number: int, verdict: Verdict, form: str) -> list[str]:
-    board, action = verdict.board, verdict.action
+    board = verdict.board
+    action = verdict.action
     move = describe_move(board, action)
     if not verdict.legal:
         move = move.replace("play ", "illegal: ").replace("draw", "illegal: draw")
@@ -57,7 +61,10 @@ def _row(number: int, verdict: Verdict, form: str) -> list[str]:
 
 
 def _is_an_agent(word: str) -> bool:
-    return names_a_file(word) or not (word == "-" or looks_like_deals(word) or os.path.isfile(word))
+    if names_a_file(word):
+        return True
+    gives_deals = word == "-" or looks_like_deals(word) or os.path.isfile(word)
+    return not gives_deals
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -67,12 +74,15 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.agents:
         raise InputError("name an agent to review, as in: golf review greedy")
     jobs = shared.chosen_jobs(arguments, default=usable_cores())
+
     if arguments.deals is not None:
         if arguments.deal is not None or arguments.board is not None:
             raise InputError("give --deals for many games, or --deal or --board for one, not both")
         return _review_many(arguments, jobs)
-    if flag := next((name for name in _NEED_DEALS if getattr(arguments, name) is not None), None):
-        raise InputError(f"--{flag} is for a review of many games; add --deals")
+
+    misplaced = [flag for flag in _NEED_DEALS if getattr(arguments, flag) is not None]
+    if misplaced:
+        raise InputError(f"--{misplaced[0]} is for a review of many games; add --deals")
     if len(arguments.agents) > 1:
         raise InputError("one game has one agent; add --deals to review several")
     return _review_one(arguments, arguments.agents[0], jobs)
@@ -83,6 +93,7 @@ def _review_many(arguments: argparse.Namespace, jobs: int) -> None:
     deals = shared.chosen_deals(arguments.deals)
     shuffles = DEFAULT_SHUFFLES if arguments.shuffles is None else arguments.shuffles
     game = shared.stated_game(arguments) | {"count_cards": arguments.count_cards}
+
     with (
         reserved_stdout(),
         open_workers(jobs, arguments.ray) as workers,
@@ -93,6 +104,7 @@ def _review_many(arguments: argparse.Namespace, jobs: int) -> None:
         file = job.results_file(arguments.results)
         file.announce()
         reviews = job.run(workers, file, update)
+
     _print_many(reviews, arguments.json)
     sys.stdout.flush()
     if arguments.report:
@@ -106,9 +118,11 @@ def _print_many(reviews: list[Review], as_json: bool) -> None:
         for review in reviews:
             print(json.dumps(review.as_dict()))
         return
+
     print(wrapped(review_report.caption(reviews[0])), end="\n\n")
     findings = map(wrapped, review_report.findings(reviews))
     print(table_as_text(review_report.skills(reviews)), *findings, sep="\n\n")
+
     losers = [review for review in reviews if review.mean_given_away]
     print_tables(review_report.figures(reviews), review_report.shares(reviews) if losers else [])
     for review in losers:
@@ -122,26 +136,28 @@ def _review_one(arguments: argparse.Namespace, name: str, jobs: int) -> None:
     with reserved_stdout(), progress_bar("reviewing") as update:
         variant, recipe = shared.chosen_agent(arguments, name)
         title, board = shared.chosen_board(arguments, variant.shape)
-        deal = board if arguments.board else arguments.deal or 1
+        deal = board if arguments.board else (arguments.deal or 1)
         settings = Settings(variant, count_cards=arguments.count_cards)
         actions = play_one_game(recipe, deal, settings, arguments.seed)
         verdicts = review_game(board, actions, variant, arguments.objective, jobs, update)
     strokes = list(replay(board, actions, variant))[-1].strokes
+
     if arguments.json:
         for number, verdict in enumerate(verdicts, 1):
-            print(
-                json.dumps(
-                    {"move": number} | {k: v for k, v in verdict._asdict().items() if k != "board"}
-                )
-            )
+            facts = {key: value for key, value in verdict._asdict().items() if key != "board"}
+            print(json.dumps({"move": number} | facts))
         return
-    what, form = ("win chance", ".2%") if arguments.objective == "win" else ("strokes", ".3f")
+
+    what = "win chance" if arguments.objective == "win" else "strokes"
+    form = ".2%" if arguments.objective == "win" else ".3f"
     print(f"{printable(name)} on {printable(title)}, {variant}\n\n{as_text(board, variant.shape)}")
     rows = (_row(number, verdict, form) for number, verdict in enumerate(verdicts, 1))
     print_table(["", "waste", "move", "better", what, "loss"], rows, left=4)
+
     losses = [verdict.given_away for verdict in verdicts if verdict.given_away]
     print(
-        f"\nStrokes: {strokes}. Mistakes: {len(losses)}, which gave away {sum(losses):{form}} in all."
+        f"\nStrokes: {strokes}. Mistakes: {len(losses)}, "
+        f"which gave away {sum(losses):{form}} in all."
     )
     if arguments.objective == "win" and verdicts and not verdicts[0].value:
         print("No order of the stock lets this deal be won; try --objective strokes.")

@@ -35,6 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
         shared.check_picture(arguments.out)
     agents = Named([*named_agents(arguments.agents), *shared.chosen_groups(arguments.group)])
     keywords = {name: getattr(arguments, name) for name in _KEYWORDS}
+
     with reserved_stdout():
         rows = skills(
             agents,
@@ -43,6 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
             jobs=shared.chosen_jobs(arguments, default=1),
             **keywords,
         )
+
     lines = [json.dumps(row.as_dict()) for row in rows] if arguments.json else [str(rows)]
     print(*lines, sep="\n", flush=True)
     if arguments.out:

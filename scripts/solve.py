@@ -41,7 +41,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _read(word: str, size: Size) -> list[range] | list[Board]:
     if word == "-":
         return [shared.board_named(word, size)]
-    return sources.read_source(word if sources.looks_like_deals(word) else Path(word), size)
+    if sources.looks_like_deals(word):
+        return sources.read_source(word, size)
+    return sources.read_source(Path(word), size)
+
+
+def _results_file(path: Path | None, job: SolveJob, total: int) -> ResultsFile | None:
+    """Return the user's file, or else the cache if the job takes more than one task."""
+    if path:
+        return ResultsFile(path, job.as_job())
+    if total > job.per_task:
+        return job.cache()
+    return None
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -50,42 +61,48 @@ def run(arguments: argparse.Namespace) -> None:
     total = sum(sources.count_boards(parts) for _, parts in given)
     if total > sources.MAX_DEALS:
         raise InputError(f"those are {total:,} positions, and the most is {sources.MAX_DEALS:,}")
+
     job = SolveJob(variant, arguments.objective if arguments.hidden else None)
     jobs = shared.chosen_jobs(arguments, default=usable_cores() if arguments.hidden else 1)
-    # A few positions share the cores as threads, one position at a time; many take a process each.
-    threads, processes = (jobs, 1) if total < 2 * jobs else (1, jobs)
-    file = ResultsFile(arguments.results, job.as_job()) if arguments.results else None
-    if file := file or (job.cache() if total > job.per_task else None):
+    # A few positions are solved one at a time, with the cores as threads.
+    # Many positions are solved side by side, with a process on each core.
+    are_few = total < 2 * jobs
+    threads = jobs if are_few else 1
+    processes = 1 if are_few else jobs
+    file = _results_file(arguments.results, job, total)
+    if file:
         file.announce()
     facts = job.variant.as_keywords() | {"sees_stock": not arguments.hidden}
-    facts |= {"objective": job.objective} if arguments.hidden else {}
+    if arguments.hidden:
+        facts |= {"objective": job.objective}
+
     scores: list[float] = []
     with (
         progress_bar("solving") as update,
         reserved_stdout() as out,
         open_workers(processes, arguments.ray) as workers,
     ):
-        within = (
-            (lambda share: update((len(scores) + share) / total)) if workers.slots == 1 else None
-        )
-        asked, again = tee(
-            (word, source) for word, parts in given for source in sources.each_board(parts)
-        )
-        results = do_job(
-            (job.item(each, threads, within) for _, each in again), workers, file, job.per_task
-        )
-        for result, (word, source) in zip(results, asked, strict=True):
+
+        def within_a_position(share: float) -> None:
+            update((len(scores) + share) / total)
+
+        progress = within_a_position if workers.slots == 1 else None
+        positions = ((word, each) for word, parts in given for each in sources.each_board(parts))
+        to_print, to_solve = tee(positions)
+        items = (job.item(each, threads, progress) for _, each in to_solve)
+        results = do_job(items, workers, file, job.per_task)
+        for result, (word, source) in zip(results, to_print, strict=True):
             scores.append(result["value" if arguments.hidden else "min_strokes"])
             update(len(scores) / total)
             is_file = isinstance(source, Board)
             if arguments.json:
-                line = json.dumps(
-                    ({"file": word} if is_file else {"deal": source}) | facts | result
-                )
+                origin: dict[str, Any] = {"file": word} if is_file else {"deal": source}
+                line = json.dumps(origin | facts | result)
             else:
                 title = printable(word) if is_file else f"deal {source}"
                 line = f"{title}, {variant}, {_verdict(job, result)}"
             print(line, file=out, flush=arguments.hidden)
+
     if arguments.json:
         return
     if total == 1:
@@ -100,12 +117,9 @@ def _amount(job: SolveJob, value: float) -> str:
 
 def _verdict(job: SolveJob, result: dict[str, Any]) -> str:
     if job.objective is None:
-        best = (
-            "winnable"
-            if result["winnable"]
-            else f"not winnable; fewest strokes {result['min_strokes']}"
-        )
-        return f"seeing the stock: {best}"
+        if result["winnable"]:
+            return "seeing the stock: winnable"
+        return f"seeing the stock: not winnable; fewest strokes {result['min_strokes']}"
     what = "win chance" if job.objective == "win" else "expected strokes"
     return f"stock hidden: {what} {_amount(job, result['value'])} with the best play"
 
@@ -118,6 +132,7 @@ def _print_details(job: SolveJob, board: Board, result: dict[str, Any]) -> None:
                 best = "  best" if value == result["value"] else ""
                 print(f"  {describe_move(board, action):<22}{_amount(job, value):>9}{best}")
         return
+
     line = f"on {card_name(board.waste)}"
     actions = result["actions"]
     for action, before in zip(actions, replay(board, actions, job.variant), strict=False):
@@ -127,14 +142,14 @@ def _print_details(job: SolveJob, board: Board, result: dict[str, Any]) -> None:
         else:
             line = f"{line:<8}  {card_name(before.columns[action][-1])} ({action})"
     print(
-        f"{line}\n\nEach line is a card on the waste, then the cards to play on it, with their columns."
+        f"{line}\n\n"
+        "Each line is a card on the waste, then the cards to play on it, with their columns."
     )
 
 
 def _overall(job: SolveJob, scores: np.ndarray) -> str:
-    mean, low, high = mean_interval(
-        scores, 0, 1 if job.objective == "win" else job.variant.shape.cards
-    )
+    highest_score = 1 if job.objective == "win" else job.variant.shape.cards
+    mean, low, high = mean_interval(scores, 0, highest_score)
     if job.objective is None:
         rate, rate_low, rate_high = rate_interval(int((scores == 0).sum()), len(scores))
         return (

@@ -29,39 +29,52 @@ def run(arguments: argparse.Namespace) -> None:
     num_envs = check_whole("--num-envs", arguments.num_envs, 1, 65_536)
     known = check_whole("--known-deals", arguments.known_deals, 0)
     hidden = check_whole("--hidden-deals", arguments.hidden_deals, 0)
+
     with timing.one_core(), progress_bar("timing") as update:
         envs, absent = timing.time_envs(
             num_envs, arguments.seconds, lambda share: update(share / 2, "envs")
         )
         model = timing.time_model(num_envs, arguments.seconds)
         solvers = time_solvers(known, hidden, lambda share: update((1 + share) / 2, "solvers"))
+
     if arguments.json:
         rows: list[Any] = [*envs, *model, *solvers]
         for row in rows:
             print(json.dumps(row._asdict()))
         return
-    print_tables(
-        _table(["env, on one core", "games at once", "steps a second", "times Taxi"], envs)
-    )
-    batched = {e.env: e.steps_per_second for e in envs if e.num_envs == num_envs}
-    for peer in [name for name in batched if not name.startswith(timing.GOLF) and num_envs > 1]:
+
+    headings = ["env, on one core", "games at once", "steps a second", "times Taxi"]
+    print_tables(_table(headings, envs))
+    if num_envs > 1:
+        _print_comparisons(envs, num_envs)
+    if absent:
+        print(f"Not installed, so not timed: {', '.join(absent)}.")
+
+    headings = ["model, on one core", "positions", "rows a second", "times reset and step"]
+    print_tables(_table(headings, model))
+
+    in_ms = [each._replace(seconds_per_deal=1000 * each.seconds_per_deal) for each in solvers]
+    print_tables(_table(["solver, on one core", "deals", "ms a deal", "peak MB"], in_ms))
+
+
+def _print_comparisons(envs: list[timing.EnvPace], num_envs: int) -> None:
+    """Compare Golf with each batched peer. A peer in JAX is compared with the functional env."""
+    batched = {pace.env: pace.steps_per_second for pace in envs if pace.num_envs == num_envs}
+    peers = [name for name in batched if not name.startswith(timing.GOLF)]
+    for peer in peers:
         own = timing.FUNCTIONAL if peer.startswith(("Pgx", "gymnax")) else timing.GOLF
         subject = "The batch" if own == timing.GOLF else "The functional env"
         print(f"{subject} is {batched[own] / batched[peer]:.1f} times as fast as {peer}.")
-    if absent:
-        print(f"Not installed, so not timed: {', '.join(absent)}.")
-    in_ms = [each._replace(seconds_per_deal=1000 * each.seconds_per_deal) for each in solvers]
-    print_tables(
-        _table(["model, on one core", "positions", "rows a second", "times reset and step"], model)
-    )
-    print_tables(_table(["solver, on one core", "deals", "ms a deal", "peak MB"], in_ms))
 
 
 def _table(headings: list[str], rows: Iterable[Any]) -> list[list[str]]:
     def cell(number: float) -> str:
-        return f"{number:,.2f}" if isinstance(number, float) and number < 1000 else f"{number:,.0f}"
+        if isinstance(number, float) and number < 1000:
+            return f"{number:,.2f}"
+        return f"{number:,.0f}"
 
-    return [headings, *([name, *map(cell, numbers)] for name, *numbers in rows)]
+    body = [[name, *map(cell, numbers)] for name, *numbers in rows]
+    return [headings, *body]
 
 
 if __name__ == "__main__":

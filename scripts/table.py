@@ -27,12 +27,14 @@ def run(arguments: argparse.Namespace) -> None:
     shared.check_outputs(out)
     if out and out.suffix.lower() not in FRAME_WRITERS:
         raise InputError(f"a table is written as .tex, .md or .csv, not {out.name}")
+
     deals = shared.chosen_deals(arguments.deals or []) or None
     frame = table(*shared.chosen_study(arguments), deals=deals, baseline=arguments.baseline)
     print_table(["learner", *frame.columns], frame.itertuples())
     print("", *map(wrapped, frame.attrs["notes"]), sep="\n")
     if out:
-        export(out, FRAME_WRITERS[out.suffix.lower()](frame.rename(index=printable)))
+        writer = FRAME_WRITERS[out.suffix.lower()]
+        export(out, writer(frame.rename(index=printable)))
 
 
 if __name__ == "__main__":

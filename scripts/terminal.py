@@ -11,7 +11,10 @@ from golf_agents.evaluation.reports.text import table_text
 
 @contextlib.contextmanager
 def reserved_stdout() -> Iterator[TextIO]:
-    """Yield stdout for results, and send to stderr whatever else prints, such as Ray or a user's agent."""
+    """Yield stdout for results.
+
+    Whatever else prints, such as Ray or a user's agent, is sent to stderr.
+    """
     results = original = sys.stdout
     with contextlib.ExitStack() as stack:
         if sys.stdout is sys.__stdout__:
@@ -31,5 +34,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: in
 
 def print_tables(*tables: Sequence[Sequence[str]]) -> None:
     """Each table has its headings as its first row, and is left out if it has no other rows."""
-    for headings, *rows in (table for table in tables if table[1:]):
-        print(f"\n{table_text(headings, rows)}")
+    for table in tables:
+        if len(table) > 1:
+            headings, *rows = table
+            print(f"\n{table_text(headings, rows)}")

@@ -37,10 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         learner = learners.add_parser(
             name, help=_ABOUT[name], description=_ABOUT[name], allow_abbrev=False
         )
-        length, folder = (
-            learner.add_mutually_exclusive_group(),
-            learner.add_mutually_exclusive_group(),
-        )
+        length = learner.add_mutually_exclusive_group()
+        folder = learner.add_mutually_exclusive_group()
         length.add_argument(
             "--minutes", type=float, help=f"minutes in all (default: {DEFAULT_MINUTES})"
         )
@@ -63,49 +61,59 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _add_setting(
     parser: argparse.ArgumentParser, setting: Field[Any], others: dict[str, Any]
 ) -> None:
-    name, default = setting.name, "random deals" if setting.default == () else str(setting.default)
-    default += "".join(f"; {own[name]} for {where}" for where, own in others.items() if name in own)
-    usual = {"type": BY_SHOWN_NAME.get(name, setting.type), "choices": setting.metadata["choices"]}
+    name = setting.name
+    default = "random deals" if setting.default == () else str(setting.default)
+    for where, defaults in others.items():
+        if name in defaults:
+            default += f"; {defaults[name]} for {where}"
     about = f"{setting.metadata['about']} (default: {default})"
-    parser.add_argument(
-        f"--{name.replace('_', '-')}", help=about, **_KINDS.get(setting.type, usual)
-    )
+
+    flag = f"--{name.replace('_', '-')}"
+    usual = {"type": BY_SHOWN_NAME.get(name, setting.type), "choices": setting.metadata["choices"]}
+    parser.add_argument(flag, help=about, **_KINDS.get(setting.type, usual))
 
 
 def _in_brief(seeds: list[int]) -> str:
-    is_range = seeds == list(range(seeds[0], seeds[-1] + 1)[: len(seeds) + 1])
+    span = range(seeds[0], seeds[-1] + 1)
+    is_range = seeds == list(span[: len(seeds) + 1])  # The whole span may be too long for a list.
     return f"{seeds[0]}-{seeds[-1]}" if is_range else ",".join(map(str, seeds))
 
 
 def _summary(history: History) -> str:
     is_counted = history.env_steps is not None
     steps = f"{history.env_steps:,} env steps" if is_counted else f"{history.steps:,} decisions"
-    if not (recent := history.curve[-5:]):
+    recent = history.curve[-5:]
+    if not recent:
         return steps
     games = sum(point["games"] for point in recent)
-    wins, strokes = (
-        sum(p[key] * p["games"] for p in recent) / games for key in ("win_rate", "mean_strokes")
-    )
+    wins = sum(point["win_rate"] * point["games"] for point in recent) / games
+    strokes = sum(point["mean_strokes"] * point["games"] for point in recent) / games
     return f"{steps}; last {games:,} games: {wins:.1%} won, {strokes:.2f} strokes"
 
 
 def _quoted(folder: object) -> str:
     is_built_ins_name = str(folder) in (*NAMES, *REFERENCES)
-    return printable(as_typed([f"./{folder}" if is_built_ins_name else str(folder)]))
+    word = f"./{folder}" if is_built_ins_name else str(folder)
+    return printable(as_typed([word]))
 
 
 def _report(folder: Path, history: History) -> None:
     print(f"Trained {_quoted(folder)} for {_summary(history)}.")
     curve = read_run_curve(folder / WEIGHTS)
-    if curve.deals and decisions_at(last := curve.points[-1]) == history.steps:
+    if not curve.deals:
+        return
+    last = curve.points[-1]
+    if decisions_at(last) == history.steps:
         wins = f"{last['win_rate']:.1%} ({last['win_rate_low']:.1%} to {last['win_rate_high']:.1%})"
         print(f"On deals {curve.deals_label} it wins {wins}, with a 95% interval.", flush=True)
 
 
 def run(arguments: argparse.Namespace) -> None:
     names = [*FLAGS, *(setting.name for setting in fields(CONFIGS[arguments.learner]))]
-    given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    flags = {name: getattr(arguments, name) for name in names}
+    given = {name: value for name, value in flags.items() if value is not None}
     runs, seeds, jobs = plan_runs(arguments.learner, given, arguments.command, arguments.config)
+
     try:
         with progress_bar(f"training {arguments.learner}") as update:
             histories = train_runs(runs, jobs, lambda share, now: update(share, _summary(now)))
@@ -115,22 +123,20 @@ def run(arguments: argparse.Namespace) -> None:
     except KeyboardInterrupt:
         if not runs[0].folder.is_dir():
             raise
-        which = _quoted(str(runs[0].folder).rpartition("-")[0] if seeds else runs[0].folder)
         if seeds:
-            which += f" --seeds {_in_brief(seeds)}"
-        raise KeyboardInterrupt(
-            f"go on with: golf train {arguments.learner} --resume {which}"
-        ) from None
-    curve, folders = (
-        read_run_curve(runs[0].folder / WEIGHTS),
-        " ".join(_quoted(each.folder) for each in runs),
-    )
-    deals = (
-        f" --deals {curve.deals_label}"
-        if curve.deals and not curve.deals[0].startswith("1-")
-        else ""
-    )
-    print(f"Judge it with: golf benchmark greedy chain {folders}{deals}")
+            without_seed = str(runs[0].folder).rpartition("-")[0]
+            which = f"{_quoted(without_seed)} --seeds {_in_brief(seeds)}"
+        else:
+            which = _quoted(runs[0].folder)
+        advice = f"go on with: golf train {arguments.learner} --resume {which}"
+        raise KeyboardInterrupt(advice) from None
+
+    curve = read_run_curve(runs[0].folder / WEIGHTS)
+    folders = " ".join(_quoted(each.folder) for each in runs)
+    command = f"golf benchmark greedy chain {folders}"
+    if curve.deals and not curve.deals[0].startswith("1-"):
+        command += f" --deals {curve.deals_label}"
+    print(f"Judge it with: {command}")
 
 
 if __name__ == "__main__":

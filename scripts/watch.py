@@ -35,7 +35,8 @@ def run(arguments: argparse.Namespace) -> None:
         check_writable(arguments.gif)
     else:
         window = screen.open_window("Golf", "; try --gif FILE")
-    deal = board if arguments.board else arguments.deal or 1
+
+    deal = board if arguments.board else (arguments.deal or 1)
     actions = play_one_game(recipe, deal, Settings(variant, count_cards=True), arguments.seed)
     boards = list(dict.fromkeys(replay(board, actions, variant)))  # an illegal move changes nothing
     title = f"{arguments.agent} on {name}, {variant}"
@@ -44,10 +45,10 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         shown.show(window, boards, title, arguments.pace, variant.shape)
         window.destroy()
+
     strokes = boards[-1].strokes
-    print(
-        f"{printable(title)}: {strokes} stroke{'' if strokes == 1 else 's'} in {len(boards) - 1} moves."
-    )
+    unit = "stroke" if strokes == 1 else "strokes"
+    print(f"{printable(title)}: {strokes} {unit} in {len(boards) - 1} moves.")
 
 
 if __name__ == "__main__":
