@@ -1,4 +1,7 @@
-"""Time JAX's envs as a compiled loop runs them: inside one `scan`, with their resets and observations."""
+"""Time JAX's envs as a compiled loop runs them.
+
+Each env runs inside one `scan`, with its resets and observations.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,13 +12,16 @@ import golf_env
 from golf_env.cards import DECK, STOCK_CARDS
 
 jax.config.update("jax_platforms", "cpu")
-_ROUNDS = 12  # of as many steps as the shortest game of Golf has
+_ROUNDS = 12  # A round has as many steps as the shortest game of Golf.
 
 Run = Callable[[], int]  # returns its steps
 
 
 def _recorded(start: Any, step: Any, mask: Any, renew: Any = lambda now, key: now) -> Run:
-    """`start` is the first result of `step`. It has an observation, so the compiler cannot leave that out."""
+    """`start` is the first result of `step`.
+
+    It holds an observation, so the compiler cannot leave the observations out.
+    """
 
     def play(now: Any, move: Any) -> Any:
         key, action = move
@@ -26,11 +32,14 @@ def _recorded(start: Any, step: Any, mask: Any, renew: Any = lambda now, key: no
     def play_round(now: Any, moves: Any) -> Any:
         return jax.lax.scan(play, renew(now, moves[0][0]), moves)
 
-    run = jax.jit(lambda start, keys, actions: jax.lax.scan(play_round, start, (keys, actions)))
+    def play_rounds(start: Any, keys: Any, actions: Any) -> Any:
+        return jax.lax.scan(play_round, start, (keys, actions))
+
+    run = jax.jit(play_rounds)
     keys = jax.random.split(jax.random.key(1), (_ROUNDS, STOCK_CARDS))
-    actions = run(start, keys, run(start, keys, None)[1])[
-        1
-    ].block_until_ready()  # this compiles the replay
+    _, recorded = run(start, keys, None)
+    _, actions = run(start, keys, recorded)  # this compiles the replay
+    actions.block_until_ready()
     return lambda: jax.block_until_ready(run(start, keys, actions))[1].size
 
 
@@ -51,34 +60,43 @@ def functional(games: int) -> Run:
         state, _, ended = env.step(now["state"], action)
         return show(env.where(ended, now["spare"], state), now["spare"])
 
-    start = show(first := deal(jax.random.key(0)), first)
-    return _recorded(
-        start, step, lambda now: now["mask"], lambda now, key: now | {"spare": deal(key)}
-    )
+    def renew_spare(now: Any, key: Any) -> Any:
+        return now | {"spare": deal(key)}
+
+    first = deal(jax.random.key(0))
+    return _recorded(show(first, first), step, lambda now: now["mask"], renew_spare)
 
 
 def of_pgx(games: int, name: str) -> Run:
     import pgx.experimental
 
     env = pgx.make(name)
-    step = jax.vmap(pgx.experimental.auto_reset(env.step, env.init))
-    return _recorded(
-        jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.key(0), games)),
-        lambda state, action, key: step(state, action, jax.random.split(key, games)),
-        lambda state: state.legal_action_mask,
-    )
+    step_all = jax.vmap(pgx.experimental.auto_reset(env.step, env.init))
+
+    def step(state: Any, action: Any, key: Any) -> Any:
+        return step_all(state, action, jax.random.split(key, games))
+
+    keys = jax.random.split(jax.random.key(0), games)
+    start = jax.jit(jax.vmap(env.init))(keys)
+    return _recorded(start, step, lambda state: state.legal_action_mask)
 
 
 def of_gymnax(games: int, name: str) -> Run:
     import gymnax
 
-    env = (gymnax.make if name in gymnax.registered_envs else golf_env.make_gymnax)(name)[0]
-    return _recorded(
-        jax.vmap(env.reset)(jax.random.split(jax.random.key(0), games)),
-        lambda now, action, key: jax.vmap(env.step)(jax.random.split(key, games), now[1], action)[
-            :2
-        ],
-        lambda now: getattr(env, "action_mask", lambda _: jax.numpy.ones((games, env.num_actions)))(
-            now[0]
-        ),
-    )
+    make = gymnax.make if name in gymnax.registered_envs else golf_env.make_gymnax
+    env = make(name)[0]
+
+    def step(now: Any, action: Any, key: Any) -> Any:
+        _, state = now
+        obs, state, *_ = jax.vmap(env.step)(jax.random.split(key, games), state, action)
+        return obs, state
+
+    def mask(now: Any) -> Any:
+        obs, _ = now
+        if hasattr(env, "action_mask"):
+            return env.action_mask(obs)
+        return jax.numpy.ones((games, env.num_actions))
+
+    start = jax.vmap(env.reset)(jax.random.split(jax.random.key(0), games))
+    return _recorded(start, step, mask)

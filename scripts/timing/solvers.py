@@ -32,7 +32,8 @@ class SolverPace(NamedTuple):
 
 @contextlib.contextmanager
 def _memory_samples() -> Iterator[list[int]]:
-    process, done = psutil.Process(), threading.Event()
+    process = psutil.Process()
+    done = threading.Event()
     samples = [process.memory_info().rss]
 
     def watch() -> None:
@@ -47,15 +48,19 @@ def _memory_samples() -> Iterator[list[int]]:
 
 
 def _labellers(size: str, deals: int) -> tuple[Callable[[], object], Callable[[], object]]:
-    """Return two ways to label one of `chain`'s games on each deal: as games, and position by position."""
+    """Return two ways to label one of `chain`'s games on each deal.
+
+    The first labels whole games, and the second goes position by position.
+    """
     variant = Variant(size=size)
     rows = Games(range(1, deals + 1), 0, variant.shape).rows()
     actions = play_games(ChainAgent(variant), "chain", rows, Settings(variant))[1]
     moves = Moves.replayed(rows, actions, variant)
-    obs, game = moves.seen.as_dict(), variant.as_keywords()
-    return partial(action_values, obs, moves.masks, moves.games, **game), partial(
-        solve_hidden, obs, **game
-    )
+    obs = moves.seen.as_dict()
+    game = variant.as_keywords()
+    as_games = partial(action_values, obs, moves.masks, moves.games, **game)
+    one_by_one = partial(solve_hidden, obs, **game)
+    return as_games, one_by_one
 
 
 def _each(solver: Callable[[int], object], deals: int) -> None:
@@ -71,12 +76,13 @@ def time_solvers(known: int, hidden: int, progress: Callable[[float], None]) -> 
         ("stock hidden, win", hidden, unseen),
         ("stock hidden, strokes", hidden, partial(unseen, objective="strokes")),
     ]
+
     works: list[tuple[str, int, Callable[[], object]]] = []
     for name, deals, solver in solvers:
         if deals:
-            solver(
-                small
-            )  # loads the compiled code; with `max_memory`, the same code as a full deal's
+            # This loads the compiled code. With `max_memory`, a small board and a full deal
+            # use the same code.
+            solver(small)
             works.append((name, deals, partial(_each, solver, deals)))
     if hidden:
         works.append(("a whole game, action_values", hidden, _labellers("full", hidden)[0]))
@@ -84,6 +90,7 @@ def time_solvers(known: int, hidden: int, progress: Callable[[float], None]) -> 
             as_games, one_by_one = _labellers(size, deals)
             works.append((f"a whole {size} game, action_values", deals, as_games))
             works.append((f"a whole {size} game, solve_hidden", deals, one_by_one))
+
     paces = []
     for name, deals, work in works:
         with _memory_samples() as samples:
