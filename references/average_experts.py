@@ -1,6 +1,7 @@
 """Join trained experts into one wider network, whose outputs are the mean of their logits.
 
-Much of a network's error is the noise of its own training, so two that were trained apart err less together.
+Much of a network's error is the noise of its own training, so two networks that were trained apart
+err less together.
 """
 
 from collections.abc import Sequence
@@ -15,34 +16,34 @@ from golf_env.errors import InputError
 
 
 def write_average(members: Sequence[Path], out: Path) -> None:
-    """Write `out` and its JSON from experts' `.safetensors` files, with any `matching` network first."""
+    """Write `out` and its JSON from experts' `.safetensors` files.
+
+    Any `matching` network must come first in `members`.
+    """
     from scipy.linalg import block_diag
 
     configs = [read_metadata(path)["config"] for path in members]
-    if (
-        len({(type(c), c.variant, c.reward) for c in configs}) > 1
-        or type(configs[0]) is not ExpertConfig
-    ):
+    kinds = {(type(config), config.variant, config.reward) for config in configs}
+    if len(kinds) > 1 or type(configs[0]) is not ExpertConfig:
         raise InputError("only experts for the same rules and reward can be averaged")
+
     weights, checksums = zip(*map(read_weights, members), strict=True)
     each = {name: [own[name] for own in weights] for name in weights[0]}
-    inputs = each["first.weight"][0].shape[1]  # the summary's come last, in either network
+    # In either kind of network the summary's inputs come last, so the padding goes in front.
+    inputs = each["first.weight"][0].shape[1]
+    padded = [np.pad(part, ((0, 0), (inputs - part.shape[1], 0))) for part in each["first.weight"]]
     joined = {
-        "first.weight": np.vstack(
-            [np.pad(part, ((0, 0), (inputs - part.shape[1], 0))) for part in each["first.weight"]]
-        ),
+        "first.weight": np.vstack(padded),
         "first.bias": np.concatenate(each["first.bias"]),
         "second.weight": block_diag(*each["second.weight"]),
         "second.bias": np.concatenate(each["second.bias"]),
         "heads.weight": np.hstack(each["heads.weight"]) / len(members),
         "heads.bias": np.mean(each["heads.bias"], axis=0),
     }
+
     first, *others = (read_document(path.with_suffix(".json")) for path in members)
-    made = [
-        {key: part for key, part in other.items() if key not in ("format", "curve")}
-        for other in others
-    ]
-    averaged = [
-        other | {"sha256": checksum} for other, checksum in zip(made, checksums[1:], strict=True)
-    ]
+    averaged = []
+    for other, checksum in zip(others, checksums[1:], strict=True):
+        how_made = {key: part for key, part in other.items() if key not in ("format", "curve")}
+        averaged.append(how_made | {"sha256": checksum})
     write_weights(out, joined, first | {"averaged_with": averaged})

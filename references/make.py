@@ -39,10 +39,8 @@ ENDS_BUDGET = 1_000_000
 SEEDS = [1, 2, 3, 4, 5]
 POINTS = 20
 LIBRARIES = ("golf-solitaire-env", "gymnasium", "numpy")
-TORCH_LIBRARIES, JAX_LIBRARIES = (
-    ("torch", "stable-baselines3", "sb3-contrib"),
-    ("jax", "flax", "optax"),
-)
+TORCH_LIBRARIES = ("torch", "stable-baselines3", "sb3-contrib")
+JAX_LIBRARIES = ("jax", "flax", "optax")
 # The learners that train in JAX.
 MEMORIES = {"ppo-graph": "unseen", "ppo-graph-blind": "none", "ppo-graph-gru": "gru"}
 
@@ -57,7 +55,10 @@ class Run(NamedTuple):
 
 
 class Flat(VecEnvWrapper):
-    """SB3 makes the same one-hot rows from the env's own observation, but more slowly. Bytes copy fastest."""
+    """Give each observation as a one-hot row of bytes, since bytes are the fastest to copy.
+
+    SB3 makes the same rows from the env's own observation, but more slowly.
+    """
 
     def __init__(self, envs: golf_agents.GolfVecEnv) -> None:
         size = gymnasium.spaces.flatdim(envs.observation_space)
@@ -74,7 +75,8 @@ class Flat(VecEnvWrapper):
 class SharedLayers(BaseFeaturesExtractor):
     def __init__(self, space: gymnasium.Space, width: int) -> None:
         super().__init__(space, width // 2)
-        first, second = torch.nn.Linear(space.shape[0], width), torch.nn.Linear(width, width // 2)
+        first = torch.nn.Linear(space.shape[0], width)
+        second = torch.nn.Linear(width, width // 2)
         self.layers = torch.nn.Sequential(first, torch.nn.ReLU(), second, torch.nn.ReLU())
 
     def forward(self, flat: torch.Tensor) -> torch.Tensor:
@@ -82,7 +84,10 @@ class SharedLayers(BaseFeaturesExtractor):
 
 
 class KeepActivations(CustomPartitionerFn):
-    """torch.compile would keep each ReLU's mask as bools for the backward pass, which a CPU writes slowly."""
+    """Keep the activations for the backward pass.
+
+    torch.compile would keep each ReLU's mask as bools, which a CPU writes slowly.
+    """
 
     def __call__(self, graph: object, inputs: object, num_fwd_outputs: int, **_: object) -> tuple:
         return default_partition(graph, inputs, num_fwd_outputs=num_fwd_outputs)
@@ -93,7 +98,10 @@ class KeepActivations(CustomPartitionerFn):
 
 @cache
 def compile_graph_network() -> None:
-    """The arithmetic is the same, and takes about two thirds of the time. This needs a C++ compiler."""
+    """The compiled network does the same arithmetic, in about two thirds of the time.
+
+    This needs a C++ compiler.
+    """
     sys.path.append(str(EXAMPLES))
     network = importlib.import_module("graph_network").GraphNetwork
     options = {"custom_partitioner_fn": KeepActivations()}
@@ -142,6 +150,7 @@ def maskable_ppo(
     )
     first_seed = run.seed * envs.num_envs
     envs.seed(range(first_seed, first_seed + envs.num_envs))  # as the shipped runs had them
+
     config = settings | {"n_envs": envs.num_envs, "gamma": 1, "reward": "blend"}
     config |= {"steps": run.steps, "seed": run.seed} | about
     track = "rules" if policy is golf_agents.ChainEndsPolicy else "env"
@@ -175,7 +184,7 @@ def ppo_mlp(run: Run, folder: str) -> golf_agents.Curve:
 
 
 def ppo_ends(run: Run, folder: str) -> golf_agents.Curve:
-    """With the settings of `golf train ppo`, but on the env as it is, forced draws included."""
+    """Train with the settings of `golf train ppo`, but on the plain env, forced draws included."""
     settings = {
         "n_steps": 16,
         "batch_size": 512,
@@ -208,6 +217,7 @@ def make(run: Run) -> str:
     # An MLP spends its time in matrix products, which a CPU with bfloat16 units does much faster.
     precision = "medium" if "mlp" in run.name else "highest"
     torch.set_float32_matmul_precision(precision)
+
     libraries = LIBRARIES + (JAX_LIBRARIES if run.name in MEMORIES else TORCH_LIBRARIES)
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(None):
         began = time.process_time()
@@ -220,6 +230,7 @@ def make(run: Run) -> str:
         }
         curve.about |= about
         write_atomically(run.file, curve.as_text())
+
     reached = f"{curve.percent_of_optimal[-1]:.1f}% of optimal in {about['cpu_seconds']} s"
     return f"{run.size} {run.name} {run.seed}: {reached}"
 
@@ -242,12 +253,14 @@ def main() -> None:
     asked = parser.parse_args()
     if asked.out == SHIPPED and (asked.steps or asked.points != POINTS):
         parser.error("such curves must not ship; give --out")
+
     runs = []
     for size, name, seed in itertools.product(asked.sizes, asked.learners, asked.seeds):
         budget = ENDS_BUDGET if name == "ppo-ends" else BUDGETS[size]
         file = asked.out / size / f"{name}-{seed}.json"
         if is_a_reference(size, name) and not file.exists():
             runs.append(Run(size, name, seed, asked.steps or budget, asked.points, file))
+
     with ProcessPoolExecutor(asked.jobs, get_context("spawn")) as pool:
         for report in pool.map(make, runs):
             print(report, flush=True)

@@ -1,4 +1,7 @@
-"""Make the test sets of positions again, and check them against those that ship: `make positions`."""
+"""Make the test sets of positions again, and check them against those that ship.
+
+The command is `make positions`.
+"""
 
 import argparse
 import sys
@@ -23,16 +26,18 @@ def main() -> None:
     )
     parser.add_argument("--out", type=Path, default=Path("build/positions"))
     parser.add_argument("--jobs", type=int, default=1)
-    asked, differing = parser.parse_args(), []
+    asked = parser.parse_args()
     asked.out.mkdir(parents=True, exist_ok=True)
+
+    series = f"test {TEST_SET_VERSION}"
+    differing = []
     for size in asked.sizes:
         with open_workers(asked.jobs) as workers, progress_bar(size) as update:
-            made = make_positions(
-                size, f"test {TEST_SET_VERSION}", TEST_SET_COUNTS[size], (), workers, update
-            )
+            made = make_positions(size, series, TEST_SET_COUNTS[size], (), workers, update)
+        path = path_of_test_set(size, asked.out)
         notes = {"size": size, "version": TEST_SET_VERSION}
-        write_tensors(path_of_test_set(size, asked.out), made.as_tensors(), notes)
-        print(f"{path_of_test_set(size, asked.out)}: {made.checksum()}", flush=True)
+        write_tensors(path, made.as_tensors(), notes)
+        print(f"{path}: {made.checksum()}", flush=True)
         if path_of_test_set(size).exists() and read_test_set(size).checksum() != made.checksum():
             differing.append(size)
     if differing:

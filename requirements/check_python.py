@@ -3,7 +3,8 @@
 import platform
 import sys
 
-OLDEST, NEWEST = (3, 11), (3, 15)
+OLDEST = (3, 11)
+NEWEST = (3, 15)
 
 if not OLDEST <= sys.version_info[:2] <= NEWEST:
     sys.exit(

@@ -4,9 +4,8 @@ import re
 import tomllib
 from pathlib import Path
 
-project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text(encoding="utf-8"))[
-    "project"
-]
+pyproject = Path(__file__).parents[1] / "pyproject.toml"
+project = tomllib.loads(pyproject.read_text(encoding="utf-8"))["project"]
 for group in (project["dependencies"], *project["optional-dependencies"].values()):
     for requirement in group:
         if bound := re.fullmatch(r"([\w-]+)>=([\d.]+)", requirement):
