@@ -1,4 +1,6 @@
-"""An agent with memory: it is denied `unseen`, works it out from the cards that it has seen, and asks `ppo`.
+"""An agent with memory.
+
+It is denied `unseen`, works it out from the cards that it has seen, and asks `ppo`.
 
 golf benchmark card_counter:CardCounter --no-count-cards
 """
@@ -21,11 +23,12 @@ class CardCounter:
                 counts[game] = 4 - np.bincount([*obs["tableau"][row], waste], minlength=14)[1:]
             else:
                 counts[game] = self._unseen[game]
-                counts[game][waste - 1] -= (
-                    counts[game].sum() > obs["stock"][row]
-                )  # it was just drawn
+                was_just_drawn = counts[game].sum() > obs["stock"][row]
+                if was_just_drawn:
+                    counts[game][waste - 1] -= 1
         self._unseen = counts  # a game that is missing from a call is over
-        return self._ppo.act(obs | {"unseen": np.array(list(counts.values()))}, mask)
+        unseen = np.array(list(counts.values()))
+        return self._ppo.act(obs | {"unseen": unseen}, mask)
 
 
 if __name__ == "__main__":

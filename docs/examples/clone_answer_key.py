@@ -1,7 +1,8 @@
 """Teach a plain MLP from the answer key on the small size: by cloning, and by DAgger.
 
-It has the network of the `ppo-mlp` reference, and as many labelled positions as that has env steps, at most.
-So what it still lacks is the network's gap, and what it gains over `ppo-mlp` is the learning's.
+The student has the network of the `ppo-mlp` reference. It gets at most as many labelled positions
+as `ppo-mlp` gets env steps. So what the student still lacks is due to the network, and what it
+gains over `ppo-mlp` is due to the way of learning.
 """
 
 import gymnasium
@@ -12,23 +13,24 @@ from torch import nn
 import golf_agents
 import golf_env
 
-SIZE, MINIBATCH = "small", 512
+SIZE = "small"
+MINIBATCH = 512
 
 
 class Student:
     def __init__(self, seed: int) -> None:
         torch.manual_seed(seed)
         inputs = golf_env.flatten(golf_agents.positions(SIZE)[:1].observations).shape[1]
-        layers = (
+        self.net = nn.Sequential(
             nn.Linear(inputs, 256),
             nn.ReLU(),
             nn.Linear(256, 128),
             nn.ReLU(),
             nn.Linear(128, 8),
         )
-        self.net = nn.Sequential(*layers)
         self.optimizer = torch.optim.AdamW(self.net.parameters(), weight_decay=0.1, fused=True)
-        self.rows, self.values = torch.zeros(0, inputs, dtype=torch.uint8), torch.zeros(0, 8)
+        self.rows = torch.zeros(0, inputs, dtype=torch.uint8)
+        self.values = torch.zeros(0, 8)
 
     @torch.no_grad()
     def act(self, obs: dict, mask: np.ndarray) -> np.ndarray:
@@ -43,7 +45,10 @@ class Student:
         self.values = torch.cat([self.values, torch.as_tensor(values[matters]).float()])
 
     def learn(self, updates: int, rate: float = 3e-3) -> None:
-        """Raise the chance of the best moves, the more so the more that the others would lose."""
+        """Raise the chance of the best moves.
+
+        A position counts for more if its worst move would lose more.
+        """
         for update in range(updates):
             chosen = torch.randint(len(self.rows), (MINIBATCH,))
             values = self.values[chosen]
@@ -59,7 +64,8 @@ class Student:
 
 def clone(count: int = 200_000, updates: int = 4000, seed: int = 1) -> Student:
     """Learn from positions that other agents met."""
-    student, fresh = Student(seed), golf_agents.positions(SIZE, count=count, seed=seed)
+    student = Student(seed)
+    fresh = golf_agents.positions(SIZE, count=count, seed=seed)
     student.remember(fresh.observations, fresh.action_values)
     student.learn(updates)
     return student
@@ -81,8 +87,10 @@ def dagger(
             log.append(obs | {"mask": info["action_mask"], "game": games})
             obs, _, ended, _, info = batch.step(student.act(obs, info["action_mask"]))
             games = games + envs * ended  # each game has an id of its own
+
         seen = {key: np.concatenate([step[key] for step in log]) for key in log[0]}
-        masks, ids = seen.pop("mask"), seen.pop("game")
+        masks = seen.pop("mask")
+        ids = seen.pop("game")
         student.remember(seen, golf_agents.action_values(seen, masks, ids, env=batch))
         student.learn(updates)
     return student

@@ -14,13 +14,19 @@ DRAW = 7
 
 
 def blend_if_it_ended(obs: dict) -> np.ndarray:
-    """The blend reward for ending here. That is exact for a finished game, and a crude value for others."""
+    """The blend reward for ending here.
+
+    That is exact for a finished game, and a crude value for other games.
+    """
     strokes = np.count_nonzero(obs["tableau"], axis=1)
     return (strokes == 0) + np.exp(-strokes / 6)
 
 
 class Expectimax:
-    """Looks that many draws ahead. `value` gives the expected blend reward of a batch of afterstates."""
+    """Looks `draws` draws ahead.
+
+    `value` gives the expected blend reward of a batch of afterstates.
+    """
 
     games_per_task = 100  # the search holds all the positions ahead of these games at once
 
@@ -30,26 +36,34 @@ class Expectimax:
         draws: int = 1,
         rules: str = "standard",
     ) -> None:
-        self.value, self.draws, self.rules = value, draws, rules
+        self.value = value
+        self.draws = draws
+        self.rules = rules
 
     def act(self, obs: dict, mask: np.ndarray) -> np.ndarray:
         ends, values = self.search(obs, self.draws)
         best_first = np.lexsort((-values, ends.parent))
-        return ends.chains[best_first[np.flatnonzero(np.diff(ends.parent, prepend=-1))], 0]
+        first_of_each_game = np.flatnonzero(np.diff(ends.parent, prepend=-1))
+        return ends.chains[best_first[first_of_each_game], 0]
 
     def search(self, obs: dict, draws: int) -> tuple:
         """Return the afterstates of a batch of positions, and their values."""
         ends = golf_env.afterstates(obs, rules=self.rules)
-        values, goes_on = blend_if_it_ended(ends.observations), ~ends.terminated
+        values = blend_if_it_ended(ends.observations)
+        goes_on = ~ends.terminated
         if goes_on.any():
             unfinished = {key: part[goes_on] for key, part in ends.observations.items()}
-            values[goes_on] = (
-                self.after_a_draw(unfinished, draws) if draws else self.value(unfinished)
-            )
+            if draws:
+                values[goes_on] = self.after_a_draw(unfinished, draws)
+            else:
+                values[goes_on] = self.value(unfinished)
         return ends, values
 
     def after_a_draw(self, obs: dict, draws: int) -> np.ndarray:
-        """Average, over the cards that can be drawn, the value of the best afterstate that follows."""
+        """Return the value of the best afterstate that follows a draw.
+
+        It is averaged over the cards that can be drawn.
+        """
         drawn = golf_env.successors(obs, np.full(len(obs["stock"]), DRAW), rules=self.rules)
         ends, values = self.search(drawn.observations, draws - 1)
         best = np.full(len(drawn.parent), -np.inf)

@@ -29,9 +29,8 @@ def as_agent(
         output = model.eval().generate(
             **batch, max_new_tokens=tokens, do_sample=False, use_cache=True
         )
-        return tokenizer.batch_decode(
-            output[:, batch["input_ids"].shape[1] :], skip_special_tokens=True
-        )
+        prompt_length = batch["input_ids"].shape[1]
+        return tokenizer.batch_decode(output[:, prompt_length:], skip_special_tokens=True)
 
     return golf_agents.TextAgent(ask, batch_size=16)
 

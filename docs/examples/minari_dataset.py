@@ -8,10 +8,9 @@ import numpy as np
 
 import golf_agents
 
-NAME, GAMES = (
-    "golf/expert-v0",
-    20,
-)  # Minari never overwrites: `minari delete golf/expert-v0` makes room
+# Minari never overwrites a dataset. To make room, run `minari delete golf/expert-v0`.
+NAME = "golf/expert-v0"
+GAMES = 20
 
 
 class KeepMask(minari.StepDataCallback):
@@ -23,17 +22,18 @@ class KeepMask(minari.StepDataCallback):
 
 golf = gymnasium.make("golf_env:Golf-v0", count_cards=True, illegal="raise")
 env = minari.DataCollector(golf, step_data_callback=KeepMask, record_infos=True)
-expert, strokes = golf_agents.load("expert", env=env), []
+expert = golf_agents.load("expert", env=env)
+strokes = []
 for seed in range(GAMES):
     obs, info = env.reset(seed=seed)
     terminated = False
     while not terminated:
-        obs, _, terminated, _, info = env.step(np.int64(expert.act(obs, info["action_mask"])))
+        action = np.int64(expert.act(obs, info["action_mask"]))
+        obs, _, terminated, _, info = env.step(action)
     strokes.append(info["strokes"])
 env.create_dataset(NAME, algorithm_name="expert", description="Golf-v0 played by its expert agent")
 print(f"wrote {GAMES} games, mean strokes {np.mean(strokes):.2f}")
 
 dataset = minari.load_dataset(NAME)
-print(
-    f"read {len(dataset)} games, mean strokes {-np.mean([game.rewards.sum() for game in dataset]):.2f}"
-)
+returns = [game.rewards.sum() for game in dataset]
+print(f"read {len(dataset)} games, mean strokes {-np.mean(returns):.2f}")

@@ -10,7 +10,10 @@ import golf_agents
 
 
 class Planner:
-    """Tries each action in many games whose stock it has shuffled, and takes the one that ends best."""
+    """Tries each action in many games whose stock it has shuffled.
+
+    It takes the action that ends best.
+    """
 
     def __init__(self, seed: int = 0, rollouts: int = 64, rules: str = "standard") -> None:
         self.games = gymnasium.make_vec(
@@ -22,9 +25,11 @@ class Planner:
 
     def act(self, obs: dict[str, np.ndarray], mask: np.ndarray) -> np.ndarray | int:
         if mask.ndim == 2:  # the benchmark passes a batch
-            return np.array(
-                [self.act({k: v[i] for k, v in obs.items()}, m) for i, m in enumerate(mask)]
-            )
+            actions = []
+            for row in range(len(mask)):
+                one_game = {key: part[row] for key, part in obs.items()}
+                actions.append(self.act(one_game, mask[row]))
+            return np.array(actions)
         if mask.sum() == 1:
             return int(mask.argmax())
         return int(np.where(mask, self.mean_returns(obs), -np.inf).argmax())
@@ -32,14 +37,17 @@ class Planner:
     def mean_returns(self, obs: dict[str, np.ndarray]) -> np.ndarray:
         self.games.reset(options={"observation": obs})  # each game gets its own order of the stock
         actions = self.first_actions
-        returns, playing = np.zeros(len(actions)), np.ones(len(actions), bool)
-        preferences = 1 + self.rng.random((len(actions), 8))  # a rollout has its favourite columns,
-        preferences[:, 7] = 0.5  # and draws only when it must
+        returns = np.zeros(len(actions))
+        playing = np.ones(len(actions), bool)
+
+        # A rollout has its favourite columns, and draws only when it must.
+        preferences = 1 + self.rng.random((len(actions), 8))
+        preferences[:, 7] = 0.5
+
         while playing.any():
             _, rewards, terminated, _, info = self.games.step(actions)
-            returns += (
-                rewards * playing
-            )  # a game that has ended is dealt again, and no longer counts
+            # A game that has ended is dealt again, and no longer counts.
+            returns += rewards * playing
             playing &= ~terminated
             actions = (info["action_mask"] * preferences).argmax(axis=1)
         return returns.reshape(8, -1).mean(axis=1)

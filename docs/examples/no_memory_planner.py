@@ -1,9 +1,12 @@
-"""A planner with no memory: it sees only the tableau, the waste and the stock's size. In this file's folder:
+"""A planner with no memory: it sees only the tableau, the waste and the stock's size.
+
+In this file's folder:
 
 golf review no_memory_planner:Planner --size small --no-count-cards --deals 1-200
 
-It solves exactly a game like Golf, in which each draw is any of the cards that are out of view, with equal
-chances. So its figures are a lower bound on what can be done with no memory. It plays standard rules.
+It solves exactly a game like Golf, in which each draw is any of the cards that are out of view,
+with equal chances. So its figures are a lower bound on what can be done with no memory. It plays
+standard rules.
 """
 
 import numba
@@ -12,21 +15,25 @@ import numpy as np
 import golf_agents
 import golf_env
 
-DRAW, COPIES = 7, 4
+DRAW = 7
+COPIES = 4
 
 
 @numba.njit
 def win_chances(columns: np.ndarray, waste: int, stock: int, ranks: int) -> np.ndarray:
     """Return each action's win chance. `columns` is (7, 5), with each column's exposed card first.
 
-    A state is a number whose digits say how many cards each column has left. `table[state, left, top]` is the
-    win chance with `left` cards to draw and the rank `top` on the waste. Playing a card lowers the state, and
-    drawing lowers `left`, so one pass upward fills the table.
+    A state is a number whose digits say how many cards each column has left.
+    `table[state, left, top]` is the win chance with `left` cards to draw and the rank `top` on the
+    waste. Playing a card lowers the state, and drawing lowers `left`, so one pass upward fills the
+    table.
     """
     heights = (columns > 0).sum(axis=1)
     units = np.cumprod(heights + 1) // (heights + 1)  # of each column's digit
     table = np.ones((np.prod(heights + 1), stock + 1, ranks + 1))  # state 0 is a win
-    exposed, chances = np.zeros(DRAW, np.int64), np.zeros(DRAW + 1)
+    exposed = np.zeros(DRAW, np.int64)
+    chances = np.zeros(DRAW + 1)
+
     for state in range(1, len(table)):
         hidden = np.full(ranks + 1, COPIES)  # how many of each rank are not in the columns
         hidden[0] = 0
@@ -36,6 +43,7 @@ def win_chances(columns: np.ndarray, waste: int, stock: int, ranks: int) -> np.n
             for card in columns[column, heights[column] - height : heights[column]]:
                 hidden[card] -= 1
         out_of_view = hidden.sum() - 1  # the waste's card is in view
+
         for left in range(stock + 1):
             total = 0.0
             for rank in range(1, ranks + 1 if left else 0):

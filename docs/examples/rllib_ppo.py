@@ -46,9 +46,8 @@ if __name__ == "__main__":
         .training(
             lr=2e-3, gamma=1.0, lambda_=0.95, num_epochs=4, minibatch_size=256, vf_clip_param=1000
         )
-        .fault_tolerance(
-            restart_failed_env_runners=False
-        )  # so that an error in the env stops the run
+        # Without restarts, an error in the env stops the run.
+        .fault_tolerance(restart_failed_env_runners=False)
         .debugging(seed=0)
         .build_algo()
     )

@@ -1,4 +1,6 @@
-"""Masked DQN with a plain MLP, in one file. It writes a finished curve, and draws it beside the references.
+"""Masked DQN with a plain MLP, in one file.
+
+It writes a finished curve, and draws it beside the references.
 
 python single_file_dqn.py --size tiny --seed 1
 """
@@ -22,9 +24,8 @@ class Config:
     steps: int = 1_000_000  # env steps
     seed: int = 1
     points: int = 20  # on the curve
-    first_deal: int = (
-        1  # of the deals that judge it; tune on other deals than those that you report
-    )
+    # The first of the deals that judge the agent. Tune on other deals than those that you report.
+    first_deal: int = 1
     envs: int = 256  # one update follows each step of them all
     memory: int = 1000  # steps of each game that are kept for replay
     minibatch: int = 512
@@ -59,11 +60,9 @@ class Agent(nn.Module):
     @torch.no_grad()
     def act(self, obs: dict, mask: np.ndarray) -> np.ndarray:
         """The curve and the benchmark call this with a batch of the env's observations."""
-        return (
-            self(torch.as_tensor(golf_env.flatten(obs)), torch.as_tensor(mask).bool())
-            .argmax(-1)
-            .numpy()
-        )
+        flat = torch.as_tensor(golf_env.flatten(obs))
+        values = self(flat, torch.as_tensor(mask).bool())
+        return values.argmax(-1).numpy()
 
 
 def train(config: Config, folder: str) -> golf_agents.Curve:
@@ -93,26 +92,25 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
 
     # The replay memory is a ring of steps, each with a row for every game.
     ring = (config.memory, config.envs)
-    flats, masks = (
-        torch.zeros(*ring, obs["observation"].shape[1], dtype=torch.uint8),
-        torch.zeros(*ring, 8).bool(),
-    )
-    actions, rewards, goes_on = torch.zeros(ring).long(), torch.zeros(ring), torch.zeros(ring)
+    flats = torch.zeros(*ring, obs["observation"].shape[1], dtype=torch.uint8)
+    masks = torch.zeros(*ring, 8).bool()
+    actions = torch.zeros(ring).long()
+    rewards = torch.zeros(ring)
+    goes_on = torch.zeros(ring)
 
     for step in range(updates):
         # Play, at random with the chance epsilon.
         now = step % config.memory
-        flats[now], masks[now] = (
-            torch.as_tensor(obs["observation"]),
-            torch.as_tensor(obs["action_mask"]),
-        )
+        flats[now] = torch.as_tensor(obs["observation"])
+        masks[now] = torch.as_tensor(obs["action_mask"])
         epsilon = max(config.final_epsilon, 1 - step / (config.exploring * updates))
         with torch.no_grad():
             best = agent(flats[now], masks[now]).argmax(1)
         any_legal = masks[now].float().multinomial(1).squeeze(1)
         actions[now] = torch.where(torch.rand(config.envs) < epsilon, any_legal, best)
         obs, reward, ended, _, _ = envs.step(actions[now].numpy())
-        rewards[now], goes_on[now] = torch.as_tensor(reward), torch.as_tensor(~ended)
+        rewards[now] = torch.as_tensor(reward)
+        goes_on[now] = torch.as_tensor(~ended)
 
         # Learn, from steps whose n-step targets are complete.
         if step >= config.n_step:
@@ -124,11 +122,8 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
                 target = target_network(flats[rows[-1]], masks[rows[-1]]).amax(1)
                 for row in reversed(rows[:-1]):
                     target = rewards[row] + goes_on[row] * target
-            values = (
-                agent(flats[rows[0]], masks[rows[0]])
-                .gather(1, actions[rows[0]][:, None])
-                .squeeze(1)
-            )
+            action_values = agent(flats[rows[0]], masks[rows[0]])
+            values = action_values.gather(1, actions[rows[0]][:, None]).squeeze(1)
             optimizer.param_groups[0]["lr"] = config.learning_rate * (1 - step / updates)
             optimizer.zero_grad()
             nn.functional.mse_loss(values, target).backward()
@@ -139,9 +134,8 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
         # Judge.
         if (step + 1) * config.points // updates > step * config.points // updates:
             env_steps = (step + 1) * config.envs
-            print(
-                f"{env_steps:,} steps: {curve.add(env_steps, agent).percent_of_optimal:.1f}% of optimal"
-            )
+            result = curve.add(env_steps, agent)
+            print(f"{env_steps:,} steps: {result.percent_of_optimal:.1f}% of optimal")
 
     print(curve.finish(agent, env_steps=env_steps))
     return curve
@@ -155,18 +149,18 @@ def main() -> None:
         "--out", help="the curve's folder (default: one under runs/, named for the settings)"
     )
     for field in dataclasses.fields(Config):
-        parser.add_argument(
-            f"--{field.name.replace('_', '-')}", type=field.type, default=argparse.SUPPRESS
-        )
+        flag = f"--{field.name.replace('_', '-')}"
+        parser.add_argument(flag, type=field.type, default=argparse.SUPPRESS)
     given = vars(parser.parse_args())
     folder = given.pop("out")
     config = Config(**given)
+
     changed = "".join(f"{name}={given[name]}-" for name in sorted(given.keys() - {"size", "seed"}))
     curve = train(config, folder or f"runs/dqn-{changed}{config.size}-{config.seed}")
-    golf_agents.plot_curves({"this run": curve}, references=True).savefig(
-        curve.folder / "curve.png"
-    )
-    if curve.has_skills:  # They take minutes on the full size, so `finish` leaves them out there.
+    figure = golf_agents.plot_curves({"this run": curve}, references=True)
+    figure.savefig(curve.folder / "curve.png")
+    # The skills take minutes on the full size, so `finish` leaves them out there.
+    if curve.has_skills:
         print(golf_agents.skills({"this run": curve}))
 
 

@@ -23,9 +23,8 @@ class Config:
     steps: int = 1_000_000  # env steps
     seed: int = 1
     points: int = 20  # on the curve
-    first_deal: int = (
-        1  # of the deals that judge it; tune on other deals than those that you report
-    )
+    # The first of the deals that judge the agent. Tune on other deals than those that you report.
+    first_deal: int = 1
     envs: int = 512
     rollout: int = 16  # steps of each game between updates
     minibatch: int = 1024
@@ -53,11 +52,13 @@ FOR_GRAPH = {
 class MLP(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
-        width, half = config.width, config.width // 2
+        width = config.width
+        half = width // 2
         self.body = nn.Sequential(
             nn.Linear(586, width), nn.ReLU(), nn.Linear(width, half), nn.ReLU()
         )
-        self.actor, self.critic = nn.Linear(half, 8), nn.Linear(half, 1)
+        self.actor = nn.Linear(half, 8)
+        self.critic = nn.Linear(half, 1)
         gains = {self.body[0]: 2**0.5, self.body[2]: 2**0.5, self.actor: 0.01, self.critic: 1}
         for layer, gain in gains.items():
             nn.init.orthogonal_(layer.weight, gain)
@@ -80,7 +81,8 @@ class Graph(nn.Module):
         self.play = nn.Sequential(
             nn.Linear(config.width, config.width), nn.ReLU(), nn.Linear(config.width, 1)
         )
-        self.draw, self.critic = nn.Linear(self.body.outputs, 1), nn.Linear(self.body.outputs, 1)
+        self.draw = nn.Linear(self.body.outputs, 1)
+        self.critic = nn.Linear(self.body.outputs, 1)
 
     def forward(self, obs: dict) -> tuple[torch.Tensor, torch.Tensor]:
         position, exposed = self.body(obs)
@@ -88,22 +90,25 @@ class Graph(nn.Module):
         return torch.cat([plays, self.draw(position)], 1), self.critic(position)
 
 
+NETWORKS = {"mlp": MLP, "graph": Graph}
+
+
 class Agent(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.network = {"mlp": MLP, "graph": Graph}[config.network](config)
+        self.network = NETWORKS[config.network](config)
 
     def forward(self, obs: dict, mask: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the actions' log probabilities, and the values."""
         logits, values = self.network(obs)
-        return logits.masked_fill(torch.as_tensor(mask) == 0, -1e8).log_softmax(1), values.squeeze(
-            1
-        )
+        logits = logits.masked_fill(torch.as_tensor(mask) == 0, -1e8)
+        return logits.log_softmax(1), values.squeeze(1)
 
     @torch.no_grad()
     def act(self, obs: dict, mask: np.ndarray) -> np.ndarray:
         """The curve and the benchmark call this with a batch of the env's observations."""
-        return self(obs, mask)[0].argmax(1).numpy()
+        log_probs, _ = self(obs, mask)
+        return log_probs.argmax(1).numpy()
 
 
 def train(config: Config, folder: str) -> golf_agents.Curve:
@@ -134,18 +139,20 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
         steps = []
         with torch.no_grad():
             for _ in range(config.rollout):
-                seen, mask = obs, torch.as_tensor(info["action_mask"])
+                seen = obs
+                mask = torch.as_tensor(info["action_mask"])
                 log_probs, value = agent(seen, mask)
                 action = log_probs.exp().multinomial(1)
                 obs, reward, ended, _, info = envs.step(action.squeeze(1).numpy())
-                reward, goes_on = torch.as_tensor(reward).float(), torch.as_tensor(~ended)
-                steps.append(
-                    (seen, mask, action, log_probs.gather(1, action), value, reward, goes_on)
-                )
-            next_value = agent(obs, info["action_mask"])[1]
+                reward = torch.as_tensor(reward).float()
+                goes_on = torch.as_tensor(~ended)
+                log_prob = log_probs.gather(1, action)
+                steps.append((seen, mask, action, log_prob, value, reward, goes_on))
+            _, next_value = agent(obs, info["action_mask"])
 
         # Estimate the advantages, from the last step back.
-        advantage, rows = 0, []
+        advantage = 0
+        rows = []
         for seen, mask, action, log_prob, value, reward, goes_on in reversed(steps):
             advantage = reward + goes_on * (next_value + config.gae_lambda * advantage) - value
             next_value = value
@@ -158,23 +165,20 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
         optimizer.param_groups[0]["lr"] = config.learning_rate * (1 - (update - 1) / updates)
         for _ in range(config.epochs):
             for chosen in torch.randperm(len(columns[0])).split(config.minibatch):
-                mask, action, old_log_prob, advantage, target = (
-                    column[chosen] for column in columns
-                )
-                log_probs, value = agent(
-                    {key: part[chosen.numpy()] for key, part in all_seen.items()}, mask
-                )
+                minibatch = [column[chosen] for column in columns]
+                mask, action, old_log_prob, advantage, target = minibatch
+                seen = {key: part[chosen.numpy()] for key, part in all_seen.items()}
+                log_probs, value = agent(seen, mask)
+
                 ratio = (log_probs.gather(1, action) - old_log_prob).exp().squeeze(1)
                 advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
-                gain = torch.min(
-                    ratio * advantage, ratio.clamp(1 - config.clip, 1 + config.clip) * advantage
-                )
+                unclipped = ratio * advantage
+                clipped = ratio.clamp(1 - config.clip, 1 + config.clip) * advantage
+                gain = torch.min(unclipped, clipped)
                 entropy = -(log_probs.exp() * log_probs).sum(1)
-                loss = (
-                    config.value_weight * (value - target) ** 2
-                    - gain
-                    - config.entropy_weight * entropy
-                )
+                value_loss = (value - target) ** 2
+                loss = config.value_weight * value_loss - gain - config.entropy_weight * entropy
+
                 optimizer.zero_grad()
                 loss.mean().backward()
                 nn.utils.clip_grad_norm_(agent.parameters(), 0.5)
@@ -183,9 +187,8 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
         # Judge.
         if update * config.points // updates > (update - 1) * config.points // updates:
             env_steps = update * config.envs * config.rollout
-            print(
-                f"{env_steps:,} steps: {curve.add(env_steps, agent).percent_of_optimal:.1f}% of optimal"
-            )
+            result = curve.add(env_steps, agent)
+            print(f"{env_steps:,} steps: {result.percent_of_optimal:.1f}% of optimal")
 
     print(curve.finish(agent, env_steps=env_steps))
     return curve
@@ -199,18 +202,19 @@ def main() -> None:
         "--out", help="the curve's folder (default: one under runs/, named for the settings)"
     )
     for field in dataclasses.fields(Config):
-        parser.add_argument(
-            f"--{field.name.replace('_', '-')}", type=field.type, default=argparse.SUPPRESS
-        )
+        flag = f"--{field.name.replace('_', '-')}"
+        parser.add_argument(flag, type=field.type, default=argparse.SUPPRESS)
     given = vars(parser.parse_args())
     folder = given.pop("out")
-    config = Config(**(FOR_GRAPH if given.get("network") == "graph" else {}) | given)
+    defaults = FOR_GRAPH if given.get("network") == "graph" else {}
+    config = Config(**(defaults | given))
+
     changed = "".join(f"{name}={given[name]}-" for name in sorted(given.keys() - {"size", "seed"}))
     curve = train(config, folder or f"runs/ppo-{changed}{config.size}-{config.seed}")
-    golf_agents.plot_curves({"this run": curve}, references=True).savefig(
-        curve.folder / "curve.png"
-    )
-    if curve.has_skills:  # They take minutes on the full size, so `finish` leaves them out there.
+    figure = golf_agents.plot_curves({"this run": curve}, references=True)
+    figure.savefig(curve.folder / "curve.png")
+    # The skills take minutes on the full size, so `finish` leaves them out there.
+    if curve.has_skills:
         print(golf_agents.skills({"this run": curve}))
 
 

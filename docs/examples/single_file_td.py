@@ -1,11 +1,14 @@
-"""Afterstate TD in one file. It writes a finished learning curve, and draws it beside the references.
+"""Afterstate TD in one file.
+
+It writes a finished learning curve, and draws it beside the references.
 
 python single_file_td.py --size small --seed 1
 python single_file_td.py --size small --network graph    # needs graph_network.py beside this file
 python single_file_td.py --size small --network graph --blind    # without `unseen`
 
-An afterstate is a position at which the player stops playing cards. The network values only afterstates,
-and the agent plays the cards that lead to the best one. That uses the rules, so this is on the "rules" track.
+An afterstate is a position at which the player stops playing cards. The network values only
+afterstates, and the agent plays the cards that lead to the best one. That uses the rules, so this
+is on the "rules" track.
 """
 
 import argparse
@@ -30,9 +33,8 @@ class Config:
     steps: int = 1_000_000  # env steps
     seed: int = 1
     points: int = 20  # on the curve
-    first_deal: int = (
-        1  # of the deals that judge it; tune on other deals than those that you report
-    )
+    # The first of the deals that judge the agent. Tune on other deals than those that you report.
+    first_deal: int = 1
     envs: int = 128
     rollout: int = 48  # steps of each game between updates
     minibatch: int = 128
@@ -47,18 +49,20 @@ FOR_GRAPH = {"width": 32}
 
 
 class MLP(nn.Module):
-    """It leaves out a size's unused columns and ranks, and the waste, which the next draw covers."""
+    """Its input leaves out a size's unused columns and ranks.
+
+    It also leaves out the waste, which the next draw covers.
+    """
 
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.size = size = golf_env.SIZES[config.size]
-        inputs = (
-            size.columns * size.depth * size.ranks
-            + size.stock
-            + 1
-            + (0 if config.blind else 4 * size.ranks)
-        )
-        width, half = config.width, config.width // 2
+        tableau_inputs = size.columns * size.depth * size.ranks
+        stock_inputs = size.stock + 1
+        unseen_inputs = 0 if config.blind else 4 * size.ranks
+        inputs = tableau_inputs + stock_inputs + unseen_inputs
+        width = config.width
+        half = width // 2
         self.layers = nn.Sequential(
             nn.Linear(inputs, width),
             nn.ReLU(),
@@ -76,9 +80,8 @@ class MLP(nn.Module):
         ]
         if "unseen" in obs:  # a count of two is written 1, 1, 0, 0
             parts.append(obs["unseen"][:, : size.ranks, None] > np.arange(4))
-        return self.layers(
-            torch.as_tensor(np.hstack([part.reshape(len(cards), -1) for part in parts])).float()
-        )
+        flat = np.hstack([part.reshape(len(cards), -1) for part in parts])
+        return self.layers(torch.as_tensor(flat).float())
 
 
 class Graph(nn.Module):
@@ -90,7 +93,11 @@ class Graph(nn.Module):
         self.head = nn.Linear(self.body.outputs, 2)
 
     def forward(self, obs: dict) -> torch.Tensor:
-        return self.head(self.body(obs)[0])
+        position, _ = self.body(obs)
+        return self.head(position)
+
+
+NETWORKS = {"mlp": MLP, "graph": Graph}
 
 
 def rows_of(obs: dict, rows: np.ndarray) -> dict:
@@ -99,17 +106,20 @@ def rows_of(obs: dict, rows: np.ndarray) -> dict:
 
 def best_rows(parent: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Return, for each parent, the row that has its highest score."""
-    return np.lexsort((-scores, parent))[np.flatnonzero(np.diff(parent, prepend=-1))]
+    best_first = np.lexsort((-scores, parent))
+    first_of_each_parent = np.flatnonzero(np.diff(parent, prepend=-1))
+    return best_first[first_of_each_parent]
 
 
 class Agent:
-    """A value is a pair: the win chance, and the mean of exp(-strokes / 6). Their sum is the blend reward."""
+    """A value is a pair: the win chance, and the mean of exp(-strokes / 6).
+
+    Their sum is the blend reward.
+    """
 
     def __init__(self, config: Config, envs: gymnasium.vector.VectorEnv) -> None:
         self.envs = envs  # for its rules
-        self.network = {"mlp": MLP, "graph": Graph}[config.network](
-            config
-        )  # gives the pair's logits
+        self.network = NETWORKS[config.network](config)  # gives the pair's logits
 
     @torch.no_grad()
     def values(self, obs: dict, is_over: np.ndarray) -> np.ndarray:
@@ -121,7 +131,8 @@ class Agent:
 
     def act(self, obs: dict, mask: np.ndarray) -> np.ndarray:
         """The curve and the benchmark call this with a batch of the env's observations."""
-        actions, has_choice = mask.argmax(axis=1), mask.sum(axis=1) > 1
+        actions = mask.argmax(axis=1)
+        has_choice = mask.sum(axis=1) > 1
         ends = golf_env.afterstates(rows_of(obs, has_choice), env=self.envs)
         scores = self.values(ends.observations, ends.terminated).sum(axis=1)
         actions[has_choice] = ends.chains[best_rows(ends.parent, scores), 0]
@@ -131,10 +142,8 @@ class Agent:
 def train(config: Config, folder: str) -> golf_agents.Curve:
     torch.manual_seed(config.seed)
     torch.set_num_threads(1)
-    rng, game = (
-        np.random.default_rng(config.seed),
-        {"size": config.size, "count_cards": not config.blind},
-    )
+    rng = np.random.default_rng(config.seed)
+    game = {"size": config.size, "count_cards": not config.blind}
     envs = gymnasium.make_vec(
         "Golf-v0", config.envs, reward="blend", autoreset_mode="SameStep", **game
     )
@@ -148,7 +157,8 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
     )
     agent = Agent(config, envs)
     optimizer = torch.optim.Adam(agent.network.parameters(), fused=True)
-    updates, valued = -(-config.steps // (config.envs * config.rollout)), 0
+    updates = -(-config.steps // (config.envs * config.rollout))
+    valued = 0
     plans = np.full((config.envs, 36), DRAW)  # each game's next actions: a chain, and then a draw
     must_plan = np.ones(config.envs, bool)
 
@@ -164,25 +174,22 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
             at_random = best_rows(ends.parent, rng.random(len(values)))
             chosen = np.where(rng.random(len(games)) < config.explore, at_random, best)
             plans[games, : ends.chains.shape[1]] = ends.chains[chosen]
+
             obs, reward, ended, _, _ = envs.step(plans[:, 0])
             must_plan = ended | (plans[:, 0] == DRAW)
             plans[:, :-1] = plans[:, 1:]
-            outcome = np.column_stack([reward == 2, reward - (reward == 2)])  # a win pays 2
+
+            won = reward == 2  # a win pays 2
+            outcome = np.column_stack([won, reward - won])
             afterstate = rows_of(ends.observations, chosen)
-            steps.append(
-                (
-                    games,
-                    afterstate,
-                    ends.terminated[chosen],
-                    values[best],
-                    chosen != best,
-                    ended,
-                    outcome,
-                )
-            )
+            is_over = ends.terminated[chosen]
+            explored = chosen != best
+            steps.append((games, afterstate, is_over, values[best], explored, ended, outcome))
 
         # Work out the TD(lambda) targets, from the last step back. Exploring cuts a game's trace.
-        later, all_seen, targets = np.full((config.envs, 2), np.nan), [], []
+        later = np.full((config.envs, 2), np.nan)
+        all_seen = []
+        targets = []
         for games, afterstate, is_over, best_value, explored, ended, outcome in reversed(steps):
             later[ended] = outcome[ended]
             target = later[games]
@@ -196,9 +203,9 @@ def train(config: Config, folder: str) -> golf_agents.Curve:
 
         # Learn, in one pass.
         optimizer.param_groups[0]["lr"] = config.learning_rate * (1 - (update - 1) / updates)
-        for rows in np.array_split(
-            rng.permutation(len(targets)), -(-len(targets) // config.minibatch)
-        ):
+        order = rng.permutation(len(targets))
+        minibatches = -(-len(targets) // config.minibatch)
+        for rows in np.array_split(order, minibatches):
             logits = agent.network(rows_of(all_seen, rows))
             optimizer.zero_grad()
             nn.functional.binary_cross_entropy_with_logits(logits, targets[rows]).backward()
@@ -226,13 +233,15 @@ def main() -> None:
         parser.add_argument(f"--{field.name.replace('_', '-')}", default=argparse.SUPPRESS, **kind)
     given = vars(parser.parse_args())
     folder = given.pop("out")
-    config = Config(**(FOR_GRAPH if given.get("network") == "graph" else {}) | given)
+    defaults = FOR_GRAPH if given.get("network") == "graph" else {}
+    config = Config(**(defaults | given))
+
     changed = "".join(f"{name}={given[name]}-" for name in sorted(given.keys() - {"size", "seed"}))
     curve = train(config, folder or f"runs/td-{changed}{config.size}-{config.seed}")
-    golf_agents.plot_curves({"this run": curve}, references=True).savefig(
-        curve.folder / "curve.png"
-    )
-    if curve.has_skills:  # They take minutes on the full size, so `finish` leaves them out there.
+    figure = golf_agents.plot_curves({"this run": curve}, references=True)
+    figure.savefig(curve.folder / "curve.png")
+    # The skills take minutes on the full size, so `finish` leaves them out there.
+    if curve.has_skills:
         print(golf_agents.skills({"this run": curve}))
 
 

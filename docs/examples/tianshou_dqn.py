@@ -21,7 +21,8 @@ def make_env() -> Any:
 
 
 torch.manual_seed(0)
-env, envs = make_env(), DummyVectorEnv([make_env] * 8)
+env = make_env()
+envs = DummyVectorEnv([make_env] * 8)
 envs.seed(0)
 network = Net(state_shape=env.observation_space["obs"].shape, action_shape=8, hidden_sizes=[64])
 policy = DiscreteQLearningPolicy(model=network, action_space=env.action_space, eps_training=0.1)
@@ -40,4 +41,5 @@ dqn.run_training(
 )
 
 points = Collector(dqn, envs).collect(n_episode=200, reset_before_collect=True).returns
-print(f"mean strokes {(35 - points.clip(max=350) / 10).mean():.2f} over {len(points)} games")
+strokes = 35 - points.clip(max=350) / 10
+print(f"mean strokes {strokes.mean():.2f} over {len(points)} games")

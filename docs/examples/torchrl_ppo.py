@@ -12,7 +12,8 @@ from torchrl.objectives.value import GAE
 from golf_env import MaskInObservation
 
 torch.manual_seed(0)
-# TorchRL then resets finished games itself. In same-step mode, 0.14 cannot read a Dict's final observation.
+# With autoreset disabled, TorchRL resets finished games itself. In same-step mode, TorchRL 0.14
+# cannot read a Dict's final observation.
 games = gymnasium.make_vec("Golf-v0", 32, autoreset_mode=AutoresetMode.DISABLED, illegal="raise")
 env = TransformedEnv(
     GymWrapper(MaskInObservation(games, mask_dtype=bool), categorical_action_encoding=True)
