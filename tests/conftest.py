@@ -1,4 +1,7 @@
-"""Keeps every test off the screen and out of the user's folders, and makes property tests repeatable."""
+"""Keeps every test off the screen and out of the user's folders.
+
+It also makes property tests repeatable.
+"""
 
 import gc
 import json
@@ -39,7 +42,11 @@ def private_folders(tmp_path, monkeypatch):
 
 
 def pytest_collection_finish():
-    """Otherwise a third of the solvers' tests goes on searching torch's and SciPy's objects for garbage."""
+    """Keep the garbage collector away from what has been imported.
+
+    Otherwise a third of the solvers' tests goes on searching torch's and SciPy's objects for
+    garbage.
+    """
     gc.freeze()
     gc.set_threshold(100_000)
 

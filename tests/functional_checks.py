@@ -98,7 +98,10 @@ def check_games(keywords, convert, compiled=lambda function: function, games=24)
 
 
 def check_uniform(decks):
-    """Each place holds each rank equally often, and each two places agree as often as chance says."""
+    """Each place holds each rank equally often.
+
+    Each two places agree as often as chance says.
+    """
     (count, cards), ranks = decks.shape, decks.shape[1] // 4
     assert (np.sort(decks) == np.arange(cards) // 4 + 1).all()
     is_rank = (decks[..., None] == np.arange(1, ranks + 1)).astype(np.float32)

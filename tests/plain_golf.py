@@ -1,4 +1,7 @@
-"""Golf in plain Python, sharing no code with the project: what the kernel and the solvers are held to."""
+"""Golf in plain Python, sharing no code with the project.
+
+It is what the kernel and the solvers are held to.
+"""
 
 import functools
 import json
@@ -43,7 +46,10 @@ def board_text(stock, waste, columns):
 
 @st.composite
 def boards(draw, tallest=5, most_stock=16):
-    """Observations cut from a deck of all ranks or, to make runs common, of those around the King."""
+    """Observations cut from a deck.
+
+    The deck has all ranks or, to make runs common, only those around the King.
+    """
     letters = draw(st.sampled_from([LETTERS, "TJQKA23"]))
     deck = [card for card in CARDS if card[0] in letters]
     draw(st.randoms(use_true_random=True)).shuffle(deck)

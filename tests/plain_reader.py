@@ -1,4 +1,7 @@
-"""Read a prompt as a person would, sharing no code with the project; and scripted models that do."""
+"""Read a prompt as a person would, sharing no code with the project.
+
+This file also has scripted models that read prompts in that way.
+"""
 
 import re
 

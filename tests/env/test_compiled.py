@@ -1,4 +1,7 @@
-"""Most tests here compile functions of their own. A module that is run again stands for a new process."""
+"""Most tests here compile functions of their own.
+
+A module that is run again stands for a new process.
+"""
 
 import gzip
 import os
@@ -87,7 +90,10 @@ def test_no_compiled_code_and_none_of_its_imports_lie_outside_the_digest():
 
 
 def with_other_code(content):
-    """The result is still a pickle, but of code that is damaged, under the checksum of the sound code."""
+    """The result is still a pickle, but of code that is damaged.
+
+    It keeps the checksum of the sound code.
+    """
     return gzip.compress(gzip.decompress(content).replace(b"number", b"numbed"))[:-8] + content[-8:]
 
 

@@ -194,6 +194,7 @@ def test_without_gymnax_the_adapter_gives_the_install_command(monkeypatch):
 def test_playing_in_numpy_loads_no_other_array_library():
     program = (
         "import sys, numpy, golf_env; env = golf_env.GolfFunctionalEnv();"
-        "env.step(env.deal(numpy.arange(52)), 7); print({'torch', 'jax', 'pygame'} & set(sys.modules))"
+        "env.step(env.deal(numpy.arange(52)), 7); "
+        "print({'torch', 'jax', 'pygame'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

@@ -1,6 +1,7 @@
-"""Run a command with no network but loopback, and a scratch home: `python offline.py COMMAND...`. Linux only.
+"""Run a command with no network but loopback, and a scratch home: `python offline.py COMMAND...`.
 
-Starting Ray queries cloud metadata addresses even with its usage statistics off, so its tests run in here.
+Linux only. Starting Ray queries cloud metadata addresses even with its usage statistics off, so its
+tests run in here.
 """
 
 import fcntl

@@ -1,4 +1,7 @@
-"""Each example runs against its real library. Their envs have `illegal="raise"`, so an illegal move fails."""
+"""Each example runs against its real library.
+
+Their envs have `illegal="raise"`, so an illegal move fails.
+"""
 
 import re
 import subprocess

@@ -1,4 +1,7 @@
-"""The adapter under gymnax's own wrappers. `make test-integrations` runs this with 1.x and with 0.0.9."""
+"""The adapter under gymnax's own wrappers.
+
+`make test-integrations` runs this with 1.x and with 0.0.9.
+"""
 
 import importlib.metadata
 import os

@@ -31,7 +31,10 @@ def wait_for(condition):
 
 @pytest.fixture(scope="module")
 def cluster(no_network):
-    """The two nodes' raylets. `ray start` would add no node to a cluster that is held to loopback."""
+    """The two nodes' raylets.
+
+    `ray start` would add no node to a cluster that is held to loopback.
+    """
     node = {"num_cpus": 1, "num_gpus": 0, "resources": {"TPU": 0}, "node_ip_address": "127.0.0.1"}
     nodes = Cluster(
         True, head_node_args=node | {"include_dashboard": False, "gcs_server_port": PORT}

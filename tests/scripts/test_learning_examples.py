@@ -40,11 +40,13 @@ def asked(monkeypatch):
         ("td", "--steps=20000 --width=64"),
         (
             "ppo",
-            "--steps=24000 --network=graph --width=16 --envs=64 --minibatch=128 --learning-rate=0.006",
+            "--steps=24000 --network=graph --width=16 --envs=64 "
+            "--minibatch=128 --learning-rate=0.006",
         ),
         (
             "td",
-            "--steps=14000 --network=graph --blind --width=12 --envs=64 --rollout=24 --minibatch=32",
+            "--steps=14000 --network=graph --blind --width=12 --envs=64 "
+            "--rollout=24 --minibatch=32",
         ),
     ],
 )

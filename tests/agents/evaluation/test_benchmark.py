@@ -186,7 +186,10 @@ def test_results_name_the_version_and_the_weights_that_played(golf):
 
 
 def test_a_groups_figures_are_its_members_and_any_entry_can_be_the_baseline(golf):
-    line = "benchmark greedy --group A chain ppo --group B random greedy --baseline B --deals 1-300 --json"
+    line = (
+        "benchmark greedy --group A chain ppo --group B random greedy "
+        "--baseline B --deals 1-300 --json"
+    )
     _, a, b = golf(line).rows
     strokes = {run["agent"]: run["mean_strokes"] for run in (*a["runs"], *b["runs"])}
     assert (list(strokes), a["games"], a["baseline"]) == (

@@ -211,7 +211,8 @@ def test_a_report_takes_runs_whose_curves_have_no_mean_or_are_of_other_games(gol
     )
     assert (
         golf(
-            "benchmark wrap --group old format-1 format-2 --rules standard --deals 1-5 --curves c.svg"
+            "benchmark wrap --group old format-1 format-2 "
+            "--rules standard --deals 1-5 --curves c.svg"
         ).status
         == 0
     )

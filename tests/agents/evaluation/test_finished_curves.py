@@ -86,7 +86,7 @@ def test_a_curve_that_trained_on_is_no_longer_finished():
     assert (stored.win_rate, stored.env_steps) == (live.win_rate, 200)
 
 
-def test_a_final_agent_has_the_steps_that_are_given_or_else_those_of_a_point_at_which_it_played_alike():
+def test_a_final_agent_has_the_given_steps_or_else_those_of_a_point_at_which_it_played_alike():
     def steps(curve, agent, **keywords):
         result = curve.finish(agent, **{"deals": range(101, 131)} | keywords)
         assert (

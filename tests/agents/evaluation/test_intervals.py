@@ -75,7 +75,10 @@ def test_the_interval_of_a_ratio_covers_the_truth_95_times_in_100():
 
 
 def share_found(seed_spread, taste, lead):
-    """How often two groups of four are told apart. `taste` is how differently each group finds a deal."""
+    """How often two groups of four are told apart.
+
+    `taste` is how differently each group finds a deal.
+    """
     rng, found = np.random.default_rng(0), 0
     for _ in range(1000):
         ease = rng.normal(-1.5, 1, 400)
@@ -132,7 +135,10 @@ def test_a_clustered_interval_of_equal_clusters_is_students_over_their_means():
 
 
 def test_a_groups_variance_takes_out_the_residual_of_the_two_way_table_once():
-    """The three mean squares are worked out by hand: 37.5 for runs, 86 for deals, and 2 for the residual."""
+    """The three mean squares are worked out by hand.
+
+    They are 37.5 for runs, 86 for deals, and 2 for the residual.
+    """
     of_runs, of_deals = intervals.crossed_variance(np.array([[0.0, 6, 15], [7, 11, 18]]))
     assert (of_runs, of_deals) == (pytest.approx((37.5 / 6, 1)), pytest.approx((86 / 6 - 2 / 6, 2)))
 

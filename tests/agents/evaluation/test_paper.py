@@ -1,4 +1,7 @@
-"""From curves to a paper: the printed claim and its terms, the table, and the figure over the sizes."""
+"""From curves to a paper.
+
+These tests cover the printed claim and its terms, the table, and the figure over the sizes.
+"""
 
 import argparse
 import csv

@@ -1,4 +1,7 @@
-"""A request that cannot be met is refused with its cause, and a stated limit holds to the last item."""
+"""A request that cannot be met is refused with its cause.
+
+A stated limit holds to the last item.
+"""
 
 import numpy as np
 import pytest

@@ -380,7 +380,10 @@ def test_a_review_carries_its_warnings_everywhere(golf, files):
 @pytest.mark.parametrize("games", ["--deals 1-2 --shuffles 2", "--deal 1"])
 def test_a_review_can_withhold_unseen(golf, games):
     Path("blind.py").write_text(
-        "class A:\n def act(self, obs, mask, games):\n  assert 'unseen' not in obs\n  return mask.argmax(1)"
+        "class A:\n"
+        " def act(self, obs, mask, games):\n"
+        "  assert 'unseen' not in obs\n"
+        "  return mask.argmax(1)"
     )
     assert golf(f"review blind.py:A --size tiny {games}").status == 2
     shown = golf(f"review blind.py:A --size tiny {games} --no-count-cards")

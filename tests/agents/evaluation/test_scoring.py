@@ -1,4 +1,7 @@
-"""Every field of a result, from made-up outcomes. No agent plays, and SciPy gives the expected intervals."""
+"""Every field of a result, from made-up outcomes.
+
+No agent plays, and SciPy gives the expected intervals.
+"""
 
 from collections import Counter
 

@@ -1,4 +1,7 @@
-"""A table or a figure says what it was measured on, so that it cannot pass for a protocol result."""
+"""A table or a figure says what it was measured on.
+
+That way, it cannot pass for a protocol result.
+"""
 
 import csv
 import re

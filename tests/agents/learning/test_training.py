@@ -26,7 +26,10 @@ from golf_agents.storage.tensor_files import read_tensors, write_tensors
 
 TINY = {
     "ppo": "train ppo --n-envs 32 --batch-size 128 --width 8 --steps 2048 --eval-deals 20",
-    "expert": "train expert --games 16 --width 8 --memory 500 --batch-size 64 --steps 1000 --eval-deals 20",
+    "expert": (
+        "train expert --games 16 --width 8 --memory 500 --batch-size 64 "
+        "--steps 1000 --eval-deals 20"
+    ),
 }
 each_learner = pytest.mark.parametrize("learner", TINY)
 

@@ -216,7 +216,9 @@ def test_weights_under_other_rules_warn():
 def test_a_file_is_executed_once_and_its_agent_needs_to_take_only_batches(golf, line):
     Path("end.txt").write_text(board_text(["9C"], "5H", [["6S"]]))
     Path("rows.py").write_text(
-        "print(file=open('log', 'a'))\nclass Agent:\n def act(self, obs, mask): return mask.argmax(axis=1)"
+        "print(file=open('log', 'a'))\n"
+        "class Agent:\n"
+        " def act(self, obs, mask): return mask.argmax(axis=1)"
     )
     assert golf(line.format("rows.py:Agent")).status == 0
     assert Path("log").read_text() == "\n"

@@ -1,4 +1,7 @@
-"""Arrays and models that are not on the CPU. The tests use stand-ins, and any device that torch has."""
+"""Arrays and models that are not on the CPU.
+
+The tests use stand-ins, and any device that torch has.
+"""
 
 import os
 from functools import partial

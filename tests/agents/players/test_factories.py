@@ -144,7 +144,10 @@ def test_a_dataclass_carries_its_origin(options):
 
 
 def test_a_factory_is_made_again_for_each_task_with_the_seeds_of_earlier_releases():
-    """The second is the seed that 0.4.0 gave to the games from 2,000. Saving the file changes no game."""
+    """The second is the seed that 0.4.0 gave to the games from 2,000.
+
+    Saving the file changes no game.
+    """
     Path("seeded.py").write_text(
         "import golf_agents\n"
         "def make(seed):\n"

@@ -138,7 +138,9 @@ def test_an_agent_that_cannot_be_made_anew_is_warned_of():
             return mask.argmax(axis=1)
 
     Path("mine.py").write_text(
-        "class A:\n def __init__(self, rules): ...\n def act(self, obs, mask): return mask.argmax(1)"
+        "class A:\n"
+        " def __init__(self, rules): ...\n"
+        " def act(self, obs, mask): return mask.argmax(1)"
     )
     for agent in (Holder(), golf_agents.load("mine.py:A")):
         assert judged(agent).warnings == ()

@@ -1,4 +1,7 @@
-"""People's agents are ordinary code: with memory, with modules beside them, and defined anywhere."""
+"""People's agents are ordinary code.
+
+They may have memory, have modules beside them, and be defined anywhere.
+"""
 
 import json
 import subprocess
@@ -59,11 +62,14 @@ def test_an_agent_that_needs_unseen_is_refused_without_it(golf):
 
 
 def test_a_class_typed_at_the_prompt_plays_on_two_jobs_as_on_one():
-    program = """import golf_agents
-class Rightmost:
-    def act(self, obs, mask): return 6 - mask[:, 6::-1].argmax(1) + ~mask[:, :7].any(1)
-results = [golf_agents.benchmark(Rightmost(), deals=range(1, 2201), jobs=jobs)[0] for jobs in (1, 2)]
-print(len({result.mean_strokes for result in results}))"""
+    program = (
+        "import golf_agents\n"
+        "class Rightmost:\n"
+        "    def act(self, obs, mask): return 6 - mask[:, 6::-1].argmax(1) + ~mask[:, :7].any(1)\n"
+        "results = [golf_agents.benchmark(Rightmost(), deals=range(1, 2201), jobs=jobs)[0] "
+        "for jobs in (1, 2)]\n"
+        "print(len({result.mean_strokes for result in results}))"
+    )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1\n"
 
 

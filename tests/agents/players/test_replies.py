@@ -35,7 +35,8 @@ def ask(prompts):
             log.write(json.dumps(prompt) + "\\n")
         yield "Answer: draw"
 
-golf_agents.positions("tiny")[:60].score(golf_agents.TextAgent(ask, name="flaky", batch_size=8, replies="r"))
+golf_agents.positions("tiny")[:60].score(\
+golf_agents.TextAgent(ask, name="flaky", batch_size=8, replies="r"))
 """
 
 
@@ -184,7 +185,8 @@ def test_a_paired_comparison_is_narrower_than_either_score():
 
 def test_the_command_compares_with_a_baseline_and_puts_greedy_beside_a_model(golf):
     Path("model.py").write_text(
-        "import golf_agents\ndef make(): return golf_agents.TextAgent(lambda asked: ['draw!?'] * len(asked))"
+        "import golf_agents\n"
+        "def make(): return golf_agents.TextAgent(lambda asked: ['draw!?'] * len(asked))"
     )
     line = "positions model.py:make --baseline chain --size tiny --first 120"
     (row,), shown = golf(line, "--json").rows, golf(line).out

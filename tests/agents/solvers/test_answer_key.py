@@ -20,7 +20,10 @@ def as_batch(seen):
 
 
 def logged(game, rng, objective="win"):
-    """A row for each position of a random game, the last included: observation, mask and exact values."""
+    """A row for each position of a random game, the last included.
+
+    A row holds the observation, the mask and the exact values.
+    """
     rows = []
     while True:
         values = [np.nan if value is None else value for value in game.solve(objective, False)[1]]

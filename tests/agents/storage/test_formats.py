@@ -1,4 +1,7 @@
-"""The files in `data/format-1` were written by the first release, and must open in every later one."""
+"""The files in `data/format-1` must open in every later release.
+
+They were written by the first release.
+"""
 
 import json
 import shutil

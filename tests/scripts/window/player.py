@@ -17,7 +17,8 @@ from golf_scripts.window.dialogs.review import ReviewPanel
 
 KNOWN = reference("stock_known.jsonl")
 DEAL_2_WIN = [int(action) for action in "2717533076325747015664412352757474307601771602"]
-# The 9 plays now, and then the 3 must come before the Queen: 1 in 2. After a draw all three must be in order.
+# The 9 plays now, and then the 3 must come before the Queen: 1 in 2.
+# After a draw all three must be in order.
 ONE_IN_TWO = board_text(["TC", "3C", "QC"], "8H", [["KS", "2D", "9D"]])
 _KEYS = [*"1234567", "space"]
 _HELD = {"ctrl": pygame.KMOD_LCTRL, "alt": pygame.KMOD_LALT}

@@ -140,8 +140,8 @@ def test_a_record_of_the_first_format_migrates_whole(tmp_path):
     path = shutil.copy(DATA / "format-1/record.sqlite3", tmp_path)
     with closing(sqlite3.connect(path)) as database, database:
         database.execute(
-            "INSERT INTO games SELECT 'a', finished, 'Player 2', NULL, 'wrap', 1, 3, 320, 16, 9.5, 1, 0, "
-            "board, '2' FROM games"
+            "INSERT INTO games SELECT 'a', finished, 'Player 2', NULL, 'wrap', "
+            "1, 3, 320, 16, 9.5, 1, 0, board, '2' FROM games"
         )
     before, record = rows(path, "games"), Record(tmp_path, pytest.fail)
     for old, score in zip(before, record.scores(), strict=True):

@@ -100,7 +100,10 @@ def browsing(start):
 
 @pytest.fixture(autouse=True)
 def steady_clicks(monkeypatch):
-    """pygame_gui hears of a millisecond at each frame, so that a slow machine still double-clicks."""
+    """pygame_gui hears of a millisecond at each frame.
+
+    That way, a slow machine still double-clicks.
+    """
     monkeypatch.setattr(pygame, "Clock", lambda: SimpleNamespace(tick=lambda: 1))
 
 
