@@ -2,7 +2,6 @@
 
 import contextlib
 import inspect
-import re
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -10,6 +9,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from golf_agents.tally import current_tally
 from golf_env.boards.board import Board
 from golf_env.cards import ACTIONS
 from golf_env.errors import InputError, MissingExtraError, check_array
@@ -44,9 +44,7 @@ class Agent(Protocol):
 
 
 @contextlib.contextmanager
-def foreign_code(
-    name: str, advice: Callable[[BaseException], str] = lambda error: ""
-) -> Iterator[None]:
+def foreign_code(name: str, circumstances: Callable[[], str] = str) -> Iterator[None]:
     """Turn the failure of code that may be anyone's, `sys.exit` too, into one line."""
     try:
         yield
@@ -56,19 +54,15 @@ def foreign_code(
         place = traceback.extract_tb(error.__traceback__)[-1]
         is_frozen = place.filename.startswith("<frozen")
         where = "" if is_frozen else f" at {place.filename}, line {place.lineno}"
-        raise InputError(f"{name} raised {error!r}{where}{advice(error)}") from error
+        raise InputError(f"{name} raised {error!r}{where}{circumstances()}") from error
 
 
-def _advice_on_unseen(had_unseen: bool, error: BaseException) -> str:
-    """Give advice if the error is about a shape or about the key `unseen`.
-
-    A network fails in that way if it trained with `unseen` and plays without it, or the reverse.
-    """
-    if not re.search("shape|size|dimension|unseen", str(error), re.IGNORECASE):
-        return ""
-    if had_unseen:
-        return "; if it trained without `unseen`, give count_cards=False (--no-count-cards)"
-    return "; if it trained with `unseen`, leave out count_cards=False (--no-count-cards)"
+def _what_act_was_given(observations: dict[str, Any], mask: np.ndarray) -> str:
+    shapes = ", ".join(f"{key} {np.shape(part)}" for key, part in observations.items())
+    return (
+        f"; act was given a batch, as with count_cards={'unseen' in observations}: "
+        f"{shapes} and mask {mask.shape}"
+    )
 
 
 def takes_game_ids(agent: Agent) -> bool:
@@ -82,7 +76,7 @@ def checked_actions(
     agent: Agent, name: str, observations: dict[str, Any], mask: np.ndarray, used: Any, **games: Any
 ) -> np.ndarray:
     """Ask about a batch, and return the actions of the rows that `used` picks."""
-    with foreign_code(name, partial(_advice_on_unseen, "unseen" in observations)):
+    with foreign_code(name, partial(_what_act_was_given, observations, mask)):
         actions = check_array(f"the actions of {name}", agent.act(observations, mask, **games))
     if actions.size != len(mask) or actions.dtype.kind not in "iu":
         raise InputError(
@@ -107,10 +101,14 @@ class BatchAgent:
     repeats_itself = False  # whether the same observation always gets the same action
     solver_bytes: float = 0  # the most that it lets the exact solver take
     variant: Variant | None = None  # the game that it thinks it is playing, if that matters to it
+    games_of_its_envs: frozenset[Variant] = frozenset()  # for a live model
     golf_origin: Any = None  # see `players.origin`
     _is_ready = False
 
     def act(self, obs: Mapping[str, Any], mask: Any) -> Any:
+        tally = current_tally.get()
+        if tally and self.golf_origin:
+            tally.loaded_players[id(self)] = self
         mask = checked_mask(mask)
         observations = Observations.checked(obs, mask.shape[:-1], self.needs_unseen)
         if self.variant:

@@ -118,7 +118,6 @@ class GolfEnv(Seeded, PlainSpec, gymnasium.Env[Observation, Any]):
         opening = None if options is None else opening_of(options, self.settings.variant.shape)
         if seed is not None:
             self._seed(seed)
-        self._is_random_deal = opening is None and self._dealer.starts is None
         if opening is not None:
             self._dealer.set_up(self._game[None], self._generators(), _THIS_GAME, opening)
         elif self._dealer.starts is not None:
@@ -160,8 +159,6 @@ class GolfEnv(Seeded, PlainSpec, gymnasium.Env[Observation, Any]):
         info = {"action_mask": mask, "strokes": strokes, "illegal": illegal}
         if self._over:
             info["is_success"] = strokes == 0
-            if self._is_random_deal:
-                self.golf_label["endings"].append(strokes)
         if self.render_mode == "human":
             self.render()
         return observation, info

@@ -1,7 +1,7 @@
 """The keywords that the single and the batched env share: their checks, spaces and refusals."""
 
 import os
-from collections import deque
+import uuid
 from dataclasses import dataclass, fields, replace
 from enum import Enum
 from typing import Any
@@ -28,7 +28,7 @@ from golf_env.variant import Variant
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 2
-RECENT_GAMES = 30
+LABEL_VERSION = 2  # A label with no version is from before 0.7.0.
 
 
 @dataclass(frozen=True)
@@ -72,14 +72,10 @@ def stated(env: Any, **keywords: Any) -> dict[str, Any]:
     if env is None:
         return given
 
-    inner = getattr(env, "unwrapped", env)
-    try:
-        each = [inner.settings] if hasattr(inner, "settings") else inner.get_attr("settings")
-        games = [one.variant.as_keywords() | {"count_cards": one.count_cards} for one in each]
-    except AttributeError:
-        fault = f"{env!r:.80} is none of Golf's envs; state the size and rules in its place"
-        raise InputError(fault) from None
-
+    games = [
+        each.variant.as_keywords() | {"count_cards": each.count_cards, "reward": each.reward}
+        for each in _of_each_env(env, "settings")
+    ]
     for name in keywords:
         if len({game[name] for game in games}) > 1:
             raise InputError(
@@ -92,6 +88,27 @@ def stated(env: Any, **keywords: Any) -> dict[str, Any]:
                 f"env has {name}={of_env!r}, and not {given[name]!r}; state the game once"
             )
     return given
+
+
+def starts_of(env: Any) -> list[set[str]]:
+    """Return the names of the starts that each of these envs has had.
+
+    A set goes on growing if its env is in this process and is given other starts.
+    """
+    labels = [] if env is None else _of_each_env(env, "golf_label")
+    return [label["starts"] for label in labels if label]
+
+
+def _of_each_env(env: Any, attribute: str) -> list[Any]:
+    """Take one of Golf's envs, or a Gymnasium or Stable-Baselines3 batch of them."""
+    inner = getattr(env, "unwrapped", env)
+    if hasattr(inner, "settings"):
+        return [getattr(inner, attribute, None)]
+    try:
+        return list(inner.get_attr(attribute))
+    except AttributeError:
+        fault = f"{env!r:.80} is none of Golf's envs; state the size and rules in its place"
+        raise InputError(fault) from None
 
 
 class PlainSpec:
@@ -138,10 +155,11 @@ def action_space(settings: Settings, start_names: set[str]) -> spaces.Discrete:
     """
     space: Any = spaces.Discrete(ACTIONS)
     space.golf_label = {
+        "version": LABEL_VERSION,
+        "id": uuid.uuid4().hex,  # shows that a zip and a `VecNormalize` come from the same env
         "variant": settings.variant.as_stored(),
         "reward": settings.reward,
         "starts": start_names,
-        "endings": deque(maxlen=RECENT_GAMES),  # the strokes of its last games on random deals
     }
     return space
 

@@ -61,6 +61,7 @@ class GolfVectorEnv(Seeded, PlainSpec, VectorEnv[Any, Any, Any]):
         self.render_mode = settings.render_mode
         self.single_observation_space = observation_space(settings.count_cards)
         self.single_action_space = action_space(settings, self._batch.dealer.start_names)
+        self.golf_label = vars(self.single_action_space)["golf_label"]
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._everyone = np.ones(self.num_envs, bool)

@@ -251,7 +251,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=SHIPPED, help="a folder to put the curves in")
     parser.add_argument("--jobs", type=int, default=1)
     asked = parser.parse_args()
-    if asked.out == SHIPPED and (asked.steps or asked.points != POINTS):
+    if asked.out.resolve() == SHIPPED.resolve() and (asked.steps or asked.points != POINTS):
         parser.error("such curves must not ship; give --out")
 
     runs = []

@@ -87,7 +87,7 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         lines = [str(results)]
     print(*lines, sep="\n", flush=True)
-    _write(results.standings, arguments)
+    _write(results, arguments)
 
 
 def _write(standings: Standings, arguments: argparse.Namespace) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from golf_agents.evaluation.benchmark.entries import enter, place_of_baseline
@@ -13,7 +14,7 @@ from golf_agents.evaluation.benchmark.job import (
 )
 from golf_agents.evaluation.estimates.optimum import find_optimum
 from golf_agents.evaluation.games import DEFAULT_SHUFFLES
-from golf_agents.evaluation.played import Setup
+from golf_agents.evaluation.played import Setup, is_default_game
 from golf_agents.evaluation.results import Results, SkillRows
 from golf_agents.evaluation.review.job import ReviewJob
 from golf_agents.evaluation.review.result import Reviews
@@ -26,9 +27,9 @@ from golf_agents.evaluation.skills.job import (
 from golf_agents.jobs.progress import LIBRARY_DELAY, progress_bar
 from golf_agents.jobs.schedule import open_workers
 from golf_agents.players.loading.meanings import BASELINES, BUILT_IN, FAST_AGENTS, built_in
-from golf_agents.players.loading.names import name_of, named_agents
+from golf_agents.players.loading.names import name_of, named_agents, stated_game
 from golf_env.errors import InputError, check_whole
-from golf_env.settings import Settings, stated
+from golf_env.settings import Settings
 
 
 def benchmark(
@@ -67,7 +68,9 @@ def benchmark(
 
         golf_agents.benchmark({"Mine": agent, "chain": "chain"}, env=envs).to_frame()
     """
-    game = stated(env, rules=rules, forced_play=forced_play, size=size, count_cards=count_cards)
+    game = stated_game(
+        env, rules=rules, forced_play=forced_play, size=size, count_cards=count_cards
+    )
     count_cards = game.get("count_cards", True)
     seed = check_whole("seed", seed, 0)
     if agents is None:
@@ -88,14 +91,22 @@ def benchmark(
 
     settings = Settings(variant, count_cards=count_cards)
     games = plan_games(deals, variant.shape, vs_optimal, shuffles)
-    setup = Setup(settings, games, seed, with_luck=adjust_luck, has_default_deals=deals is None)
+    setup = Setup(
+        settings,
+        games,
+        seed,
+        with_luck=adjust_luck,
+        has_default_deals=deals is None,
+        has_default_game=is_default_game(game, variant),
+    )
     check_benchmark(entries, against, setup)
     file = results_file(results, entries, setup)
     with open_workers(jobs, ray) as workers, progress_bar("benchmark", LIBRARY_DELAY) as update:
         optimum = None
         if vs_optimal:
             optimum = find_optimum(games.deals, variant, solve_strokes, workers, update)
-        return Results(run_benchmark(entries, against, setup, file, optimum, workers, update))
+        scored, of_baseline = run_benchmark(entries, against, setup, file, optimum, workers, update)
+    return Results(scored, of_baseline, setup, optimum)
 
 
 def review(
@@ -122,7 +133,9 @@ def review(
         golf_agents.review("chain", range(1, 101), size="tiny").given_away_by_kind
     """
     named = named_agents(agent)
-    game = stated(env, rules=rules, forced_play=forced_play, size=size, count_cards=count_cards)
+    game = stated_game(
+        env, rules=rules, forced_play=forced_play, size=size, count_cards=count_cards
+    )
     job = ReviewJob(named, deals, shuffles, objective, game, seed)
     with open_workers(jobs, ray) as workers:
         reviews = Reviews(job.run(workers))
@@ -156,11 +169,14 @@ def skills(
 
         print(golf_agents.skills({"Mine": agent, "PPO": "ppo-mlp"}, env=envs))
     """
-    game = stated(env, rules=rules, forced_play=forced_play, size=size, count_cards=count_cards)
+    game = stated_game(
+        env, rules=rules, forced_play=forced_play, size=size, count_cards=count_cards
+    )
     seed = check_whole("seed", seed, 0)
     variant, entries = enter_with_references(named_agents(agents), references, game, seed)
     settings = Settings(variant, count_cards=game.get("count_cards", True))
     setup = plan_skills(entries, settings, deals, shuffles, seed)
+    setup = replace(setup, has_default_game=is_default_game(game, variant))
     check_skills(entries, setup)
     with open_workers(jobs, ray) as workers, progress_bar("skills", LIBRARY_DELAY) as update:
         return SkillRows(run_skills(entries, setup, workers, update))

@@ -10,7 +10,7 @@ from golf_agents.evaluation.estimates.all_deals import MIN_FAIR_DEALS
 from golf_agents.evaluation.games import BENCHMARK_DEALS, CURVE_DEALS
 from golf_agents.evaluation.judging import benchmark
 from golf_agents.evaluation.reports.tables import footnotes, marked, with_interval
-from golf_agents.evaluation.reports.terms import budget_note, keeps_budget, other_deals
+from golf_agents.evaluation.reports.terms import budget_notes, other_deals, steps_of_runs
 from golf_agents.evaluation.results import Results
 from golf_agents.players.loading.meanings import BUILT_IN
 from golf_agents.players.loading.names import is_reference, name_of
@@ -18,10 +18,8 @@ from golf_env.errors import InputError, printable, require_extra
 
 
 def _millions_of_steps(result: Result) -> str:
-    if not result.env_steps:
-        return "unknown"
-    millions = float(f"{result.env_steps / 1e6:.2g}")
-    return f"{millions:g}M"
+    millions = [float(f"{steps / 1e6:.2g}") for steps in steps_of_runs(result)]
+    return " to ".join(f"{each:g}M" for each in millions) or "unknown"
 
 
 _TERMS: dict[str, Callable[[Result], str]] = {
@@ -58,7 +56,7 @@ def table(
     columns = [_column(learners, deals, baseline) for learners in study.values()]
     everyone = [result for column in columns for result in column]
     terms = list(_TERMS)
-    if all(keeps_budget(result.env_steps, result.size) for result in everyone):
+    if not budget_notes(everyone, if_unknown=True):
         terms.remove("env steps")
 
     rows = {}
@@ -115,15 +113,13 @@ def _row_of_leads(results: list[Result], baseline: str) -> dict[str, dict[str, s
 
 def _notes(columns: list[Results], baseline: Any) -> Iterator[str]:
     everyone = [result for column in columns for result in column]
-    games = columns[0].standings.games
+    games = columns[0].games
     yield f"Percent of optimal on {games.name} under {everyone[0].rules} rules, with 95% intervals."
     if deals := other_deals(games.deal_range, BENCHMARK_DEALS):
         yield f"These figures were measured on {deals}."
     if baseline is not None:
         yield printable(f"The differences from {name_of(baseline)} are paired by deal.")
-    for result in everyone:
-        if not keeps_budget(result.env_steps, result.size):
-            yield budget_note(result.agent, result.env_steps, result.size)
+    yield from budget_notes(everyone, if_unknown=True)
     yield from dict.fromkeys(footnotes(everyone))
 
 

@@ -3,10 +3,10 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import Any
 
@@ -18,12 +18,12 @@ from golf_agents.evaluation.games import Games
 from golf_agents.evaluation.played import Played, Setup
 from golf_agents.jobs.schedule import Item, OnStage, do_job
 from golf_agents.jobs.workers import PROCESS_BYTES, Workers
-from golf_agents.players.loading.recipe import GAMES_PER_TASK, Maker, Recipe
-from golf_agents.players.origin import announce, sha256
+from golf_agents.players.loading.recipe import GAMES_PER_TASK, Recipe
+from golf_agents.players.origin import announce, origin_in_play, sha256
 from golf_agents.players.playing import OUTCOME, play_games, play_one_move, warm_up
-from golf_agents.players.tally import Tally
 from golf_agents.solvers.hidden.run import memory_bound
 from golf_agents.storage.results_file import ResultsFile, as_array, digest
+from golf_agents.tally import Tally
 from golf_env.boards.board import Board
 from golf_env.drawing.prompt import PROMPT_VERSION
 from golf_env.errors import InputError, printable
@@ -41,46 +41,37 @@ def _thread_pools(modules_imported: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-@dataclass(frozen=True)
-class Task:
-    """One agent on some games."""
+def _play_task(recipe: Recipe, setup: Setup, part: slice, threads: int | None) -> dict[str, Any]:
+    """Play that part of the setup's games. Return what a results file can hold."""
+    settings = setup.settings
+    rows = setup.games.rows()[part]
+    agent = recipe.agent(setup.seed)
+    tally = Tally(settings.variant, setup.asks_once, recipe.transcripts)
+    warm_up(agent)
 
-    maker: Maker
-    name: str
-    setup: Setup  # with the agent's seed for this task, and only the deals that the task needs
-    part: slice  # of the setup's games
-    threads: int | None
+    with _thread_pools(len(sys.modules)).limit(limits=threads):
+        began = time.process_time()
+        how = play_one_move if setup.asks_once else play_games
+        outcomes, actions = how(agent, recipe.name, rows, settings, tally)
+        seconds = time.process_time() - began
+        result = {"outcomes": outcomes, "seconds": seconds, "counts": tally.counts}
+        if setup.with_luck:
+            result["luck"] = luck_of(rows, actions, settings.variant)
 
-    def __call__(self) -> dict[str, Any]:
-        setup = self.setup
-        settings = setup.settings
-        rows = setup.games.rows()[self.part]
-        agent = self.maker.agent(setup.seed)
-        tally = Tally(settings.variant, setup.asks_once, self.maker.transcripts)
-        warm_up(agent)
-
-        with _thread_pools(len(sys.modules)).limit(limits=self.threads):
-            began = time.process_time()
-            how = play_one_move if setup.asks_once else play_games
-            outcomes, actions = how(agent, self.name, rows, settings, tally)
-            result = {
-                "outcomes": outcomes,
-                "seconds": time.process_time() - began,
-                "counts": tally.counts,
-            }
-            if setup.with_luck:
-                result["luck"] = luck_of(rows, actions, settings.variant)
-
-        result["moves"] = sha256(actions.tobytes())[:16]
-        if setup.with_moves:
-            result["actions"] = actions
-            result["replies"] = tally.replies
-        return result
+    result["moves"] = sha256(actions.tobytes())[:16]
+    if setup.with_moves:
+        result["actions"] = actions
+        result["replies"] = tally.replies
+    # Only people's own code plays through other agents, and its results are never stored.
+    inner = [each for each in tally.loaded_players.values() if each is not agent]
+    if inner:
+        result["inner_origins"] = [origin_in_play(each, settings.variant) for each in inner]
+    return result
 
 
 def _spans(recipe: Recipe, games: Games) -> list[range]:
     """A seeded agent's games depend on where its tasks begin, so those places can never change."""
-    step = recipe.traits.games_per_task
+    step = recipe.games_per_task
     spans: list[range] = []
     for first in range(0, len(games), GAMES_PER_TASK):
         block = range(len(games))[first : first + GAMES_PER_TASK]
@@ -88,38 +79,40 @@ def _spans(recipe: Recipe, games: Games) -> list[range]:
     return spans
 
 
-def _task(recipe: Recipe, setup: Setup, span: range) -> Task:
-    games = setup.games
-    first, skipped = divmod(span.start, games.per_deal)
-    some = games.part(slice(first, span[-1] // games.per_deal + 1))
+def _deals_of(span: range, games: Games) -> Games:
+    return games.part(slice(span.start // games.per_deal, span[-1] // games.per_deal + 1))
+
+
+def _task(recipe: Recipe, setup: Setup, span: range) -> Callable[[], dict[str, Any]]:
+    """A task has the agent's seed for this span, and only the deals that the span needs."""
     seed = setup.seed
     if recipe.is_seeded and span.start:
         seed = int(digest([seed, span.start])[:7], 16)
+    own_setup = replace(setup, games=_deals_of(span, setup.games), seed=seed)
+    skipped = span.start % setup.games.per_deal
     threads = 1 if recipe.origin.model is None else None
-    part = slice(skipped, skipped + len(span))
-    return Task(recipe.maker, recipe.name, replace(setup, games=some, seed=seed), part, threads)
+    return partial(_play_task, recipe, own_setup, slice(skipped, skipped + len(span)), threads)
 
 
 def _item(recipe: Recipe, setup: Setup, span: range) -> Item:
-    task = _task(recipe, setup, span)
-    games = task.setup.games
+    games = _deals_of(span, setup.games)
     player = recipe.identity or recipe.name
     key = f"{player}, games {span.start + 1}-{span.stop}, deals {games.digest()}"
     if setup.with_luck:
         key += ", with luck"
 
     memory = PROCESS_BYTES
-    if cap := recipe.traits.solver_bytes:
+    if cap := recipe.solver_bytes:
         memory += int(min(cap, memory_bound(games.starts()).max()))
-    return Item(key, task, memory, is_kept=recipe.identity is not None)
+    return Item(key, _task(recipe, setup, span), memory, is_kept=recipe.identity is not None)
 
 
-def _lone_maker(recipe: Recipe) -> Maker | None:
-    """Return the maker of an agent that plays alone, in a stream of tasks of its own.
+def _stream_of(recipe: Recipe) -> str:
+    """Name the stream of tasks that an agent plays in.
 
-    All other agents get None, and so share one stream, which keeps all the cores busy.
+    Most agents share one stream, which keeps all the cores busy.
     """
-    return recipe.maker if recipe.plays_alone else None
+    return recipe.token if recipe.plays_alone else "shared"
 
 
 def play(
@@ -138,17 +131,28 @@ def play(
         _say_what_a_model_costs(recipe, setup)
 
     played: list[Played] = []
-    for _, group in groupby(recipes, _lone_maker):
+    for _, group in groupby(recipes, _stream_of):
         spans = [(recipe, _spans(recipe, setup.games)) for recipe in group]
         with _results(spans, setup, workers, file) as results:
             for recipe, own in spans:
                 parts = []
                 for span in own:
                     parts.append(next(results))
+                    recipe = _with_inner_origins(recipe, setup, parts[-1])
                     agents_done = len(played) + span.stop / len(setup.games)
                     progress(agents_done / len(recipes), recipe.name)
                 played.append(_joined(recipe, setup, parts))
     return played
+
+
+def _with_inner_origins(recipe: Recipe, setup: Setup, part: dict[str, Any]) -> Recipe:
+    """Only play can show which loaded agents an agent asks for its moves."""
+    for inner in part.get("inner_origins", ()):
+        origin = recipe.origin.playing_through(inner, setup.settings.variant)
+        if origin != recipe.origin:
+            setup.check_defaults(recipe.name, origin)
+            recipe = replace(recipe, origin=origin)
+    return recipe
 
 
 @contextmanager
@@ -177,7 +181,7 @@ def _results(
         ):
             yield do_job(items, own_workers)
             own_workers.let_end()
-    elif workers:
+    elif workers and (file or not workers.is_this_process):
         yield do_job(items, workers, file)
     else:
         yield (_task(recipe, setup, span)() for recipe, span in pairs)
@@ -202,7 +206,7 @@ def _joined(recipe: Recipe, setup: Setup, parts: list[dict[str, Any]]) -> Played
         np.concatenate([as_array(part["outcomes"], OUTCOME) for part in parts]),
         sum(part["seconds"] for part in parts),
         counts,
-        setup.settings.count_cards and not recipe.traits.is_blind,
+        setup.settings.count_cards and not recipe.is_blind,
         prompt_version=PROMPT_VERSION if is_language_model else None,
         luck=luck,
         actions=[part["actions"] for part in parts] if setup.with_moves else [],
@@ -211,13 +215,13 @@ def _joined(recipe: Recipe, setup: Setup, parts: list[dict[str, Any]]) -> Played
 
 
 def check_player(recipe: Recipe, setup: Setup) -> None:
-    if recipe.traits.needs_unseen and not setup.settings.count_cards:
+    if recipe.needs_unseen and not setup.settings.count_cards:
         raise InputError(
             f"{recipe.name} needs 'unseen', "
             "which this env or count_cards=False (--no-count-cards) omits"
         )
-    setup.check_deals(recipe.name, recipe.origin)
-    if recipe.traits.follows_games and setup.asks_once:
+    setup.check_defaults(recipe.name, recipe.origin)
+    if recipe.follows_games and setup.asks_once:
         raise InputError(
             f"{recipe.name} follows whole games, since its act takes `games`, "
             "and these positions come with no history; judge it with benchmark or review"

@@ -1,7 +1,7 @@
 """What passes between the two steps of judging: the games' `Setup`, and what an agent `Played`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ from golf_agents.players.origin import Origin
 from golf_env.boards.sources import deals_apart, start_name
 from golf_env.errors import InputError, check_whole
 from golf_env.settings import Settings
+from golf_env.variant import Variant, contrasted
 
 # What an agent's skills are scored from, for one layout. All but the optimum are sums over the
 # layout's games.
@@ -33,22 +34,34 @@ class Setup:
     with_moves: bool = False
     with_skills: bool = False
     has_default_deals: bool = False
+    has_default_game: bool = False  # whether neither the caller nor an agent chose the game
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", check_whole("seed", self.seed, 0))
 
-    def check_deals(self, name: str, origin: Origin) -> None:
-        """Only deals that the caller has named may be ones that the agent trained on."""
-        if not self.has_default_deals:
-            return
+    def check_defaults(self, name: str, origin: Origin) -> None:
+        """Refuse a default that would need a warning: another game, or the deals trained on."""
         deals = self.games.deals
         variant = self.settings.variant
+        if self.has_default_game and origin.variants and variant not in origin.variants:
+            own, usual = contrasted(origin.variants, variant)
+            raise InputError(
+                f"{name} plays through an agent for {own}, and would be judged under {usual}; "
+                "give env=, or state the size and the rules"
+            )
+        if not self.has_default_deals:
+            return
         if shared := origin.count_trained_on(deals, variant):
             other = start_name(deals_apart(origin.starts, len(deals), variant.shape))
             raise InputError(
                 f"{name} trained on {shared:,} of the default deals, which would flatter it; "
                 f'give --deals {other} (deals="{other}")'
             )
+
+
+def is_default_game(game: Mapping[str, Any], variant: Variant) -> bool:
+    """`game` has the keywords that the caller stated, and `variant` is what was settled on."""
+    return variant == Variant() and not game.keys() & variant.as_keywords().keys()
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +76,7 @@ class Played:
     count_cards: bool
     prompt_version: int | None = None  # for a language model
     is_part: bool = False  # whether these are only some of the games that `counts` covers
+    remarks: tuple[str, ...] = ()  # the warnings that came with a finished curve
     luck: np.ndarray | None = None
     skill_sums: np.ndarray | None = None  # the SKILL_SUMS of each layout
     actions: list[np.ndarray] = field(default_factory=list)  # int8 (moves, games) for each task
@@ -76,7 +90,7 @@ class Played:
     def warnings(self, setup: Setup) -> tuple[str, ...]:
         """Each warning reads on from the agent's name."""
         variant = setup.settings.variant
-        known = self.origin.warnings(variant, setup.games.deals, setup.mid_training)
+        known = self.remarks + self.origin.warnings(variant, setup.games.deals, setup.mid_training)
         faults = ", and ".join(self._faults())
         return (*known, faults) if faults else known
 

@@ -1,44 +1,31 @@
 """What `benchmark` and `skills` return: lists that print, and make frames and figures."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from golf_agents.evaluation.benchmark.job import Standings
-from golf_agents.evaluation.benchmark.scoring import Result
 from golf_agents.evaluation.reports import skills, tables
 from golf_agents.evaluation.reports.pages import as_frame, as_html
 from golf_agents.evaluation.skills.scores import Skills
 from golf_env.errors import InputError, require_extra
 
 
-class Results(list[Result]):
+class Results(Standings):
     """A benchmark's `Result`s, in the order of its agents."""
 
-    def __init__(self, standings: Standings) -> None:
-        super().__init__(standings.results)
-        self._whole = standings
-
-    @property
-    def standings(self) -> Standings:
-        """The standings of what the list now holds, since it may have been sorted or cut."""
-        strangers = set(map(id, self)) - set(map(id, self._whole.results))
-        if not self or strangers:
+    def _checked(self) -> "Results":
+        if not self.is_one_benchmark():
             raise InputError(
                 "this list is empty or mixes benchmarks; judge all the agents in one benchmark"
             )
-        return replace(self._whole, results=list(self))
+        return self
 
     def __repr__(self) -> str:
-        try:
-            return tables.as_text(self.standings)
-        except InputError:
-            return super().__repr__()
+        return tables.as_text(self) if self.is_one_benchmark() else super().__repr__()
 
     def _repr_html_(self) -> str:
-        standings = self.standings
-        return as_html(tables.caption(standings), tables.tables(standings), tables.notes(standings))
+        return as_html(tables.caption(self._checked()), tables.tables(self), tables.notes(self))
 
     def to_frame(self) -> Any:
         """Return a pandas frame with a row for each result.
@@ -53,14 +40,14 @@ class Results(list[Result]):
         require_extra("report", "Drawing the ladder")
         from golf_agents.evaluation.reports.benchmark_report import titled_ladder
 
-        return titled_ladder(self.standings)
+        return titled_ladder(self._checked())
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one self-contained HTML page."""
         require_extra("report", "Drawing the report")
         from golf_agents.evaluation.reports.benchmark_report import write_report
 
-        write_report(self.standings, Path(path), "golf_agents.benchmark")
+        write_report(self._checked(), Path(path), "golf_agents.benchmark")
 
 
 class SkillRows(list[Skills]):

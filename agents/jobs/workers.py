@@ -42,6 +42,10 @@ class Workers:
     slots = 1  # tasks worth having under way
     memory = float("inf")  # the bytes that they may declare between them
 
+    @property
+    def is_this_process(self) -> bool:
+        return type(self) is Workers
+
     def submit(self, task: Callable[[], Any], memory: int) -> Future[Any]:
         future: Future[Any] = Future()
         future.set_result(task())

@@ -1,6 +1,7 @@
 """`BenchmarkCallback`: the benchmark's figures in the log of anyone's Stable-Baselines3 run."""
 
 import os
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -97,6 +98,7 @@ class BenchmarkCallback(BaseCallback):
                 "about": self._about,
             }
             self._curve: Curve = Curve(self._out, **game, count_cards=counts_cards, **facts)
+            self._curve.begin_model(self._count["id"], has_trained=self._steps > 0)
         self._model_of_curve = self.model
         self._plan_next_point()
 
@@ -148,6 +150,7 @@ def _count_of(model: Any) -> dict[str, Any]:
     """
     new_count = {"forgotten": 0, "steps": 0, "updates": 0, "is_whole": True}
     count = vars(model).setdefault("golf_count", new_count)
+    count.setdefault("id", uuid.uuid4().hex)  # which tells a curve whose points it has
     if not model.num_timesteps:
         count["forgotten"] = count["steps"]
         count["is_whole"] &= model._n_updates == count["updates"]

@@ -76,8 +76,7 @@ class GolfPolicy(MaskableMultiInputActorCriticPolicy):
         self.width = width
 
         ignored = [name for name in _IGNORED if keywords.get(name) is not None]
-        # A zip from before 0.6.0 has no "endings" in its label, and must still open.
-        if ignored and "endings" in label:
+        if ignored and "version" in label:  # An older zip may have them, and must still open.
             raise InputError(
                 f"{type(self).__name__} takes no {ignored[0]}; the keyword width sets its size"
             )

@@ -148,8 +148,7 @@ def _judge(
     games = Games(checked_deals(curve.deals, size), 0, size)
     result = judge(recipe, Setup(curve.settings, games))
 
-    steps = history.steps if history.env_steps is None else history.env_steps
-    curve.points += (as_point(result, steps, {"decisions": history.steps}),)
+    curve.points += (as_point(result, history.curve_steps, {"decisions": history.steps}),)
     _log(log, run, history, {f"eval/{name}": value for name, value in result.metrics().items()})
 
 

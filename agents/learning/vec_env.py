@@ -44,7 +44,6 @@ class GolfVecEnv(VecEnv):
         self.batch = Batch(num_envs, settings, starts, reshuffle, max_episode_steps)
         self._renderer = Renderer(settings.render_mode, settings.variant.shape)
         self._nobody = np.zeros(num_envs, bool)
-        self._is_given = self._nobody.copy()  # whether the options of `reset` set up each game
         self._actions: np.ndarray | None = None
         self.render_mode = settings.render_mode
         actions = action_space(settings, self.batch.dealer.start_names)
@@ -72,7 +71,6 @@ class GolfVecEnv(VecEnv):
         self.batch.seed(self._seeds, ~self._nobody)
         for chosen, opening in openings:
             self.batch.set_up(chosen, opening)
-            self._is_given[chosen] = opening is not None
         self._reset_seeds()
         self._reset_options()
         observations, info = self.batch.observe()
@@ -114,9 +112,6 @@ class GolfVecEnv(VecEnv):
 
         ended = np.flatnonzero(done)
         if len(ended):
-            if self.batch.dealer.starts is None:
-                self.golf_label["endings"].extend(info["strokes"][over & ~self._is_given].tolist())
-            self._is_given &= ~done
             self.batch.deal(done)
 
             fresh, fresh_info = self.batch.observe(ended)

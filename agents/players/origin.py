@@ -5,7 +5,7 @@ import inspect
 import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,8 @@ class Origin:
     checksum: str | None = None  # SHA-256 of what it is known to be made of
     is_whole: bool = False  # whether only what `checksum` covers and this package decide its moves
     weights: str | None = None  # a mark that is the same for a run, its zip and its live model
-    doubts: tuple[str, ...] = ()  # warnings that an older release stored in a finished curve
+    # How it was trained, as far as that is known. The seeds of one learner have the same settings.
+    settings: Mapping[str, Any] = field(default_factory=dict)
     track: str | None = None  # what its learner was given, if that is known
     env_steps: int | None = None  # that it trained for, if that is known
     budget: str | None = None  # equal for runs that were given the same budget, and used it up
@@ -46,7 +47,6 @@ class Origin:
         return {
             "variants": [variant.as_stored() for variant in sorted(self.variants, key=str)],
             "starts": sorted(self.starts),
-            "doubts": list(self.doubts),
             "seed": self.seed,
             "share_done": self.share_done,
             "checksum": self.checksum,
@@ -58,9 +58,19 @@ class Origin:
         sets: dict[str, Any] = {
             "variants": frozenset(Variant(**each) for each in stored["variants"]),
             "starts": frozenset(stored["starts"]),
-            "doubts": tuple(stored["doubts"]),
         }
         return cls(**stored | sets, is_whole=True)
+
+    def playing_through(self, inner: "Origin", variant: Variant) -> "Origin":
+        """Return the origin of an agent that has asked a loaded agent for moves in this game."""
+        both = (self.variants, inner.variants)
+        of_other_games = [variants for variants in both if variants and variant not in variants]
+        return replace(
+            self,
+            variants=frozenset().union(*(of_other_games or both)),
+            starts=self.starts | inner.starts,
+            share_done=min(self.share_done, inner.share_done),
+        )
 
     def count_trained_on(self, deals: Sequence[int | Board], variant: Variant) -> int:
         is_same_size = any(own.size == variant.size for own in self.variants)
@@ -73,7 +83,7 @@ class Origin:
 
         Each warning is the rest of a sentence that begins with the agent's name.
         """
-        found = list(self.doubts)
+        found = []
         if self.variants and variant not in self.variants:
             same_size = [each for each in self.variants if each.size == variant.size]
             own, asked = contrasted(same_size or self.variants, variant)
@@ -127,6 +137,7 @@ def from_metadata(name: str, metadata: dict[str, Any], weights: Tensors, checksu
         checksum=checksum,
         is_whole=True,
         weights=weights_mark(weights),
+        settings=asdict(config) | {"learner": config.learner},
         **terms_of(config, metadata["budget"], metadata),
     )
 
@@ -143,29 +154,26 @@ def attach(agent: Agent, origin: Origin) -> None:
         object.__setattr__(agent, "__class__", kind)
 
 
-def parts_of(agent: Agent) -> list[Any]:
-    """Return the agent, and the agents with an origin that it holds as attributes."""
-    held = getattr(agent, "__dict__", {}).values()
-    return [agent, *(part for part in held if inspect.getattr_static(part, "golf_origin", None))]
+def origin_of(agent: Agent) -> Origin:
+    """Return what is known of a live agent before it plays.
 
-
-def origin_of(agent: Agent, variant: Variant) -> Origin:
-    """Return what is known of a live agent.
-
-    If the agent holds loaded agents as attributes, it takes on their origins.
+    A language model plays in one process, and is paid for. So an agent that holds one in an
+    attribute is treated as a language model itself.
     """
-    parts = parts_of(agent)
-    origins = [inspect.getattr_static(part, "golf_origin", None) or Origin() for part in parts]
-    ours = [part for part in parts[1:] if isinstance(part, BatchAgent)]
-    loaded_for = frozenset(part.variant for part in ours if part.variant)
-    trained_under = frozenset().union(*(origin.variants for origin in origins))
-    return replace(
-        origins[0],
-        variants=loaded_for if loaded_for and variant not in loaded_for else trained_under,
-        starts=frozenset().union(*(origin.starts for origin in origins)),
-        share_done=min(origin.share_done for origin in origins),
-        model=next((origin.model for origin in origins if origin.model is not None), None),
-    )
+    held = getattr(agent, "__dict__", {}).values()
+    models = (_carried(part).model for part in (agent, *held))
+    return replace(_carried(agent), model=next((name for name in models if name is not None), None))
+
+
+def _carried(part: Any) -> Origin:
+    return inspect.getattr_static(part, "golf_origin", None) or Origin()
+
+
+def origin_in_play(loaded: BatchAgent, variant: Variant) -> Origin:
+    """A loaded agent inside another agent is not made anew, and stays set up for its own game."""
+    if loaded.variant and loaded.variant != variant:
+        return replace(loaded.golf_origin, variants=frozenset([loaded.variant]))
+    return loaded.golf_origin
 
 
 def adapted(agent: Agent, variant: Variant) -> Agent:

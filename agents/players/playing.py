@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from golf_agents.agent import FORFEIT, Agent, BatchAgent, checked_actions, takes_game_ids
-from golf_agents.players.tally import Tally, current_tally
+from golf_agents.tally import Tally, current_tally
 from golf_env.batch import Batch
 from golf_env.boards.board import Board
 from golf_env.cards import DRAW, card_name

@@ -1,12 +1,17 @@
 """What a curve's `about` says of its run: its seed, and how its settings differ from other runs."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from golf_agents.storage.curve_file import CurveData, as_json, differ
 
-# These settings differ between the seeds of one learner, or change nothing that it learns.
-_NO_BEARING = ("seed", "out", "device", "threads", "eval_deals", "points")
+# These settings say where and when a run took place, or change nothing that it learns.
+_NO_BEARING = re.compile(
+    r"seed|out|device|threads|eval_deals|points|name|id|date|comment|notes?|tags?"
+    r"|((wandb|slurm)_)?(run|exp|experiment|job|trial|wandb)_?(name|id|index)?"
+    r"|\w*(dir|directory|path|folder|timestamp|start_time|_log)"
+)
 
 
 def _flat(about: Mapping[str, Any]) -> dict[str, Any]:
@@ -30,19 +35,22 @@ def seed_of(curve: CurveData) -> int | None:
     return seed if isinstance(seed, int) else None
 
 
-def _settings(curve: CurveData) -> dict[str, Any]:
+def settings_of(curve: CurveData) -> dict[str, Any]:
     return _flat(_config(curve)) | {"track": curve.track, "count_cards": curve.settings.count_cards}
 
 
-def differences(curves: Sequence[CurveData]) -> list[str]:
-    """Return a warning if the curves differ in more than their seeds.
+def differences(runs: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Return a warning if some runs differ in more than their seeds.
 
-    The warning is the rest of a sentence that begins with their group's name.
+    Each run is given as its settings. Only those that are known for two runs can differ. The
+    warning is the rest of a sentence that begins with their group's name.
     """
-    runs = [_settings(curve) for curve in curves]
-    shared = set.intersection(*map(set, runs)) if runs else set()
-    bearing = (name for name in sorted(shared) if name.rpartition(".")[2] not in _NO_BEARING)
-    names = [name for name in bearing if any(differ(run[name], runs[0][name]) for run in runs)]
+    names = []
+    for name in sorted(set().union(*runs)):
+        first, *others = [run[name] for run in runs if name in run]
+        has_bearing = not _NO_BEARING.fullmatch(name.rpartition(".")[2].lower())
+        if has_bearing and any(differ(first, other) for other in others):
+            names.append(name)
     if not names:
         return []
     return [f"has runs that differ in {', '.join(names)}, and not only in their seeds"]

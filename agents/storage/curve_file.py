@@ -45,6 +45,8 @@ class CurveData:
     # The final agent's games: see `evaluation.benchmark.finished`.
     finished: dict[str, Any] | None = None
     name: str = ""  # its folder, as that was given
+    remarks: tuple[str, ...] = ()  # warnings that hold for the whole curve
+    model: str | None = None  # the id of the model whose points these are, if a callback gave it
 
     def __post_init__(self) -> None:
         check_choice("track", self.track, (None, *TRACKS))
@@ -98,22 +100,10 @@ class CurveData:
         return other
 
     @property
-    def changes(self) -> tuple[str, ...]:
-        """A warning, if release 0.5.0 let the curve's `about` change.
-
-        The older points then hold the older values.
-        """
-        earlier = [point for point in self.points if "about" in point]
-        if not earlier:
-            return ()
-        names = ", ".join(sorted({name for point in earlier for name in point["about"]}))
-        return (f"had another value of {names} up to {earlier[-1]['steps']:,} steps",)
-
-    @property
     def warnings(self) -> tuple[str, ...]:
         """The warnings of its finished games, or else of its last point."""
         latest = self.finished or (self.points[-1] if self.points else {})
-        return tuple(dict.fromkeys((*latest.get("warnings", ()), *self.changes)))
+        return tuple(dict.fromkeys((*latest.get("warnings", ()), *self.remarks)))
 
     def _terms(self) -> dict[str, Any]:
         game = {"variant": self.variant.as_stored(), "count_cards": self.settings.count_cards}
@@ -134,9 +124,10 @@ class CurveData:
         return replace(self, track=self.track or new.track, about=about)
 
     def as_text(self) -> str:
-        facts = {"unit": self.unit, "about": as_json(self.about), "version": golf_env.__version__}
-        results = {"points": self.points, "finished": self.finished}
-        return json.dumps({"format": FORMAT} | self._terms() | facts | results, indent=1) + "\n"
+        document = {"format": FORMAT} | self._terms()
+        document |= {"unit": self.unit, "about": as_json(self.about), "model": self.model}
+        document |= {"version": golf_env.__version__, "points": self.points}
+        return json.dumps(document | {"finished": self.finished}, indent=1) + "\n"
 
 
 def _as_plain(value: Any) -> Any:
@@ -207,10 +198,26 @@ def _number(name: str, value: Any) -> float:
 
 
 def _finished(stored: dict[str, Any]) -> dict[str, Any]:
-    """Format 2 did not say how long the final agent had trained, or whether it had `unseen`."""
-    last_steps = stored["points"][-1]["steps"] if stored["points"] else None
-    implied = {"env_steps": last_steps, "count_cards": stored["count_cards"]}
-    return implied | dict(stored["finished"])
+    """Bring the finished games of an older format up to date.
+
+    Format 2 did not say how long the final agent had trained, or whether it had `unseen`. Formats 2
+    and 3 kept the remarks on the final agent in its origin.
+    """
+    finished = dict(stored["finished"])
+    finished.setdefault("env_steps", stored["points"][-1]["steps"] if stored["points"] else None)
+    finished.setdefault("count_cards", stored["count_cards"])
+    finished["origin"] = dict(finished.get("origin", {}))
+    finished.setdefault("remarks", finished["origin"].pop("doubts", []))
+    return finished
+
+
+def _remarks(points: list[Point]) -> tuple[str, ...]:
+    """Release 0.5.0 let a curve's `about` change. Earlier points then hold earlier values."""
+    earlier = [point for point in points if "about" in point]
+    if not earlier:
+        return ()
+    names = ", ".join(sorted({name for point in earlier for name in point["about"]}))
+    return (f"had another value of {names} up to {earlier[-1]['steps']:,} steps",)
 
 
 def read_curve(path: Path) -> CurveData:
@@ -228,6 +235,8 @@ def read_curve(path: Path) -> CurveData:
             unit=stored.get("unit", ENV_STEPS),
             points=tuple(stored["points"]),
             finished=_finished(stored) if stored.get("finished") else None,
+            remarks=_remarks(stored["points"]),
+            model=stored.get("model"),
         )
     except (ValueError, TypeError) as error:
         raise InputError(f"{path} is damaged: {error}") from None

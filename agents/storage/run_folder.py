@@ -11,7 +11,7 @@ from typing import Any
 
 import filelock
 
-from golf_agents.storage.config import ENV_STEPS, Config, Duration, stored_config
+from golf_agents.storage.config import DECISIONS, ENV_STEPS, Config, Duration, stored_config
 from golf_agents.storage.files import Lock
 from golf_agents.storage.tensor_files import (
     Tensors,
@@ -42,6 +42,15 @@ class History:
     # Each point has steps and seconds. It also has the number of games since the last point, with
     # their win_rate and mean_strokes.
     curve: list[dict[str, float]] = field(default_factory=list)
+
+    @property
+    def unit(self) -> str:
+        """What the steps of the run's curve count."""
+        return DECISIONS if self.env_steps is None else ENV_STEPS
+
+    @property
+    def curve_steps(self) -> int:
+        return self.steps if self.env_steps is None else self.env_steps
 
     def where(self) -> dict[str, float]:
         """Return the first entries of a new point of `curve`."""
@@ -142,8 +151,20 @@ def check_numbers(place: str, entry: Any, *names: str) -> None:
             raise InputError(f"{place} has no number for {name!r}")
 
 
+def _as_point(stored: dict[str, Any]) -> dict[str, Any]:
+    """Give a point of a run's history the form that it has in a curve."""
+    figures = {name: value for name, value in stored.items() if name != "env_steps"}
+    decisions = stored["steps"]
+    steps = stored.get("env_steps", decisions)
+    return figures | {"steps": steps, "extra": {"decisions": decisions}}
+
+
 def read_metadata(weights: Path) -> dict[str, Any]:
-    """Read the JSON beside a weights file, with its config checked and as a `Config`."""
+    """Read the JSON beside a weights file, in one form whichever release wrote it.
+
+    Its config is a `Config`, and its points are a curve's, with steps in its `unit`. `held_out` has
+    the judged points of a run from 0.4.0 or earlier. A later run has those in its `curve.json`.
+    """
     path = weights.with_suffix(".json")
     stored = read_document(path, "learner", "config", "curve", "budget", "versions", newest=FORMAT)
     metadata: dict[str, Any] = {"held_out": []} | stored
@@ -155,6 +176,9 @@ def read_metadata(weights: Path) -> dict[str, Any]:
         for point in (*metadata["curve"], *metadata["held_out"]):
             check_numbers("a point of its curve", point, "steps", "win_rate", "mean_strokes")
         return metadata | {
+            "unit": DECISIONS if metadata.get("env_steps") is None else ENV_STEPS,
+            "curve": list(map(_as_point, metadata["curve"])),
+            "held_out": list(map(_as_point, metadata["held_out"])),
             "config": stored_config(metadata),
             "budget": budget,
             "versions": {**metadata["versions"]},

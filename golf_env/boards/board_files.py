@@ -104,16 +104,11 @@ def _parse_text(text: str, size: Size) -> Board:
     headers = _read_headers(lines)
     columns = _read_columns(lines[len(title) :], size)
     waste = headers["Foundations"]
-    if "Talon" not in headers:
-        # PySolFC leaves out an empty talon. But if no card has been played, or the title holds a
-        # stray card, it is more likely that the line was lost.
-        title_words = [word for line in title for word in re.findall(r"\w+", line.text)]
-        has_stray_card = any(map(_is_card, title_words))
-        if has_stray_card or sum(len(column.words) for column in columns) >= size.cards:
-            raise InputError(
-                "the board has no 'Talon:' line; if the stock is empty, add one with no cards"
-            )
-    stock = headers.get("Talon", _Pile(waste.place, []))
+    if "Talon" not in headers:  # PySolFC leaves out an empty talon, but the line may also be lost.
+        raise InputError(
+            "the board has no 'Talon:' line; if the stock is empty, add one with no cards"
+        )
+    stock = headers["Talon"]
     if waste.words == ["-"]:
         waste = _Pile(stock.place, stock.words[:1])
         stock = _Pile(stock.place, stock.words[1:])
@@ -184,11 +179,7 @@ def _parse_json(text: str, size: Size) -> Board:
         raise InputError("the JSON is nested too deeply to be a board") from None
 
     if isinstance(document, dict) and document.keys() == {"tableau piles", "hole"}:
-        piles = document["tableau piles"]
-        if isinstance(piles, list):
-            strokes = sum(len(column) for column in piles if isinstance(column, list))
-            if strokes < size.cards:
-                document["stock"] = []
+        raise InputError('the JSON needs "stock"; if the stock is empty, add "stock": []')
     for key, kind in (("tableau piles", list), ("stock", list), ("hole", str)):
         if not isinstance(document, dict) or not isinstance(document.get(key), kind):
             wanted = "a list" if kind is list else "a card"

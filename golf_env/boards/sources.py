@@ -116,8 +116,10 @@ def deal_ranges(
     text: str, what: str = "deal", first: int = 1, limit: float = MAX_DEALS
 ) -> list[range]:
     """Read `7`, `1-500` or `1-10,20`."""
-    advice = "write a number without commas, and put a space after a comma that separates two"
     if re.search(r"\d,0\d\d(?!\d)", text) or _WITH_THOUSANDS.fullmatch(text.strip()):
+        advice = f"write {text.replace(',', ''):.80}"
+        if not re.search(r",0", text):
+            advice += f', or for separate {what}s "{text.replace(",", ", "):.80}", with the quotes'
         raise InputError(f"{text!r:.80} is ambiguous, since commas separate {what}s: {advice}")
     ranges = []
     for part in text.split(","):

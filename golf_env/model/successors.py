@@ -30,7 +30,7 @@ class Successors(NamedTuple):
 def successors(
     obs: Mapping[str, Any],
     actions: Any,
-    reward: str = "strokes",
+    reward: str | None = None,
     *,
     env: Any = None,
     rules: str | None = None,
@@ -40,11 +40,14 @@ def successors(
     """Return every way in which each action can turn out, for one observation or a batch.
 
     Playing a card has one successor. A draw has one for each rank in the stock, so it needs
-    `unseen`. One action may stand for a whole batch. An illegal action is refused.
+    `unseen`. One action may stand for a whole batch. An illegal action is refused. The rewards are
+    those of `env`, unless `reward` names another. With neither, they are those of "strokes".
 
         out = golf_env.successors(obs, 7, env=env)
         chance_of_ending = out.probability @ out.terminated
     """
+    if reward is None:
+        reward = stated(env, reward=None).get("reward", "strokes")
     check_choice("reward", reward, ENV_REWARDS)
     game = stated(env, rules=rules, forced_play=forced_play, size=size)
     seen, variant, batch = checked_observations(obs, game)

@@ -32,9 +32,10 @@ _NOTICE = (
 )
 
 
-def _digest_sources() -> str:
+def digest_sources(sources: dict[str, list[str]]) -> str:
+    """Take patterns of files for each package. The digest also covers Python and numba."""
     digest = hashlib.sha256(f"{sys.version} {numba.__version__}".encode())
-    for package, patterns in SOURCES.items():
+    for package, patterns in sources.items():
         spec = find_spec(package)
         if not (spec and spec.origin):
             continue
@@ -45,7 +46,7 @@ def _digest_sources() -> str:
     return digest.hexdigest()[:16]
 
 
-_DIGEST = _digest_sources()
+_DIGEST = digest_sources(SOURCES)
 
 
 class _Cache(caching.NullCache):

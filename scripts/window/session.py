@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from golf_agents import load, winnable_deals
+from golf_agents import Agent, load, winnable_deals
 from golf_agents.players.baselines import GreedyAgent
 from golf_agents.players.loading.meanings import BUILT_IN, NAMES
 from golf_agents.players.playing import warm_up
@@ -150,8 +150,7 @@ class Session:
                 game.aids.add(REPEAT)
 
         if isinstance(match, Race) and not match.rival_is_done:
-            make_agent = partial(load, match.opponent, **game.deal.variant.as_keywords())
-            match.let_play(make_agent, game.deal)
+            match.let_play(partial(_load_opponent, match.opponent, game.deal.variant), game.deal)
         self._changed()
         self.message = f"Welcome back. Your {self.kind} goes on where you left it."
 
@@ -186,8 +185,7 @@ class Session:
     def race(self, opponent: str, deal: Deal) -> None:
         race = Race(opponent)
         if opponent != PERSON:
-            name = BUILT_IN + opponent if opponent in NAMES else opponent
-            agent = load(name, **deal.variant.as_keywords())
+            agent = _load_opponent(opponent, deal.variant)
             race.let_play(lambda: agent, deal)
         self.start(deal, race, "Player 1" if opponent == PERSON else "You")
 
@@ -305,3 +303,8 @@ class Session:
             self.notices.append(f"The race is off: {error}")
             self.match = None
             self.save()
+
+
+def _load_opponent(opponent: str, variant: Variant) -> Agent:
+    """A built-in agent's name means that agent, whatever files the working folder has."""
+    return load(BUILT_IN + opponent if opponent in NAMES else opponent, **variant.as_keywords())

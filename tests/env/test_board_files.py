@@ -3,7 +3,7 @@ import json
 import re
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from plain_golf import PlainGolf, board_text, boards, reference
 
@@ -112,10 +112,9 @@ def test_a_garbled_file_reads_or_gets_an_input_error(data, place, cut, noise):
 )
 def test_a_game_under_way_reads_as_pysolfc_and_kpat_write_it(text, newline, extra):
     game = PlainGolf(text)
-    assume(game.stock or game.strokes() < 35)
     talon, waste = "Talon: " + " ".join(game.stock), f"Foundations: {game.waste}"
     columns = [" ".join(column) for column in game.columns]
-    for headers in ([talon, waste] if game.stock else [waste], [waste, talon]):
+    for headers in ([talon, waste], [waste, talon]):
         assert parse_board(newline.join([*headers, *columns, extra]), FULL) == parse_board(
             text, FULL
         )
@@ -186,3 +185,20 @@ def test_boards_are_written_for_black_hole_solver_and_keep_their_first_form_as_a
     board = parse_board(first_form, FULL)
     assert board.to_text() == "Talon: \nFoundations: 5H\n\n6S\n\n5C 4D\n8S\n\n\n"
     assert board.key_text() == first_form
+
+
+@pytest.mark.parametrize(
+    ("text", "advice", "mended"),
+    [
+        ("Foundations: 5H\n6S\n\n\n\n\n\n\n", "add one with no cards", "Talon:\n{}".format),
+        (
+            '{"tableau piles": [["6S"], [], [], [], [], [], []], "hole": "5H"}',
+            'add "stock": ',
+            lambda text: text.replace("{", '{"stock": [], '),
+        ),
+    ],
+)
+def test_a_game_under_way_that_has_lost_its_stock_is_refused_with_advice(text, advice, mended):
+    with pytest.raises(ValueError, match=advice):
+        parse_board(text, FULL)
+    assert parse_board(mended(text), FULL).stock == ()

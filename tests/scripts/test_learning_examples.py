@@ -77,6 +77,14 @@ def test_a_single_file_learner_beats_greedy_and_draws_its_curve(
     assert Path("run/curve.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize(("name", "steps"), [("ppo", 200_000), ("dqn", 100_000), ("td", 40_000)])
+def test_a_single_file_learner_learns_with_its_own_default_settings(name, steps, asked):
+    example = runpy.run_path(str(ROOT / f"docs/examples/single_file_{name}.py"))
+    curve = example["train"](example["Config"](steps=steps, points=1), "run")
+    (result,) = golf_agents.benchmark(curve, deals=range(1, 501), baseline="greedy")
+    assert result.win_rate_vs_baseline_interval[0] > 0
+
+
 @pytest.mark.parametrize("name", ["ppo", "dqn"])
 def test_two_settings_of_a_single_file_learner_get_two_folders(name, monkeypatch, asked):
     monkeypatch.setattr(golf_agents, "plot_curves", Mock())

@@ -20,7 +20,7 @@ from golf_agents.evaluation.games import Games, checked_deals
 from golf_agents.evaluation.played import SKILL_SUMS, Played, Setup
 from golf_agents.players.origin import Origin
 from golf_agents.players.playing import OUTCOME
-from golf_agents.storage.curve_about import seed_of
+from golf_agents.storage.curve_about import seed_of, settings_of
 from golf_agents.storage.curve_file import CurveData
 from golf_agents.storage.starts import stored_starts
 from golf_env.boards.sources import looks_like_deals
@@ -39,6 +39,7 @@ def as_stored(
         "env_steps": env_steps,
         "origin": played.origin.as_stored(),
         "takes_seed": is_seeded,
+        "remarks": [],
         "count_cards": played.count_cards,
         "prompt_version": played.prompt_version,
         "version": golf_env.__version__,
@@ -113,7 +114,7 @@ def stored_origin(curve: CurveData) -> Origin:
         return replace(
             origin,
             seed=seed_of(curve) if origin.seed is None else origin.seed,
-            doubts=(*origin.doubts, *curve.changes),
+            settings=settings_of(curve),
             curve=curve,
             track=curve.track,
             env_steps=finished["env_steps"],
@@ -140,6 +141,7 @@ def stored_games(curve: CurveData, setup: Setup) -> Played:
             count_cards=finished["count_cards"],
             prompt_version=finished["prompt_version"],
             is_part=len(setup.games) < len(own),
+            remarks=(*finished["remarks"], *curve.remarks),
             skill_sums=sums,
         )
 

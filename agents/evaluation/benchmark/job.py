@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,6 @@ from golf_agents.storage.results_file import CachedResults, ResultsFile, digest
 from golf_env.cards import Size
 from golf_env.errors import InputError, check_whole
 from golf_env.system.memory import check_memory
-from golf_env.variant import Variant
 
 _MAX_GAMES = 100_000_000  # of all agents together
 _MAX_SHUFFLES = 100_000
@@ -36,14 +35,23 @@ _BYTES_A_GAME = 16  # for each agent's outcomes
 _BYTES_A_DEAL = 48  # for scoring one agent
 
 
-@dataclass(frozen=True)
-class Standings:
-    results: list[Result]
-    variant: Variant
-    games: Games
-    optimum: Optimum | None
-    count_cards: bool
-    baseline: Result
+class Standings(list[Result]):
+    """A benchmark's results, with what its tables and figures say of them all."""
+
+    def __init__(
+        self, results: list[Result], baseline: Result, setup: Setup, optimum: Optimum | None
+    ) -> None:
+        super().__init__(results)
+        self.baseline = baseline
+        self.variant = setup.settings.variant
+        self.count_cards = setup.settings.count_cards
+        self.games = setup.games
+        self.optimum = optimum
+        self._own_results = tuple(results)
+
+    def is_one_benchmark(self) -> bool:
+        """The list may have been sorted, cut or added to."""
+        return bool(self) and set(map(id, self)) <= set(map(id, self._own_results))
 
 
 def plan_games(
@@ -76,7 +84,9 @@ def run_benchmark(
     optimum: Optimum | None,
     workers: Workers,
     progress: OnStage,
-) -> Standings:
+) -> tuple[list[Result], Result]:
+    """Return the result of each entry, and the baseline's."""
+
     def rows_of(some: list[Entry], setup: Setup) -> list[Row]:
         return as_rows(some, setup, play(recipes_of(some), setup, workers, file, progress))
 
@@ -97,10 +107,7 @@ def run_benchmark(
     if isinstance(file, CachedResults) and file.is_usable:
         with contextlib.suppress(OSError):
             file.path.unlink()
-    settings = setup.settings
-    return Standings(
-        results, settings.variant, setup.games, optimum, settings.count_cards, of_baseline
-    )
+    return results, of_baseline
 
 
 def check_benchmark(entries: list[Entry], baseline: Entry, setup: Setup) -> None:

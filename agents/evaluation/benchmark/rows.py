@@ -10,10 +10,11 @@ import numpy as np
 from golf_agents.evaluation.played import Played, Setup, counted_figures
 from golf_agents.players.origin import Origin
 from golf_agents.storage.curve_about import differences, shared_seeds
-from golf_agents.storage.curve_file import SAME_LENGTH, TRACKS, CurveData
+from golf_agents.storage.curve_file import TRACKS
 from golf_env.errors import InputError
 
 _TOO_GOOD = "beats perfect play, so it has probably seen these stocks"
+_ONE_BUDGET = 2  # Runs that had the same time may differ in their steps by up to this factor.
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +85,10 @@ def check_group(name: str, names: list[str], origins: Sequence[Origin]) -> None:
 
     steps = [origin.env_steps for origin in origins if origin.env_steps is not None]
     has_one_budget = all(origin.budget and origin.budget == origins[0].budget for origin in origins)
-    if steps and not has_one_budget and max(steps) > SAME_LENGTH * min(steps):
+    if steps and not has_one_budget and max(steps) > _ONE_BUDGET * min(steps):
         raise InputError(
             f"the group {name} has runs of {min(steps):,} and of {max(steps):,} env steps; "
-            "give each budget a group of its own"
+            "give each budget a group of its own, and a single run on its own"
         )
 
 
@@ -131,5 +132,4 @@ def _as_a_sample(runs: Sequence[Played]) -> list[str]:
             found.append(
                 f"has {alike} runs that played every game alike, so its intervals may be too narrow"
             )
-    curves = [run.origin.curve for run in runs if isinstance(run.origin.curve, CurveData)]
-    return found + differences(curves)
+    return found + differences([run.origin.settings for run in runs])

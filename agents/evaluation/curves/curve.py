@@ -40,7 +40,7 @@ from golf_agents.storage.starts import stored_starts
 from golf_env.boards.sources import deals_apart, start_name
 from golf_env.cards import FULL
 from golf_env.errors import InputError, check_flag, check_whole, require_extra
-from golf_env.settings import Settings, stated
+from golf_env.settings import Settings, starts_of, stated
 from golf_env.variant import Variant
 
 
@@ -96,7 +96,7 @@ class Curve(CurveData):
         listed = stored_starts(checked, variant.shape)
         new = CurveData(Settings(variant, count_cards=count_cards), listed, track, as_json(about))
         self._take(stored.continued_by(new, f"{folder}/{CURVE}") if stored else new, folder)
-        self._game = game
+        self._game = game | {"starts": starts_of(env)}
         self._has_default_deals = deals is None and not stored
 
     def _open(self, folder: str | os.PathLike[str] | None) -> CurveData | None:
@@ -138,6 +138,21 @@ class Curve(CurveData):
         raise InputError(
             f"{path} holds no curve: it has no {CURVE}, and is not a run of golf train"
         )
+
+    def begin_model(self, model: str, has_trained: bool) -> None:
+        """Let the points that follow be those of the model with this id.
+
+        The points of another model are set aside. If the curve does not name its model, they are
+        taken to be another model's only if this model is untrained.
+        """
+        is_others = self.model != model if self.model else not has_trained
+        if is_others and (self.points or self.finished):
+            where_kept = self._set_aside("earlier")
+            warn(f"the curve was another model's, and begins again{where_kept}", stacklevel=2)
+            self.points = ()
+            self.remarks = ()
+            self.finished = None
+        self.model = model
 
     def add(self, env_steps: int, agent: Any, extra: Mapping[str, Any] | None = None) -> Result:
         """Judge an agent, store the point, and return its `Result`.

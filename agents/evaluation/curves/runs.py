@@ -8,7 +8,7 @@ import numpy as np
 
 from golf_agents.evaluation.estimates.all_deals import optimum_of
 from golf_agents.players.origin import Origin
-from golf_agents.storage.config import DECISIONS, ENV_STEPS, Config
+from golf_agents.storage.config import Config
 from golf_agents.storage.curve_file import CurveData, Point, read_curve
 from golf_agents.storage.run_folder import CURVE, WEIGHTS, History, Run, read_metadata
 from golf_agents.storage.starts import start_names
@@ -19,15 +19,14 @@ from golf_env.settings import Settings
 def read_run_curve(weights: Path) -> CurveData:
     """A run that was never judged has only its training games, in which it also explored."""
     run = read_metadata(weights)
-    curve = _judged(weights, run["config"], counts_env_steps=run.get("env_steps") is not None)
+    curve = _judged(weights, run["config"], run["unit"])
     curve.about |= {"versions": run["versions"]}
     if curve.points:
         return curve
     optimum = optimum_of(curve.variant)
     percent = 100 / optimum.value if optimum else np.nan
     points = tuple(
-        _as_point(each) | {"percent_of_optimal": percent * each["win_rate"]}
-        for each in run["curve"]
+        each | {"percent_of_optimal": percent * each["win_rate"]} for each in run["curve"]
     )
     return replace(curve, deals=(), points=points)
 
@@ -37,8 +36,7 @@ def curve_so_far(run: Run, history: History) -> CurveData:
 
     A killed run may have made later points, and will now make them again.
     """
-    counts_env_steps = history.env_steps is not None
-    curve = _judged(run.folder / WEIGHTS, run.config, counts_env_steps)
+    curve = _judged(run.folder / WEIGHTS, run.config, history.unit)
     points = tuple(each for each in curve.points if decisions_at(each) <= history.steps)
     return replace(curve, points=points)
 
@@ -51,7 +49,7 @@ def origin_in_training(config: Config) -> Origin:
     return Origin(frozenset([config.variant]), start_names(getattr(config, "starts", ())))
 
 
-def _judged(weights: Path, config: Config, counts_env_steps: bool) -> CurveData:
+def _judged(weights: Path, config: Config, unit: str) -> CurveData:
     """A new run is judged on deals that are not among its starts. An older run keeps its deals."""
     origin = origin_in_training(config)
     deals = range(1, config.eval_deals + 1)
@@ -61,16 +59,14 @@ def _judged(weights: Path, config: Config, counts_env_steps: bool) -> CurveData:
         listed = stored.deals
         points = stored.points
     elif held_out := _held_out(weights):
-        # Up to version 0.4.0, no warnings were stored.
-        doubts = {"warnings": list(origin.warnings(config.variant, deals))}
+        warnings = list(origin.warnings(config.variant, deals))
         listed = (start_name(deals),)
-        points = tuple(_as_point(each) | doubts for each in held_out)
+        points = tuple(each | {"warnings": warnings} for each in held_out)
     else:
         untrained = deals_apart(origin.starts, max(len(deals), 1), config.variant.shape)
         listed = (start_name(untrained),)
 
     settings = Settings(config.variant, count_cards=getattr(config, "count_cards", True))
-    unit = ENV_STEPS if counts_env_steps else DECISIONS
     return CurveData(settings, listed, config.track, {"config": asdict(config)}, unit, points)
 
 
@@ -79,12 +75,3 @@ def _held_out(weights: Path) -> list[dict[str, Any]]:
     if not weights.with_suffix(".json").exists():
         return []
     return read_metadata(weights)["held_out"]
-
-
-def _as_point(stored: dict[str, Any]) -> Point:
-    figures = {name: value for name, value in stored.items() if name != "env_steps"}
-    decisions = stored["steps"]
-    return figures | {
-        "steps": stored.get("env_steps", decisions),
-        "extra": {"decisions": decisions},
-    }

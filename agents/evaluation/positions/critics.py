@@ -73,17 +73,6 @@ def checked_values(
     return values, warnings
 
 
-def are_win_chances(values: np.ndarray, labelled: Labelled) -> bool:
-    """Whether the values predict the win chances better than any constant.
-
-    The returns of other rewards lie far from the win chances.
-    """
-    exact = labelled.values
-    if values.shape[1] <= 1:
-        exact = np.nanmax(exact, axis=1, keepdims=True)
-    return bool(np.nanmean((values - exact) ** 2) < np.nanvar(exact))
-
-
 def exact_values(
     labelled: Labelled, objective: str, size: Size, workers: Workers, progress: OnProgress
 ) -> np.ndarray:

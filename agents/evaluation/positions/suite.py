@@ -11,7 +11,6 @@ import golf_env
 from golf_agents.evaluation.play import play
 from golf_agents.evaluation.played import Setup
 from golf_agents.evaluation.positions.critics import (
-    are_win_chances,
     checked_values,
     exact_values,
     value_figures,
@@ -165,26 +164,16 @@ class Positions:
             _labelled=self._labelled,
         )
 
-    def score_values(
-        self, values: Any, objective: str | None = None, *, jobs: int = 1
-    ) -> ValueScore:
+    def score_values(self, values: Any, objective: str, *, jobs: int = 1) -> ValueScore:
         """Give a critic's error. `values` is (n, 8), where only the legal actions count, or (n,).
 
-        `objective` says what the values are, as for `action_values`. Any objective but "win" is
-        solved on first use. `objective` may be left out only for win chances that are better than
-        any constant.
+        `objective` names the reward that the critic learned, as for `action_values`. Any objective
+        but "win" is solved on first use.
         """
-        is_stated = objective is not None
-        if objective is None:
-            objective = "win"
         check_choice("objective", objective, SCORES)
         labelled = self._labelled
         size = self._variant.shape
         given, warnings = checked_values(values, labelled, objective, size)
-        if not (is_stated or are_win_chances(given, labelled)):
-            raise InputError(
-                f"give the reward that the critic learned as the objective: {', '.join(SCORES)}"
-            )
         announce("the critic", warnings)
 
         with open_workers(jobs) as workers, progress_bar("solving", LIBRARY_DELAY) as update:

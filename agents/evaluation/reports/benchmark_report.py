@@ -32,9 +32,9 @@ def _duel(own: np.ndarray, other: np.ndarray) -> tuple[float, float]:
 
 def _head_to_head(standings: Standings) -> list[tuple[str, list[tuple[float, float] | None]]]:
     games = len(standings.games)
-    strokes = [result.outcomes["strokes"].reshape(-1, games) for result in standings.results]
+    strokes = [result.outcomes["strokes"].reshape(-1, games) for result in standings]
     rows = []
-    for result, own in zip(standings.results, strokes, strict=True):
+    for result, own in zip(standings, strokes, strict=True):
         duels = [None if other is own else _duel(own, other) for other in strokes]
         rows.append((printable(result.agent), duels))
     return rows

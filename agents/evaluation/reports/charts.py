@@ -101,10 +101,10 @@ def _bars(axes: Axes, rungs: list[Rung], colours: list[str], figure: str, scale:
 @styled
 def ladder(standings: Standings, title: str | None = None) -> Chart:
     """A bar for each agent or group, with a dot for each of a group's runs."""
-    results = sorted(standings.results, key=lambda result: (result.win_rate, -result.mean_strokes))
+    results = sorted(standings, key=lambda result: (result.win_rate, -result.mean_strokes))
     rungs = list(map(_rung, results))
     colours = [GREEN] * len(rungs)
-    notes = budget_notes(standings.results) + footnotes(standings.results)
+    notes = budget_notes(standings) + footnotes(standings)
     if perfect := _perfect_play(standings):
         if rungs[-1].win_rate.value > perfect.win_rate.value:
             notes.append(_LUCKY)
@@ -126,7 +126,7 @@ def ladder(standings: Standings, title: str | None = None) -> Chart:
 
 @styled
 def histograms(standings: Standings) -> Chart:
-    results = standings.results
+    results = standings
     cards = standings.games.size.cards
     across = min(3, len(results))
     down = math.ceil(len(results) / across)
@@ -152,7 +152,7 @@ def _read_curves(runs: Sequence[Result]) -> list[CurveData]:
 
 def learning_curves(standings: Standings) -> Chart | None:
     """A curve for each agent or group that has one, and the other agents as levels."""
-    everyone = [(result.agent, result.runs or [result]) for result in standings.results]
+    everyone = [(result.agent, result.runs or [result]) for result in standings]
     read = [_read_curves(runs) for _, runs in everyone]
     variants = [curve.variant for curves in read for curve in curves]
     shown = standings.variant if standings.variant in variants else next(iter(variants), None)
@@ -172,5 +172,5 @@ def learning_curves(standings: Standings) -> Chart | None:
 
     panel = Panel(shown, groups, levels if shown == standings.variant else {})
     figure = draw_curves([panel, panel._replace(figure="mean_strokes")])
-    figure.add_footnotes(footnotes(standings.results))
+    figure.add_footnotes(footnotes(standings))
     return figure

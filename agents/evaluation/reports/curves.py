@@ -17,10 +17,10 @@ from golf_agents.evaluation.estimates.intervals import Estimate
 from golf_agents.evaluation.games import CURVE_DEALS
 from golf_agents.evaluation.reports.curve_styles import LEVEL_DASHES, own_style, reference_style
 from golf_agents.evaluation.reports.figure import GOLD, GREY, Chart, plain, short_name, styled
-from golf_agents.evaluation.reports.terms import budget_note, keeps_budget, other_deals
+from golf_agents.evaluation.reports.terms import budget_note, other_deals
 from golf_agents.players.origin import announce
-from golf_agents.storage.config import DECISIONS, ENV_STEPS
-from golf_agents.storage.curve_about import differences, seed_of, shared_seeds
+from golf_agents.storage.config import ENV_STEPS
+from golf_agents.storage.curve_about import differences, seed_of, settings_of, shared_seeds
 from golf_agents.storage.curve_file import SAME_LENGTH, TRACKS, CurveData
 from golf_env.errors import InputError, printable
 from golf_env.variant import Variant
@@ -61,7 +61,10 @@ def _why_not_seeds(curves: Sequence[CurveData]) -> list[str]:
     distinct = {repr((curve.about, curve.points, curve.finished)) for curve in curves}
     if len(distinct) < len(curves):
         return ["has curves that are copies of each other"]
-    return [*shared_seeds([seed_of(curve) for curve in curves]), *differences(curves)]
+    return [
+        *shared_seeds([seed_of(curve) for curve in curves]),
+        *differences(list(map(settings_of, curves))),
+    ]
 
 
 def _warnings(curves: Sequence[CurveData]) -> list[str]:
@@ -76,8 +79,8 @@ def _label(name: str, curves: Sequence[CurveData]) -> str:
     for track in TRACKS:
         if any(curve.track == track for curve in curves):
             remarks.append(f"{track} track")
-    if curves[0].unit == DECISIONS:
-        remarks.append("counting decisions")
+    if curves[0].unit != ENV_STEPS:
+        remarks.append(f"counting {curves[0].unit}")
     if not curves[0].deals:
         remarks.append("training games")
 
@@ -120,8 +123,9 @@ def _notes(name: str, curves: Sequence[CurveData]) -> Iterator[str]:
     deals = other_deals(first.deals_label, CURVE_DEALS) if first.deals else None
     if deals:
         yield f"{name} was judged on {deals}."
-    if first.unit == ENV_STEPS and not keeps_budget(min(ends), first.variant.size):
-        yield budget_note(name, min(ends), first.variant.size)
+    of_budget = budget_note(name, [min(ends)], first.variant.size)
+    if of_budget and first.unit == ENV_STEPS:
+        yield of_budget
 
 
 def _draw_panel(axes: Axes, panel: Panel, own_names: list[str]) -> None:
@@ -155,7 +159,7 @@ def _draw_panel(axes: Axes, panel: Panel, own_names: list[str]) -> None:
 
 
 def _set_axes(axes: Axes, figure: str, curves: list[CurveData]) -> None:
-    unit = ENV_STEPS if any(curve.unit == ENV_STEPS for curve in curves) else DECISIONS
+    unit = ENV_STEPS if any(curve.unit == ENV_STEPS for curve in curves) else curves[0].unit
     ends = [curve.steps[-1] for curve in curves]
     axes.set(xlabel=unit.capitalize(), ylabel=plain(_LABELS[figure]), ylim=(0, None))
     if figure == "percent_of_optimal":  # so that the panels have one scale

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from golf_agents.evaluation.games import deals_name
 from golf_agents.evaluation.reports.tables import footnotes, marked
-from golf_agents.evaluation.reports.terms import budget_notes, training_note
+from golf_agents.evaluation.reports.terms import OF_GROUPS, budget_notes, training_note
 from golf_agents.evaluation.reports.text import table_text, wrapped
 from golf_agents.evaluation.skills.scores import SKILLS, Skills, in_words
 from golf_env.errors import printable
@@ -107,9 +107,7 @@ def notes(rows: Sequence[Skills]) -> Iterator[str]:
     yield from (training_note(row) for row in rows if row.track or row.env_steps)
     yield from budget_notes(rows)
     if any(row.runs for row in rows):
-        yield (
-            "A group's intervals count its runs and the deals; a single run's count only the deals."
-        )
+        yield OF_GROUPS
     yield from footnotes(rows)
 
 

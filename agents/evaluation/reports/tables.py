@@ -12,7 +12,7 @@ from golf_agents.evaluation.benchmark.scoring import Interval, Result, activity
 from golf_agents.evaluation.estimates.all_deals import MIN_FAIR_DEALS, optimum_of
 from golf_agents.evaluation.estimates.intervals import mean_interval
 from golf_agents.evaluation.games import Games
-from golf_agents.evaluation.reports.terms import budget_notes, training_note
+from golf_agents.evaluation.reports.terms import OF_GROUPS, budget_notes, training_note
 from golf_agents.evaluation.reports.text import as_cell, table_text, wrapped
 from golf_agents.storage.files import exporting
 from golf_env.boards.board import Board
@@ -125,8 +125,8 @@ def _columns(vs_optimal: bool) -> list[list[Column]]:
 
 def _everyone(standings: Standings) -> list[Result]:
     baseline = standings.baseline
-    has_row = any(each is baseline for each in standings.results)
-    return standings.results if has_row else [*standings.results, baseline]
+    has_row = any(each is baseline for each in standings)
+    return standings if has_row else [*standings, baseline]
 
 
 def _rows(standings: Standings, with_runs: bool) -> Iterator[tuple[str, Result, bool]]:
@@ -135,7 +135,7 @@ def _rows(standings: Standings, with_runs: bool) -> Iterator[tuple[str, Result, 
         yield marked(name, result), result, False
         if result is not standings.baseline:
             yield printable(f"  vs {result.baseline}"), result, True
-        if with_runs and place < len(standings.results):
+        if with_runs and place < len(standings):
             yield from ((marked(f"  - {run.agent}", run), run, False) for run in result.runs)
 
 
@@ -171,7 +171,7 @@ def as_text(standings: Standings) -> str:
 
 def each_run(standings: Standings) -> Iterator[tuple[Result, Result]]:
     """Yield a pair for each agent that played: its group (or else the agent), and the agent."""
-    return ((result, run) for result in standings.results for run in result.runs or [result])
+    return ((result, run) for result in standings for run in result.runs or [result])
 
 
 def checksums(standings: Standings) -> list[list[str]]:
@@ -179,7 +179,7 @@ def checksums(standings: Standings) -> list[list[str]]:
 
 
 def notes(standings: Standings) -> Iterator[str]:
-    first = standings.results[0]
+    first = standings[0]
     optimum = standings.optimum
     for result in _everyone(standings):
         if result.track or result.env_steps:
@@ -202,10 +202,8 @@ def notes(standings: Standings) -> Iterator[str]:
         yield f"The percent of optimal needs --vs-optimal{deals}."
 
     if any(result.runs for result in _everyone(standings)):
-        yield (
-            "A group's intervals count its runs and the deals; a single run's count only the deals."
-        )
-    yield from footnotes(standings.results)
+        yield OF_GROUPS
+    yield from footnotes(standings)
 
 
 def _game_rows(games: Games, outcomes: np.ndarray) -> Iterator[list[object]]:
@@ -223,7 +221,7 @@ def _game_rows(games: Games, outcomes: np.ndarray) -> Iterator[list[object]]:
 
 def write_csv(standings: Standings, path: Path) -> None:
     """The last column, `group`, is there only if the benchmark has groups."""
-    has_groups = any(result.runs for result in standings.results)
+    has_groups = any(result.runs for result in standings)
     headings = ["agent", "deal", "shuffle", "won", "strokes", "activity", "draws", "illegal_moves"]
     if has_groups:
         headings.append("group")

@@ -1,6 +1,6 @@
 """Sentences that say what figures were measured on, and where that departs from the protocol."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from golf_agents.data import BUDGETS
@@ -9,35 +9,49 @@ from golf_env.boards.sources import deal_ranges, start_name
 from golf_env.errors import printable
 
 _TUNING_DEALS = range(1_000_001, 2_000_001)
+OF_GROUPS = "A group's intervals count its runs and the deals; a single run's count only the deals."
+
+
+def steps_of_runs(judged: Any) -> list[int]:
+    """Return the fewest and the most env steps of a `Result` or `Skills`, if they are known.
+
+    If its runs are about equally long, return only the most.
+    """
+    if judged.env_steps is None:
+        return []
+    fewest = min(run.env_steps for run in judged.runs or [judged])
+    is_uneven = judged.env_steps > SAME_LENGTH * fewest
+    return [fewest, judged.env_steps] if is_uneven else [judged.env_steps]
+
+
+def _in_words(steps: Sequence[int]) -> str:
+    return " to ".join(f"{each:,}" for each in steps) or "an unknown number of"
 
 
 def training_note(judged: Any) -> str:
     """`judged` is a `Result` or `Skills`."""
-    steps = f" for {judged.env_steps:,} env steps" if judged.env_steps else ""
+    steps = f" for {_in_words(steps_of_runs(judged))} env steps" if judged.env_steps else ""
     track = f" on the {judged.track} track" if judged.track else ", on a track that is not stated"
     seen = "with" if judged.count_cards else "without"
     return printable(f"{judged.agent} trained{steps}{track}, {seen} unseen.")
 
 
-def keeps_budget(env_steps: int | None, size: str) -> bool:
-    return BUDGETS[size] / SAME_LENGTH <= (env_steps or 0) <= BUDGETS[size] * SAME_LENGTH
-
-
-def budget_note(name: str, env_steps: int | None, size: str) -> str:
-    steps = "an unknown number of" if env_steps is None else f"{env_steps:,}"
+def budget_note(name: str, steps: Sequence[int], size: str) -> str | None:
+    """Return a note, unless the steps are known and are all the protocol's budget."""
+    budget = BUDGETS[size]
+    if steps and all(budget / SAME_LENGTH <= each <= budget * SAME_LENGTH for each in steps):
+        return None
     return printable(
-        f"{name} had {steps} env steps on the {size} size, "
-        f"where the protocol's budget is {BUDGETS[size]:,}."
+        f"{name} had {_in_words(steps)} env steps on the {size} size, "
+        f"where the protocol's budget is {budget:,}."
     )
 
 
-def budget_notes(judged: Iterable[Any]) -> list[str]:
-    """A note for each `Result` or `Skills` that is known to have trained for another budget."""
-    return [
-        budget_note(each.agent, each.env_steps, each.size)
-        for each in judged
-        if each.env_steps is not None and not keeps_budget(each.env_steps, each.size)
-    ]
+def budget_notes(judged: Iterable[Any], if_unknown: bool = False) -> list[str]:
+    """Return a note for each `Result` or `Skills` that did not train for the protocol's budget."""
+    known = (each for each in judged if if_unknown or each.env_steps is not None)
+    notes = (budget_note(each.agent, steps_of_runs(each), each.size) for each in known)
+    return [note for note in notes if note]
 
 
 def other_deals(deal_range: str | None, protocols: range) -> str | None:

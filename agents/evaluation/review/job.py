@@ -7,7 +7,7 @@ from typing import Any
 
 from golf_agents.evaluation.games import Games, checked_deals
 from golf_agents.evaluation.play import play
-from golf_agents.evaluation.played import Played, Setup, counted_figures
+from golf_agents.evaluation.played import Played, Setup, counted_figures, is_default_game
 from golf_agents.evaluation.review.kept_scores import score_blocks
 from golf_agents.evaluation.review.result import Review
 from golf_agents.evaluation.values.blocks import blocks_of
@@ -67,7 +67,12 @@ class ReviewJob:
         self.objective = objective
         settings = Settings(variant, count_cards=game.get("count_cards", True))
         self.setup = Setup(
-            settings, self.games, seed, with_moves=True, has_default_deals=deals is None
+            settings,
+            self.games,
+            seed,
+            with_moves=True,
+            has_default_deals=deals is None,
+            has_default_game=is_default_game(game, variant),
         )
 
     def results_file(self, path: Path | None) -> ResultsFile:

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import golf_env
 from golf_agents.agent import Agent, BatchAgent
 from golf_agents.data import REFERENCES, shipped_weights
 from golf_agents.jobs.schedule import Item, do_job
@@ -16,7 +15,7 @@ from golf_agents.players.baselines import ChainAgent, GreedyAgent, RandomAgent
 from golf_agents.players.expert import DEFAULT_BUDGET, ExpertAgent
 from golf_agents.players.loading.factories import Factory
 from golf_agents.players.loading.meanings import BUILT_IN, Kind, meaning_of, meanings_of
-from golf_agents.players.loading.recipe import GAMES_PER_TASK, Maker, Recipe, Traits, as_agent
+from golf_agents.players.loading.recipe import GAMES_PER_TASK, Recipe, as_agent, traits_of
 from golf_agents.players.optimal import OptimalAgent
 from golf_agents.players.origin import (
     Origin,
@@ -35,7 +34,8 @@ from golf_agents.storage.results_file import digest
 from golf_agents.storage.run_folder import CURVE, WEIGHTS, read_metadata
 from golf_agents.storage.tensor_files import Tensors, read_weights
 from golf_env.errors import InputError, check_choice, check_whole, require_extra
-from golf_env.settings import stated
+from golf_env.settings import starts_of, stated
+from golf_env.system.compiled import digest_sources
 from golf_env.system.memory import free_memory
 from golf_env.variant import Variant
 
@@ -49,6 +49,8 @@ _MAKERS: dict[str, Callable[[Variant], Agent]] = {
 }
 # A layer that each kind of network is sure to have.
 _TELLING_LAYERS = {"columns": "column_in", "mlp": "action_net", "ends": "heads", "expert": "heads"}
+# Another release, or a clone that was edited, may play other games with the same weights.
+_SOURCES = digest_sources({"golf_env": ["**/*.py"], "golf_agents": ["**/*.py"]})
 
 Given = Any  # a name or a path, an object with `act`, a Stable-Baselines3 model, or a `Recipe`
 
@@ -79,11 +81,11 @@ def load(
 
     make_recipe = partial(resolve, seed=seed, budget=budget, is_loaded=True)
     variant, (recipe,) = settle([agent], game, make_recipe)
-    loaded = recipe.maker.agent(seed)
+    loaded = recipe.agent(seed)
     origin = recipe.origin
     announce(recipe.name, origin.warnings(variant))
 
-    factory: Any = recipe.maker.make
+    factory: Any = recipe.make
     is_factory = isinstance(factory, Factory) and not isinstance(loaded, BatchAgent)
     if is_factory and (factory.takes("rules") or factory.takes("size")):
         # Such an agent cannot be made again for another game.
@@ -137,6 +139,11 @@ def named_references(references: Any, taken: Collection[str]) -> dict[str, str]:
     return named
 
 
+def stated_game(env: Any, **keywords: Any) -> dict[str, Any]:
+    """Return what `settle` takes as the game: the stated keywords, and the starts of `env`."""
+    return stated(env, **keywords) | {"starts": starts_of(env)}
+
+
 def settle(
     givens: Sequence[Given], game: dict[str, Any], make: Callable[[Given, Variant], Any]
 ) -> tuple[Variant, list[Any]]:
@@ -145,7 +152,8 @@ def settle(
     The game is the one that is stated, or else the one that the agents bring. Only the full size
     has other rules than the standard, so a size can imply the rule set, and a rule set the size.
     """
-    game = {keyword: value for keyword, value in game.items() if keyword != "count_cards"}
+    starts = frozenset[str]().union(*game.get("starts", ()))
+    game = {keyword: game[keyword] for keyword in Variant().as_keywords() if keyword in game}
     if game.get("rules", "standard") != "standard":
         game.setdefault("size", "full")
     if game.get("size", "full") != "full":
@@ -165,6 +173,10 @@ def settle(
     variant = Variant(**game)
     if variant != first:
         made = [make(given, variant) for given in givens]
+    if starts:
+        made = [
+            each.trained_on(starts, variant) if isinstance(each, Recipe) else each for each in made
+        ]
     return variant, made
 
 
@@ -229,11 +241,11 @@ def resolve(
 
 def _from_live(given: Given, variant: Variant) -> Recipe:
     live = as_agent(given, "the benchmark was given")
-    recipe = Recipe.of(name_of(given), adapted(live, variant), origin_of(live, variant))
-    made_for = live.variant if isinstance(live, BatchAgent) else None
-    if made_for is None or made_for == Variant():
+    recipe = Recipe.of(name_of(given), adapted(live, variant), origin_of(live))
+    if not isinstance(live, BatchAgent):
         return recipe
-    return replace(recipe, brings=frozenset([made_for]))
+    made_for = recipe.brings if live.variant in (None, Variant()) else frozenset([live.variant])
+    return replace(recipe, brings=made_for | live.games_of_its_envs)
 
 
 def _from_built_in(name: str, place: str, variant: Variant, seed: int) -> Recipe:
@@ -241,7 +253,7 @@ def _from_built_in(name: str, place: str, variant: Variant, seed: int) -> Recipe
     origin = Origin(is_whole=True)
     if place == "random":
         recipe = Recipe.of(name, RandomAgent(seed), origin, _identity(place))
-        return replace(recipe, maker=Maker(RandomAgent), is_seeded=True)
+        return replace(recipe, make=RandomAgent, is_seeded=True)
     return Recipe.of(name, _MAKERS[place](variant), origin, _identity(place))
 
 
@@ -251,8 +263,7 @@ def _curve_beside(file: Path) -> Path | None:
 
 
 def _identity(made_of: str) -> str:
-    """Another release may play other games with the same weights."""
-    return f"{made_of} in {golf_env.__version__}"
+    return f"{made_of} in {_SOURCES}"
 
 
 def trained_agent(weights: Tensors, config: Any, variant: Variant, budget: int | None) -> Agent:
@@ -279,33 +290,34 @@ def _from_zip(name: str, archive: Path, variant: Variant) -> Recipe:
 
 def _from_factory(factory: Factory, seed: int, is_loaded: bool) -> Recipe:
     """No other process has the caller's `__main__`, so a factory from there is made here."""
-    maker = Maker(factory)
+    recipe = Recipe(factory.name, factory)
     if is_loaded or factory.place == "__main__":
         factory.import_here()
-        return Recipe(factory.name, maker, **_examined(maker, seed))
+        return replace(recipe, **_examined(recipe, seed))
     process = LocalWorkers(1)
-    (facts,) = do_job([Item(factory.name, partial(_examined, maker, seed), PROCESS_BYTES)], process)
+    examining = Item(factory.name, partial(_examined, recipe, seed), PROCESS_BYTES)
+    (facts,) = do_job([examining], process)
     if free_memory() < 4 * PROCESS_BYTES:  # the process starts again when the agent's turn comes
         process.close()
-    return Recipe(factory.name, maker, **facts, process=process)
+    return replace(recipe, **facts, process=process)
 
 
-def _examined(maker: Maker, seed: int) -> dict[str, Any]:
+def _examined(recipe: Recipe, seed: int) -> dict[str, Any]:
     """Make a factory's agent, since only the agent can tell its origin.
 
     A language model is made only once, and not again for each seed.
     """
-    factory: Any = maker.make
-    made = maker.agent(seed)
-    origin = origin_of(made, factory.variant)
+    factory: Any = recipe.make
+    made = recipe.agent(seed)
+    origin = origin_of(made)
     checksum = sha256(factory.source, factory.attributes.encode(), (origin.checksum or "").encode())
     curve = origin.curve
     if not curve:
         curve = _curve_beside(factory.path) if factory.path else None
     is_seeded = factory.takes("seed") and origin.model is None
-    traits = Traits.of(made, factory.name, GAMES_PER_TASK if is_seeded else _GAMES_PER_FACTORY_TASK)
+    traits = traits_of(made, factory.name, GAMES_PER_TASK if is_seeded else _GAMES_PER_FACTORY_TASK)
     origin = replace(origin, checksum=checksum, is_whole=False, curve=curve)
-    return {"origin": origin, "traits": traits, "is_seeded": is_seeded, "brings": origin.variants}
+    return traits | {"origin": origin, "is_seeded": is_seeded, "brings": origin.variants}
 
 
 def _from_weights(name: str, path: Path, variant: Variant, budget: int | None) -> Recipe:

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from golf_agents.agent import Agent, BatchAgent, takes_game_ids
@@ -12,66 +12,14 @@ from golf_env.errors import InputError, check_whole
 from golf_env.variant import Variant
 
 GAMES_PER_TASK = 2000
-_kept: dict[str, "Maker"] = {}  # in a worker: the last maker that a task brought, by its token
+_kept: dict[str, "Recipe"] = {}  # in a worker: the last recipe that a task brought, by its token
 
 
-class Maker:
-    """The part of a recipe that travels with each task.
-
-    It makes the agent again only for another seed.
-    """
-
-    def __init__(self, make: Callable[[int], Agent], token: str = "") -> None:
-        self.make = make
-        self.token = token or uuid.uuid4().hex
-        self.transcripts: dict[Any, Any] = {}  # see `Tally`
-        self._made: dict[int, Agent] = {}
-
-    def agent(self, seed: int) -> Agent:
-        if seed not in self._made:
-            self._made = {seed: self.make(seed)}
-        return self._made[seed]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _maker_here, (self.make, self.token)
-
-
-def _maker_here(make: Callable[[int], Agent], token: str) -> Maker:
-    if token not in _kept:
-        _kept.clear()
-    return _kept.setdefault(token, Maker(make, token))
-
-
-@dataclass(frozen=True)
-class Traits:
-    """What a job must know of an agent, which may be in another process."""
-
-    needs_unseen: bool
-    is_blind: bool
-    follows_games: bool
-    solver_bytes: float
-    games_per_task: int
-
-    @classmethod
-    def of(cls, agent: Agent, name: str, games_per_task: int = GAMES_PER_TASK) -> "Traits":
-        ours = agent if isinstance(agent, BatchAgent) else BatchAgent
-        wanted = getattr(agent, "games_per_task", games_per_task)
-        count = check_whole(f"{name}'s games_per_task", wanted, 1)
-        return cls(
-            needs_unseen=ours.needs_unseen,
-            is_blind=ours.is_blind,
-            follows_games=takes_game_ids(agent),
-            solver_bytes=ours.solver_bytes,
-            games_per_task=min(count, GAMES_PER_TASK),
-        )
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Recipe:
     name: str
-    maker: Maker
-    origin: Origin
-    traits: Traits
+    make: Callable[[int], Agent]  # takes a seed
+    origin: Origin = field(default_factory=Origin)
     # The name of its stored games. It is None for people's own code, whose games are not stored.
     identity: str | None = None
     # Whether it is made anew for each task, so that its games depend on no worker.
@@ -80,17 +28,68 @@ class Recipe:
     # The games that it is for, unless the caller states another.
     brings: frozenset[Variant] = frozenset()
 
+    # What a job must know of the agent, which may be in another process. See `traits_of`.
+    needs_unseen: bool = False
+    is_blind: bool = False
+    follows_games: bool = False
+    solver_bytes: float = 0
+    games_per_task: int = GAMES_PER_TASK
+
+    # The copies that `replace` makes share these, as do the copies that reach one worker.
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+    transcripts: dict[Any, Any] = field(default_factory=dict)  # see `Tally`
+    _made: dict[int, Agent] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, name: str, agent: Agent, origin: Origin, identity: str | None = None) -> "Recipe":
+        traits = traits_of(agent, name)
+        return cls(name, lambda seed: agent, origin, identity, brings=origin.variants, **traits)
+
     def named(self, name: str) -> "Recipe":
         return replace(self, name=name)
+
+    def trained_on(self, starts: frozenset[str], variant: Variant) -> "Recipe":
+        """An agent whose training is unknown is taken to have trained on the env that is given."""
+        if self.origin.is_whole or self.origin.variants:
+            return self
+        origin = replace(self.origin, variants=frozenset([variant]), starts=starts)
+        return replace(self, origin=origin)
 
     @property
     def plays_alone(self) -> bool:
         return self.process is not None or self.origin.model is not None
 
-    @classmethod
-    def of(cls, name: str, agent: Agent, origin: Origin, identity: str | None = None) -> "Recipe":
-        maker = Maker(lambda seed: agent)
-        return cls(name, maker, origin, Traits.of(agent, name), identity, brings=origin.variants)
+    def agent(self, seed: int) -> Agent:
+        """Make the agent again only for another seed."""
+        if seed not in self._made:
+            self._made.clear()
+            self._made[seed] = self.make(seed)
+        return self._made[seed]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A task takes along only what a worker needs in order to make the agent."""
+        return _recipe_in_worker, (self.name, self.make, self.token)
+
+
+def _recipe_in_worker(name: str, make: Callable[[int], Agent], token: str) -> Recipe:
+    if token not in _kept:
+        _kept.clear()
+        _kept[token] = Recipe(name, make, token=token)
+    return _kept[token].named(name)
+
+
+def traits_of(agent: Agent, name: str, games_per_task: int = GAMES_PER_TASK) -> dict[str, Any]:
+    """Return the fields of a `Recipe` that only its agent can tell."""
+    ours = agent if isinstance(agent, BatchAgent) else BatchAgent
+    wanted = getattr(agent, "games_per_task", games_per_task)
+    count = check_whole(f"{name}'s games_per_task", wanted, 1)
+    return {
+        "needs_unseen": ours.needs_unseen,
+        "is_blind": ours.is_blind,
+        "follows_games": takes_game_ids(agent),
+        "solver_bytes": ours.solver_bytes,
+        "games_per_task": min(count, GAMES_PER_TASK),
+    }
 
 
 def as_agent(given: object, role: str) -> Agent:

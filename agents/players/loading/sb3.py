@@ -5,6 +5,7 @@ import inspect
 import io
 import pickle
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +18,12 @@ from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecNormalize
 
 from golf_agents.agent import BatchAgent
-from golf_agents.players.loading.sb3_effect import check_effect
 from golf_agents.players.loading.sb3_inputs import Inputs
-from golf_agents.players.loading.sb3_training import (
-    Training,
-    is_golfs,
-    read_training,
-    without_early_draws,
-)
+from golf_agents.players.loading.sb3_record import check_record
+from golf_agents.players.loading.sb3_training import Training, is_golfs, read_training
+from golf_agents.players.loading.sb3_wrappers import without_early_draws
 from golf_agents.players.loading.zips import Zip
-from golf_env.cards import ACTIONS
+from golf_env.cards import ACTIONS, SIZES
 from golf_env.errors import InputError, check_array
 from golf_env.masks import checked_mask
 from golf_env.observations import Observations
@@ -49,13 +46,15 @@ class SB3Agent(BatchAgent):
         self._model = model
         self._inputs = inputs
         self._statistics = statistics
-        self.golf_origin = training.origin
+        settings = {**training.origin.settings, "count_cards": inputs.needs_unseen}
+        self.golf_origin = replace(training.origin, settings=settings)
+        self.games_of_its_envs = training.games_of_its_envs
         self._draws_last = training.draws_last
         if statistics:
             # An unpickled `VecNormalize` lacks these, and cannot be pickled again without them.
             vars(statistics).update(class_attributes={}, returns=None)
         self._policy = getattr(model, "policy", model)
-        self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
+        self.takes_masks = "action_masks" in inspect.signature(model.predict).parameters
         self.needs_unseen = inputs.needs_unseen
         self.is_blind = not inputs.needs_unseen
         self.variant = self._policy.variant if is_golfs(self._policy) else Variant()
@@ -67,6 +66,12 @@ class SB3Agent(BatchAgent):
         if is_golfs(self._policy):
             other._policy = other._model = self._policy.under(variant)
         return other
+
+    def also_trained_on(self, variant: Variant) -> None:
+        """Note a size that the model's label lacks. The label's rules are left as they are."""
+        origin = self.golf_origin
+        if origin.variants and variant.size not in {each.size for each in origin.variants}:
+            self.golf_origin = replace(origin, variants=origin.variants | {variant})
 
     def sampling(self) -> "SB3Agent":
         other = copy.copy(self)
@@ -81,7 +86,7 @@ class SB3Agent(BatchAgent):
             mask = without_early_draws(mask)
         if self._statistics:
             seen = self._statistics.normalize_obs(seen)
-        masks = {"action_masks": mask} if self._takes_masks else {}
+        masks = {"action_masks": mask} if self.takes_masks else {}
         try:
             return self._model.predict(seen, deterministic=self._is_deterministic, **masks, **more)
         finally:
@@ -129,7 +134,8 @@ def _agent(
         )
 
     seen = facts.get("_last_original_obs" if statistics else "_last_obs")
-    if seen is not None and not inputs.could_give(seen):
+    sizes = list(SIZES) if seen is None else inputs.sizes_that_give(seen)
+    if not sizes:
         raise InputError(
             f"{name} was trained on observations that a wrapper had changed, "
             "so it would be misjudged. "
@@ -140,10 +146,14 @@ def _agent(
     kind = RecurrentAgent if hasattr(policy, "lstm_hidden_state_shape") else SB3Agent
     training = read_training(policy, name, facts, statistics)
     agent = kind(model, inputs, statistics, training)
-    # DQN explores outside its policy, so sampling from its policy would not play as in training.
-    explores_by_policy = hasattr(policy, "evaluate_actions")
-    if training.unchecked_label and explores_by_policy:
-        check_effect(agent.sampling(), name, training.unchecked_label, facts)
+    variants = agent.golf_origin.variants
+    if not any(variant.size in sizes for variant in variants):  # It has gone on to a larger size.
+        forced_play = all(variant.forced_play for variant in variants)
+        agent.also_trained_on(Variant(size=sizes[0], forced_play=forced_play))
+    if seen is None:
+        sizes = [variant.size for variant in variants | training.games_of_its_envs]
+    if not training.are_wrappers_known:
+        check_record(agent, name, facts, sizes)
     return agent
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from golf_env.cards import ACTIONS
+from golf_env.cards import ACTIONS, SIZES, Size
 from golf_env.errors import InputError
 from golf_env.observations import Observations
 from golf_env.settings import observation_space
@@ -64,18 +64,33 @@ class Inputs:
 
     def could_give(self, seen: Any) -> bool:
         """Whether a batch that the model saw holds only what a game could show."""
+        return bool(self.sizes_that_give(seen))
+
+    def sizes_that_give(self, seen: Any) -> list[str]:
+        """Return the sizes whose games could show a batch that the model saw, smallest first."""
         parts: Any = seen if isinstance(self._space, spaces.Dict) else {None: seen}
         parts = {key: part[:_ROWS_CHECKED] for key, part in parts.items()}
         try:
             if not self._is_plain:
-                (flat_key,) = (key for key, part in self._parts.items() if part.shape != (ACTIONS,))
-                rows = np.asarray(parts[flat_key])
-                positions = [spaces.unflatten(self._whole, row) for row in rows]
-                parts = {key: np.array([each[key] for each in positions]) for key in self._whole}
-                if (self._one_hot(parts) != rows).any():
-                    return False
-            if parts.keys() >= {"tableau", "waste", "stock"}:
-                Observations.checked(parts, with_unseen=self.needs_unseen)
+                parts = self._unflattened(parts)
+            if not parts.keys() >= {"tableau", "waste", "stock"}:
+                return list(SIZES)
+            positions = Observations.checked(parts, with_unseen=self.needs_unseen)
         except (ValueError, IndexError):
-            return False
-        return True
+            return []
+        extent = positions.extent()
+        return [name for name, size in SIZES.items() if _holds(size, extent)]
+
+    def _unflattened(self, parts: dict[Any, Any]) -> dict[str, np.ndarray]:
+        (flat_key,) = (key for key, part in self._parts.items() if part.shape != (ACTIONS,))
+        rows = np.asarray(parts[flat_key])
+        positions = [spaces.unflatten(self._whole, row) for row in rows]
+        plain = {key: np.array([each[key] for each in positions]) for key in self._whole}
+        if (self._one_hot(plain) != rows).any():
+            raise ValueError("these rows are not one-hot")
+        return plain
+
+
+def _holds(size: Size, extent: tuple[int, int, int, int]) -> bool:
+    limits = (size.ranks, size.columns, size.depth, size.stock)
+    return all(used <= limit for used, limit in zip(extent, limits, strict=True))

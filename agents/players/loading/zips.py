@@ -1,6 +1,7 @@
 """Read a Stable-Baselines3 zip and its statistics, and run no code that they hold or name."""
 
 import base64
+import contextlib
 import io
 import json
 import os
@@ -11,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
-import numpy as np
 import torch
 from stable_baselines3.common.policies import BaseModel
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
+from golf_agents.players.loading.sb3_statistics import are_its_own, statistics_file
 from golf_env.errors import InputError
 
 # A zip's other pickles, such as schedules and buffers, are never opened.
@@ -38,14 +39,13 @@ _LIBRARIES = re.compile(
 )
 _KINDS = (gymnasium.Space, BaseModel, BaseFeaturesExtractor, torch.optim.Optimizer)
 _ACTIVATIONS = "torch.nn.modules.activation"
-# RL Zoo uses the first name, and the Hugging Face packager uses the second.
-_STATISTICS_NAMES = ("vecnormalize.pkl", "vec_normalize.pkl")
 
 
 class _Unpickler(pickle.Unpickler):
     """It admits plain data, and the libraries' own spaces, policies, activations and optimizers."""
 
-    def __init__(self, content: bytes, path: Path, trusted: list[str]) -> None:
+    def __init__(self, content: bytes, path: Path, trusted: list[str] | None) -> None:
+        """`trusted` gets the names of any other code that runs. With None, no such code runs."""
         super().__init__(io.BytesIO(content))
         self._path = path
         self._trusted = trusted
@@ -57,7 +57,7 @@ class _Unpickler(pickle.Unpickler):
         kind = super().find_class(module, name) if _LIBRARIES.fullmatch(wanted) else None
         if isinstance(kind, type) and (issubclass(kind, _KINDS) or kind.__module__ == _ACTIVATIONS):
             return kind
-        if os.environ.get("GOLF_TRUST_ZIPS") != "1":
+        if self._trusted is None or os.environ.get("GOLF_TRUST_ZIPS") != "1":
             raise InputError(
                 f"{self._path} would run code that no standard model needs, "
                 f"through {module}.{name}; if you trust the file, set GOLF_TRUST_ZIPS=1"
@@ -84,19 +84,19 @@ class Zip:
         with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
             stored = json.loads(archive.read("data"))
             weights = io.BytesIO(archive.read("policy.pth"))
-        facts = {name: value for name, value in stored.items() if _USED.fullmatch(name)}
-        for name, value in facts.items():
-            if isinstance(value, dict) and ":serialized:" in value:
-                pickled = base64.b64decode(value[":serialized:"])
-                facts[name] = _Unpickler(pickled, self.path, self.trusted).load()
+        facts = {name: value for name, value in stored.items() if not _is_pickled(value)}
+        for name in stored.keys() - facts.keys():
+            if _USED.fullmatch(name):
+                facts[name] = _Unpickler(_pickle_in(stored[name]), self.path, self.trusted).load()
+        # A `Monitor` may have kept anything here, and a model can be judged without it.
+        with contextlib.suppress(InputError, KeyError, TypeError):
+            episodes = _pickle_in(stored["ep_info_buffer"])
+            facts["ep_info_buffer"] = _Unpickler(episodes, self.path, trusted=None).load()
         return facts, torch.load(weights, "cpu", weights_only=True)
 
     def read_statistics(self, facts: dict[str, Any]) -> Any:
-        """Return the `VecNormalize` that gave the model its last observation.
-
-        Return None if there is no file of statistics.
-        """
-        file = self._statistics_file()
+        """Return the `VecNormalize` that the model trained under, or None if it has no file."""
+        file = statistics_file(self.path)
         if not file:
             return None
         content = file.read_bytes()
@@ -104,9 +104,7 @@ class Zip:
 
         try:
             statistics = _Unpickler(content, file, self.trusted).load()
-            last = vars(statistics).get("old_obs")
-            seen = facts.get("_last_obs")
-            fits = last is not None and _alike(statistics.normalize_obs(last), seen)
+            fits = are_its_own(statistics, file, facts, self.path)
         except InputError:
             raise
         except Exception as error:  # unpickling can raise anything
@@ -119,20 +117,10 @@ class Zip:
             )
         return statistics
 
-    def _statistics_file(self) -> Path | None:
-        """Look where `CheckpointCallback` and RL Zoo save the statistics, and beside the zip."""
-        path = self.path
-        places: list[Path] = []
-        if checkpoint := re.fullmatch(r"(.*)_(\d+_steps)", path.stem):
-            places.append(path.with_name(f"{checkpoint[1]}_vecnormalize_{checkpoint[2]}.pkl"))
-        for folder in (path.with_suffix(""), path.parent):
-            places += [folder / name for name in _STATISTICS_NAMES]
-        if path.stem == "best_model":
-            places += sorted(path.parent.glob("*/vecnormalize.pkl"))
-        return next((place for place in places if place.is_file()), None)
+
+def _is_pickled(value: Any) -> bool:
+    return isinstance(value, dict) and ":serialized:" in value
 
 
-def _alike(one: Any, other: Any) -> bool:
-    if isinstance(one, dict):
-        return isinstance(other, dict) and all(_alike(one[key], other.get(key)) for key in one)
-    return np.shape(one) == np.shape(other) and np.allclose(one, other, atol=1e-4)
+def _pickle_in(value: dict[str, str]) -> bytes:
+    return base64.b64decode(value[":serialized:"])

@@ -10,9 +10,9 @@ import numpy as np
 
 from golf_agents.agent import FORFEIT, BatchAgent, foreign_code
 from golf_agents.players.origin import Origin
-from golf_agents.players.tally import Note, Tally, current_tally
 from golf_agents.players.text.answers import UNREADABLE, read_move
 from golf_agents.players.text.transcript import Transcript, open_replies
+from golf_agents.tally import Note, Tally, current_tally
 from golf_env.cards import DRAW
 from golf_env.drawing.prompt import move_name, prompts_for
 from golf_env.errors import InputError, check_whole

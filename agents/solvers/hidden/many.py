@@ -37,7 +37,7 @@ def do_sweeps(
     def report(share: float) -> None:
         progress((done + share) / len(sweeps))
 
-    within = report if type(workers) is Workers else None
+    within = report if workers.is_this_process else None
     items = (
         Item(each.key, partial(each.work, threads, within), PROCESS_BYTES + each.bound)
         for each in sweeps

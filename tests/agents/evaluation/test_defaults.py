@@ -247,19 +247,11 @@ def test_one_deal_has_a_plain_name(golf):
 
 
 def test_a_critic_must_name_its_reward():
-    with pytest.raises(ValueError, match="as the objective: win, strokes"):
-        golf_agents.positions("tiny")[:2].score_values([0.5, 0.5])
-
-
-def test_only_evident_win_chances_need_no_objective():
-    suite = golf_agents.positions("tiny")[:100]
-    best = np.nanmax(suite.action_values, axis=1)
-    for values in (suite.action_values, best):
-        score = suite.score_values(values - 0.05)
-        assert (score.objective, score.error) == ("win", pytest.approx(0.05))
-    for values in (2 * best, 1 - best, np.full(100, best.mean() + 0.01)):
-        with pytest.raises(ValueError, match="as the objective"):
-            suite.score_values(values)
+    suite = golf_agents.positions("tiny")[:20]
+    with pytest.raises(TypeError, match="objective"):
+        suite.score_values(suite.action_values)
+    with pytest.raises(ValueError, match="choose from 'win'"):
+        suite.score_values(suite.action_values, None)
 
 
 def test_no_default_deal_is_one_that_the_agent_trained_on(runs):

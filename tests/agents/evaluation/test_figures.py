@@ -99,7 +99,7 @@ def test_the_percent_less_luck_follows_from_the_figures_beside_it():
     results = golf_agents.benchmark(
         ["chain", "greedy"], size="tiny", deals=range(1, 21), vs_optimal=True, adjust_luck=True
     )
-    shown = list(tables(results.standings, is_brief=True))
+    shown = list(tables(results, is_brief=True))
     headings = [heading for table in shown for heading in table[0][1:]]
     percent, _, wins = (float(cell.split()[0]) for cell in shown[-1][1][1:])
     assert len(set(headings)) == len(headings)

@@ -121,9 +121,9 @@ def test_every_output_has_the_difference_and_the_baselines_terms():
 
 
 def test_a_group_of_unlike_budgets_is_refused_but_equal_minutes_may_differ():
-    finished("a", "greedy", 1000), finished("b", steps=1150)
+    finished("a", "greedy", 1000), finished("b", steps=2050)
     for call in (golf_agents.benchmark, golf_agents.table):
-        with pytest.raises(ValueError, match="runs of 1,000 and of 1,150 env steps"):
+        with pytest.raises(ValueError, match="runs of 1,000 and of 2,050 env steps"):
             call({"Mine": ["a", "b"]}, deals=DEALS)
     runs = golf_agents.train("ppo", out="run", seeds=[1, 2], minutes=1e-6, **RUN)
     facts = json.loads((file := runs[0] / "weights.json").read_text())

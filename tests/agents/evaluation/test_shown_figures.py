@@ -31,7 +31,7 @@ def results():
 
 
 def test_the_benchmarks_tables_show_its_results(results):
-    chain, shown = results[0], list(tables.tables(results.standings))
+    chain, shown = results[0], list(tables.tables(results))
     assert cells(shown, 1) | {"ms/game": ""} == {
         "agent": "chain",
         "% of optimal": with_ends(chain, "percent_of_optimal", ".1f"),
@@ -53,13 +53,13 @@ def test_the_benchmarks_tables_show_its_results(results):
         1000 * chain.seconds_per_game, abs=0.006
     )
     assert [len(table) for table in shown] == [11, 6, 4]  # only the first table lists the five runs
-    assert tables.caption(results.standings).startswith(
+    assert tables.caption(results).startswith(
         "1,000 deals (1-1000), standard rules on the tiny size;"
     )
 
 
 def test_the_notes_give_each_learners_terms_and_the_optimum(results):
-    assert list(tables.notes(results.standings)) == [
+    assert list(tables.notes(results)) == [
         "ppo-mlp trained for 1,007,616 env steps on the env track, with unseen.",
         "dqn-mlp trained for 1,000,192 env steps on the env track, with unseen.",
         "Strokes are the cards left in the columns.",
@@ -91,7 +91,7 @@ def test_the_ladder_draws_each_rate_with_its_interval_and_its_runs(results):
 
 
 def test_a_histogram_gives_the_share_of_games_for_each_count_of_strokes(results):
-    for axes, result in zip(charts.histograms(results.standings).axes, results, strict=True):
+    for axes, result in zip(charts.histograms(results).axes, results, strict=True):
         shares = [100 * np.mean(result.outcomes["strokes"] == strokes) for strokes in range(13)]
         assert [bar.get_height() for bar in axes.patches] == pytest.approx(shares)
 
@@ -146,7 +146,7 @@ def test_a_reviews_tables_show_its_moves(objective, loss):
 
 def test_the_note_of_a_comparison_on_the_same_deals_gives_their_own_optimum():
     results = golf_agents.benchmark("chain", size="tiny", deals=range(1, 11), vs_optimal=True)
-    _, note = tables.notes(results.standings)
+    _, note = tables.notes(results)
     fewest = np.mean(
         [golf_agents.solve_hidden(n, objective="strokes", size="tiny").value for n in range(1, 11)]
     )
@@ -208,7 +208,7 @@ def test_a_report_compares_each_pair_of_agents_game_by_game(results):
     results.report("r.html")
     chain, runs = results[0].outcomes["strokes"], results[1].outcomes["strokes"].reshape(5, -1)
     fewer, more = (chain < runs).mean(), (chain > runs).mean()
-    assert benchmark_report._head_to_head(results.standings) == [
+    assert benchmark_report._head_to_head(results) == [
         ("chain", [None, pytest.approx((fewer, more))]),
         ("ppo-mlp", [pytest.approx((more, fewer)), None]),
     ]
@@ -218,7 +218,7 @@ def test_a_report_compares_each_pair_of_agents_game_by_game(results):
 def test_a_sorted_list_of_results_keeps_each_agents_curve():
     results = golf_agents.benchmark(["chain", "ppo-mlp"], **TINY)
     results.reverse()
-    wins, strokes = charts.learning_curves(results.standings).axes
+    wins, strokes = charts.learning_curves(results).axes
     labels = [line.get_label().strip() for line in wins.lines]
     assert labels == ["ppo-mlp (5 seeds, env track)", "chain", "perfect play"]
     assert [line.get_ydata()[-1] for line in strokes.lines] == pytest.approx(

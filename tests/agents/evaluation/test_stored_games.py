@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import golf_agents
-import golf_env
 from golf_agents.data import DATA
 from golf_agents.storage.results_file import ResultsFile
 
@@ -71,7 +70,7 @@ def test_games_serve_only_the_release_the_weights_and_the_settings_that_played_t
     for suffix in (".json", ".safetensors"):
         shutil.copy(DATA / f"ppo-standard{suffix}", f"w{suffix}")
     assert [plays_again(), plays_again()] == [True, False]
-    monkeypatch.setattr(golf_env, "__version__", "9.9")
+    monkeypatch.setattr("golf_agents.players.loading.names._SOURCES", "another release")
     assert plays_again()
     Path("w.json").write_text(
         Path("w.json").read_text().replace('"count_cards": true', '"count_cards": false')

@@ -22,7 +22,7 @@ def test_the_csv_has_each_game_as_it_went(monkeypatch):
     monkeypatch.setattr(tables, "_CSV_BLOCK", 2)
     won = board_text([], "3H", [["5S", "4D"]])
     results = golf_agents.benchmark({"=A": "greedy"}, deals=[TRAP, LOST, won, 7])
-    tables.write_csv(results.standings, Path("games.csv"))
+    tables.write_csv(results, Path("games.csv"))
     strokes = int(results[0].outcomes["strokes"][3])
     assert list(csv.reader(Path("games.csv").read_text().splitlines())) == [
         ["agent", "deal", "shuffle", "won", "strokes", "activity", "draws", "illegal_moves"],
@@ -51,7 +51,7 @@ def test_the_csv_has_each_game_as_it_went(monkeypatch):
     ],
 )
 def test_a_small_benchmark_says_what_it_played_and_what_it_lacks(game, caption, note):
-    standings = golf_agents.benchmark("greedy", **game).standings
+    standings = golf_agents.benchmark("greedy", **game)
     assert tables.caption(standings) == f"{caption} 95% intervals in brackets"
     assert list(tables.notes(standings))[-1].endswith(note)
     assert [row[0] for row in next(tables.tables(standings))] == ["agent", "greedy"]
@@ -59,7 +59,7 @@ def test_a_small_benchmark_says_what_it_played_and_what_it_lacks(game, caption, 
 
 def test_histograms_fill_rows_of_three():
     results = golf_agents.benchmark(dict.fromkeys("abcd", "greedy"), size="tiny", deals=[1])
-    grid = charts.histograms(results.standings).axes
+    grid = charts.histograms(results).axes
     assert [axes.get_visible() and axes.get_title() for axes in grid] == [*"abcd", False, False]
     assert grid[0].get_subplotspec().get_geometry()[:2] == (2, 3)
 

@@ -112,10 +112,10 @@ def test_a_class_in_a_notebook_can_be_named(monkeypatch):
 
 
 def test_a_worker_makes_an_agent_once_for_all_its_tasks_and_keeps_only_the_last():
-    first, second = (resolve("chain", Variant()).maker for _ in range(2))
+    first, second = (resolve("chain", Variant()) for _ in range(2))
 
-    def arrive(maker):
-        return pickle.loads(cloudpickle.dumps(maker)).agent(0)
+    def arrive(recipe):
+        return pickle.loads(cloudpickle.dumps(recipe)).agent(0)
 
     agent = arrive(first)
     assert (arrive(first) is agent, arrive(second) is agent, arrive(first) is agent) == (

@@ -47,6 +47,7 @@ MISMATCHES = {
     "deals": ({"starts": range(21, 41)}, {}, "trained on 10 of these 30 deals, which flatters it"),
     "unfinished": ({}, {}, None),
 }
+OBS, INFO = gymnasium.make("Golf-v0").reset(seed=0)
 
 
 def heard(call):
@@ -135,6 +136,7 @@ def test_an_agent_that_cannot_be_made_anew_is_warned_of():
             self.inner = golf_agents.load("chain")
 
         def act(self, obs, mask):
+            self.inner.act(OBS, INFO["action_mask"])
             return mask.argmax(axis=1)
 
     Path("mine.py").write_text(

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-from contextlib import nullcontext
 from pathlib import Path
 
 import gymnasium
@@ -18,7 +17,9 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnvWrapper, VecNorm
 import golf_agents
 import golf_env
 from golf_agents import benchmark
-from golf_agents.players.loading.sb3_effect import check_effect
+from golf_agents.players.loading import sb3_record
+from golf_agents.players.playing import OUTCOME
+from golf_env.variant import Variant
 
 FEW = {"deals": range(1, 21)}
 
@@ -217,25 +218,34 @@ def test_the_chain_ends_policy_refuses_what_it_cannot_use_but_an_older_zip_opens
     envs = golf_agents.GolfVecEnv(4, size="tiny")
     with pytest.raises(ValueError, match="takes no net_arch; the keyword width"):
         MaskablePPO(golf_agents.ChainEndsPolicy, envs, policy_kwargs={"net_arch": [9]})
-    del envs.golf_label["endings"]
+    del envs.golf_label["version"]
     MaskablePPO(golf_agents.ChainEndsPolicy, envs, policy_kwargs={"net_arch": [9]}).save("old")
     assert benchmark("old.zip", **FEW)[0].size == "tiny"
 
 
 @pytest.mark.parametrize(
-    ("games", "lead", "is_refused"), [(3000, 0.6, False), (3000, 1.3, True), (10, 1.3, False)]
+    ("recorded", "games", "trial_wins", "is_refused"),
+    [
+        (40, 100, 26, True),
+        (40, 100, 27, False),
+        (1, 10, 0, False),
+        (4, 10, 0, True),
+        (9, 9, 0, False),
+    ],
 )
-def test_a_model_is_refused_only_if_it_is_far_worse_beyond_doubt(games, lead, is_refused):
-    chain = golf_agents.load("chain", size="tiny")
-    chain.device = torch.device("cpu")
-    (usual,) = golf_agents.benchmark(chain, deals=range(1, 2001))
-    label = {"variant": {"size": "tiny"}, "endings": [usual.mean_strokes - lead] * games}
-    with (
-        pytest.raises(ValueError, match="at the end of its training")
-        if is_refused
-        else nullcontext()
-    ):
-        check_effect(chain, "it", label, {"ep_success_buffer": [1]})
+def test_a_model_is_refused_only_if_it_wins_far_less_beyond_doubt(
+    recorded, games, trial_wins, is_refused
+):
+    outcomes = np.zeros(200, OUTCOME)
+    outcomes["strokes"][trial_wins:] = 1
+    assert bool(sb3_record._wins_far_less(np.arange(games) < recorded, outcomes)) == is_refused
+
+
+@pytest.mark.parametrize(("recorded", "is_refused"), [(31, True), (30, False), (60, False)])
+def test_a_masked_model_is_refused_if_its_games_are_far_shorter(recorded, is_refused):
+    outcomes = np.array([(23, 16, 0)] * 200, OUTCOME)  # 28 moves each
+    fault = sb3_record._plays_far_fewer_cards(np.full(20, recorded), outcomes, Variant())
+    assert bool(fault) == is_refused
 
 
 def test_a_zip_that_was_cut_short_is_named_as_damaged():

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -97,12 +98,11 @@ def test_any_agent_can_forfeit():
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_an_object_that_holds_a_loaded_agent_keeps_its_training_deals():
+def test_an_object_that_plays_through_a_loaded_agent_keeps_its_training_deals():
     golf_agents.train(
         "ppo", out="run", size="tiny", starts="1-7", steps=256, n_envs=16, width=8, eval_deals=0
     )
-    holder = Prefers(np.arange(8))
-    holder.inner = golf_agents.load("run", size="tiny")
+    holder = SimpleNamespace(act=golf_agents.load("run", size="tiny").act)
     assert golf_agents.benchmark(holder, **GAMES)[0].warnings == (
         "trained on 7 of these 30 deals, which flatters it",
     )

@@ -33,6 +33,8 @@ class Tally:
     counts: Counter[str] = field(default_factory=Counter)
     # With `asks_once`, the reply in each position.
     replies: list[str | None] = field(default_factory=list)
+    # The loaded agents that were asked for a move, by their `id`.
+    loaded_players: dict[int, Any] = field(default_factory=dict)
     _notes: defaultdict[bytes, list[Note]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, seen: Observations, notes: list[Note]) -> None:
