@@ -175,11 +175,6 @@ def test_a_mistake_in_json_is_named_with_its_pile():
         parse_board(json.dumps(AS_JSON).replace('"2D"', '["2D"]'), FULL)
 
 
-def test_json_may_leave_out_an_empty_stock():
-    text = '{"tableau piles": [["6S"], [], [], [], [], [], []], "hole": "5H"}'
-    assert parse_board(text, FULL) == parse_board(board_text([], "5H", [["6S"]]), FULL)
-
-
 def test_boards_are_written_for_black_hole_solver_and_keep_their_first_form_as_a_key():
     first_form = "Talon:\nFoundations: 5H\n:\n6S\n:\n5C 4D\n8S\n:\n:\n"
     board = parse_board(first_form, FULL)

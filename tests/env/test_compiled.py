@@ -5,6 +5,7 @@ A module that is run again stands for a new process.
 
 import gzip
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -61,11 +62,11 @@ def test_the_digest_follows_the_sources_of_compiled_code_and_no_others(monkeypat
     monkeypatch.syspath_prepend(tmp_path)
 
     def is_followed(name):
-        before = compiled._digest_sources()
+        before = compiled.digest_sources(compiled.SOURCES)
         Path(name).write_text("LIMIT = 1")
-        return compiled._digest_sources() != before
+        return compiled.digest_sources(compiled.SOURCES) != before
 
-    assert compiled._digest_sources() == compiled._DIGEST
+    assert compiled.digest_sources(compiled.SOURCES) == compiled._DIGEST
     assert all(map(is_followed, ["golf_env/cards.py", "golf_agents/solvers/hidden/plan.py"]))
     assert not is_followed("golf_agents/players/expert.py")
 
@@ -80,7 +81,8 @@ def test_no_compiled_code_and_none_of_its_imports_lie_outside_the_digest():
     allowed = ("golf_agents.solvers", "golf_agents.networks")
     for package in ("golf_env", "golf_agents", "golf_scripts"):
         for path in folder_of(package).rglob("*.py"):
-            if "system.compiled import" in (text := path.read_text(encoding="utf-8")):
+            text = path.read_text(encoding="utf-8")
+            if re.search(r"system\.compiled import (?!digest_sources\n)", text):
                 assert path in covered
                 assert all(
                     word.startswith(allowed)

@@ -166,7 +166,7 @@ def as_text(standings: Standings) -> str:
     version = f"golf-solitaire-env {standings.baseline.version}{played}"
     rest = map(wrapped, notes(standings))
     shown = (table_text(headings, rows) for headings, *rows in tables(standings, is_brief=True))
-    return "\n\n".join([wrapped(caption(standings)), *shown, "\n".join([*rest, version])])
+    return "\n\n".join([wrapped(caption(standings)), *shown, "\n".join([*rest, wrapped(version)])])
 
 
 def each_run(standings: Standings) -> Iterator[tuple[Result, Result]]:

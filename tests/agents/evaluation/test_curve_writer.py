@@ -296,7 +296,7 @@ def test_judging_leaves_torchs_generator_and_a_frozen_part_alone():
 
 
 @pytest.mark.parametrize(
-    ("inputs", "hint"), [(521, "give count_cards=False"), (586, "leave out count_cards")]
+    ("inputs", "hint"), [(521, "count_cards=True: .*unseen"), (586, "count_cards=False")]
 )
 def test_a_network_for_the_other_observation_gets_a_hint(inputs, hint):
     class Agent(torch.nn.Linear):
@@ -345,7 +345,7 @@ def test_another_models_callback_keeps_a_copy_of_the_point_that_it_replaces():
     first = Curve.read("a").points
     other = small_model()
     other.policy.action_net.bias.data[7] = 9  # it always draws
-    with pytest.warns(UserWarning, match="goes back to 64"):
+    with pytest.warns(UserWarning, match="another model's"):
         other.learn(64, BenchmarkCallback(deals=range(1, 21), out="a"))
     assert [Curve.read(copy).points for copy in Path("a").glob("*earlier*")] == [first]
 

@@ -70,7 +70,7 @@ def test_the_saved_sample_opens_and_a_newer_or_damaged_curve_is_refused():
     assert (Curve.read("a").steps.tolist(), Curve.read("a").about) == ([100, 200], {"lr": 0.1})
     stored = json.loads(Path("a/curve.json").read_text())
     for change, cause in (
-        ({"format": 4}, "upgrade"),
+        ({"format": 5}, "upgrade"),
         ({"points": [{}]}, "damaged"),
         ({"variant": 3}, "damaged"),
     ):

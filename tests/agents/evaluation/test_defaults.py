@@ -221,8 +221,8 @@ def test_an_agent_that_is_called_greedy_is_not_the_default_baseline():
 @pytest.mark.parametrize(
     ("line", "way_out"),
     [
-        ("benchmark greedy --deals 1-2,500", "without commas"),
-        ("solve 100,200", "a space after a comma"),
+        ("benchmark greedy --deals 1-2,500", "write 1-2500, or"),
+        ("solve 100,200", '"100, 200", with the quotes'),
         ("benchmark greedy --deals 1000", "write 1-1000, or for one, 1000-1000"),
         ("review greedy --deals 20", "write 1-20"),
         ("optimum --deals 500", "write 1-500"),

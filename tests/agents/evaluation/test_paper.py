@@ -127,9 +127,9 @@ def test_a_group_of_unlike_budgets_is_refused_but_equal_minutes_may_differ():
             call({"Mine": ["a", "b"]}, deals=DEALS)
     runs = golf_agents.train("ppo", out="run", seeds=[1, 2], minutes=1e-6, **RUN)
     facts = json.loads((file := runs[0] / "weights.json").read_text())
-    file.write_text(json.dumps(facts | {"env_steps": 500}))
-    assert golf_agents.benchmark({"Mine": runs}, deals=[1])[0].env_steps == 500
-    file.write_text(json.dumps(facts | {"env_steps": 500, "budget": {"minutes": 1e-7}}))
+    file.write_text(json.dumps(facts | {"env_steps": 900}))
+    assert golf_agents.benchmark({"Mine": runs}, deals=[1])[0].env_steps == 900
+    file.write_text(json.dumps(facts | {"env_steps": 900, "budget": {"minutes": 1e-7}}))
     with pytest.raises(ValueError, match="give each budget a group of its own"):
         golf_agents.benchmark({"Mine": runs}, deals=[1])
 

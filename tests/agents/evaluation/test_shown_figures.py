@@ -141,7 +141,7 @@ def test_a_reviews_tables_show_its_moves(objective, loss):
     assert report.caption(rows).startswith(
         "8 deals (1-8) x 3 stock orders, standard rules on the tiny size;"
     )
-    assert report.note(rows).endswith("the intervals count only the shuffles.")
+    assert report.note(rows).endswith("their intervals count only the shuffles.")
 
 
 def test_the_note_of_a_comparison_on_the_same_deals_gives_their_own_optimum():

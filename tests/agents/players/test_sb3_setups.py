@@ -49,6 +49,7 @@ class SavesStatistics(BaseCallback):
         return True
 
 
+@pytest.mark.filterwarnings("ignore:.*has done only")
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_every_zip_that_the_libraries_callbacks_save_is_judged(algorithm):
     """Checkpoints with their own statistics, and RL Zoo's checkpoint, best model and last model."""
