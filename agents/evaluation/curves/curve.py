@@ -219,8 +219,10 @@ class Curve(CurveData):
         recipe = self._recipe(agent)
         if deals is None:
             first = _first_number(self._setup(self.deals).games)
-            deals = self._deals_apart(recipe, range(first, first + len(BENCHMARK_DEALS)))
-        setup = self._setup(deals)
+            usual = self._deals_apart(recipe, range(first, first + len(BENCHMARK_DEALS)))
+            setup = self._setup(usual, has_default_deals=True)
+        else:
+            setup = self._setup(deals)
         (played,) = play([recipe], setup)
 
         may_take_last_steps = steps is None and self.points

@@ -18,7 +18,7 @@ from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecNormalize
 
 from golf_agents.agent import BatchAgent
-from golf_agents.players.loading.sb3_inputs import Inputs
+from golf_agents.players.loading.sb3_inputs import OWN_ACT, Inputs
 from golf_agents.players.loading.sb3_record import check_record
 from golf_agents.players.loading.sb3_training import Training, is_golfs, read_training
 from golf_agents.players.loading.sb3_wrappers import without_early_draws
@@ -140,7 +140,7 @@ def _agent(
             f"{name} was trained on observations that a wrapper had changed, "
             "so it would be misjudged. "
             "If that was VecNormalize, save its statistics beside the zip as vecnormalize.pkl. "
-            "Otherwise give it an act(obs, mask) that makes the same change"
+            f"Otherwise {OWN_ACT}"
         )
 
     kind = RecurrentAgent if hasattr(policy, "lstm_hidden_state_shape") else SB3Agent

@@ -12,6 +12,8 @@ from golf_env.settings import observation_space
 from golf_env.wrappers import OneHot
 
 _ROWS_CHECKED = 64
+# The way out for a model that cannot be judged as it is. Such an `act` does not know its game.
+OWN_ACT = "give it an act(obs, mask) that does the same, and judge that with env="
 
 
 def _is_bits(space: spaces.Space[Any], size: int) -> bool:
@@ -50,7 +52,7 @@ class Inputs:
         raise InputError(
             f"{name} was not trained on Golf-v0's observation, plain or under FlattenObservation "
             f"or MaskInObservation: it observes {self._space!s:.80}. "
-            "For other wrappers, give it an act(obs, mask)"
+            f"For other wrappers, {OWN_ACT}"
         )
 
     def __call__(self, plain: dict[str, np.ndarray], mask: np.ndarray) -> Any:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from golf_agents.players.loading.sb3_inputs import OWN_ACT
 from golf_agents.players.origin import Origin
 from golf_agents.players.playing import play_games
 from golf_env.batch import Batch
@@ -72,7 +73,7 @@ def check_record(agent: Any, name: str, facts: Mapping[str, Any], sizes: Sequenc
         faults.append(fault)
     raise InputError(
         f"{name} {faults[0]} at the end of its training, so a wrapper must have changed its mask, "
-        "actions or observations. Give it an act(obs, mask) that makes the same change"
+        f"actions or observations; {OWN_ACT}"
     )
 
 

@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 from sb3_contrib.common.wrappers import ActionMasker
 
+from golf_agents.players.loading.sb3_inputs import OWN_ACT
 from golf_env.cards import DRAW
 from golf_env.errors import InputError
 
@@ -50,9 +51,7 @@ def refuse_unknown_wrappers(envs: Any, name: str) -> None:
     found = [type(each).__name__ for each in unknown if isinstance(each, changing)]
     if found or any(envs.env_is_wrapped(gymnasium.ActionWrapper)):
         which = found[0] if found else "an ActionWrapper"
-        raise InputError(
-            f"{name} trains under {which}; give it an act(obs, mask) that does the same"
-        )
+        raise InputError(f"{name} trains under {which}; {OWN_ACT}")
 
 
 def tried_mask(envs: Any, name: str) -> bool | None:
@@ -73,9 +72,7 @@ def tried_mask(envs: Any, name: str) -> bool | None:
         return None
     if (own == legal).all() or (own == without_early_draws(legal)).all():
         return bool((own != legal).any())
-    raise InputError(
-        f"{name} trains under a mask of its own; give it an act(obs, mask) that makes that mask"
-    )
+    raise InputError(f"{name} trains under a mask of its own; {OWN_ACT}")
 
 
 def _masks_in_trial_games(env: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 import re
 import shlex
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import gymnasium
@@ -57,6 +58,13 @@ def test_successors_pay_what_their_env_pays(reward):
     obs, _ = env.reset(options={"board": "Talon:\nFoundations: 3H\n2S\n:\n:\n:\n"})
     assert golf_env.successors(obs, 0, env=env).rewards.tolist() == [env.step(0)[1]]
     assert golf_env.successors(obs, 0, "activity", env=env).rewards.tolist() == [110]
+
+
+def test_a_curve_is_not_finished_on_default_deals_that_an_inner_agent_trained_on():
+    inner = golf_agents.load("chain", size="tiny")
+    inner.golf_origin = replace(inner.golf_origin, variants={inner.variant}, starts={"1-9"})
+    with pytest.raises(ValueError, match="trained on 9 of the default deals"):
+        Curve(size="tiny").finish(SimpleNamespace(act=inner.act))
 
 
 def test_a_teacher_that_never_plays_has_no_say_in_the_game():

@@ -136,7 +136,7 @@ def test_a_zip_that_trained_under_its_own_mask_is_refused_and_the_advice_leads_o
     model = masked(envs, n_steps=768, batch_size=768).learn(768)
     model.save("model")
     envs.close()
-    with pytest.raises(ValueError, match=r"end of its training.*Give it an act\(obs, mask\)"):
+    with pytest.raises(ValueError, match=r"end of its training.*give it an act\(obs, mask\)"):
         benchmark("model.zip", **FEW)
 
     class AsTrained:

@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import threading
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -64,6 +65,7 @@ def test_a_race_against_an_agent_comes_back(start, monkeypatch, rival_finished):
         player.wait(lambda: player.session.match.rival_is_done == rival_finished)
         player.play(DEAL_2_WIN[:9])
         player.close()
+    Path("greedy.zip").touch()  # which must not make the opponent's name ambiguous
     player = start("")
     player.finish(DEAL_2_WIN[9:])
     assert player.lines[-1] == "You won by clearing more cards."
