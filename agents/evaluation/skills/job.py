@@ -23,7 +23,7 @@ from golf_agents.jobs.workers import Workers
 from golf_agents.players.loading.names import is_reference, name_of, named_references
 from golf_agents.players.loading.recipe import Recipe
 from golf_agents.players.origin import announce
-from golf_agents.storage.curve_file import read_curve
+from golf_agents.storage.curve_file import CurveData, read_curve
 from golf_env.cards import Size
 from golf_env.errors import InputError, check_whole
 from golf_env.settings import Settings
@@ -49,7 +49,12 @@ def enter_with_references(
     variant, entries = enter(named, game, seed)
     asked = [name_of(given) for _, given in named if is_reference(given)]
     if references is True:
-        references = [name for name in _references_with_skills(variant) if name not in asked]
+        shipped = _references_with_skills(variant)
+        if not game.get("count_cards", True):
+            shipped = {
+                name: curve for name, curve in shipped.items() if not curve.settings.count_cards
+            }
+        references = [name for name in shipped if name not in asked]
         if not references and not named:
             raise InputError(_without_skills("no reference ships with skills", variant))
     added = named_references(references or (), [name for name, _ in named])
@@ -59,18 +64,22 @@ def enter_with_references(
     if not entries:
         raise InputError("there are no agents to judge; name an agent, or give --references")
     for name in (*asked, *map(name_of, added.values())):
-        if not _has_skills(name, variant):
+        if not _first_curve_with_skills(name, variant):
             raise InputError(_without_skills(f"{name} ships without skills", variant))
     return variant, entries
 
 
-def _has_skills(reference: str, variant: Variant) -> bool:
+def _first_curve_with_skills(reference: str, variant: Variant) -> CurveData | None:
     files = reference_files(reference, variant)
-    return variant == Variant(size=variant.size) and bool(files) and read_curve(files[0]).has_skills
+    if not files or variant != Variant(size=variant.size):
+        return None
+    curve = read_curve(files[0])
+    return curve if curve.has_skills else None
 
 
-def _references_with_skills(variant: Variant) -> list[str]:
-    return [name for name in REFERENCES if _has_skills(name, variant)]
+def _references_with_skills(variant: Variant) -> dict[str, CurveData]:
+    found = {name: _first_curve_with_skills(name, variant) for name in REFERENCES}
+    return {name: curve for name, curve in found.items() if curve}
 
 
 def _without_skills(fault: str, variant: Variant) -> str:

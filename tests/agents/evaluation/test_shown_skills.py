@@ -150,6 +150,8 @@ def test_references_join_by_name_or_all_together_with_their_terms(golf):
     assert [
         row["agent"] for row in golf("skills ppo-graph --size tiny --references --json").rows
     ] == ["ppo-graph"]
+    blind = golf("skills --references --size small --no-count-cards --json").rows
+    assert [row["agent"] for row in blind] == ["ppo-graph-blind", "ppo-graph-gru", "td-graph-blind"]
     text = " ".join(golf("skills --references td-graph --size small").out.split())
     assert re.search(
         r"td-graph trained for 1,0\d\d,\d+ env steps on the rules track, with unseen", text
