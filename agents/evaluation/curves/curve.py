@@ -2,7 +2,6 @@
 
 import copy
 import os
-import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -34,7 +33,8 @@ from golf_agents.storage.curve_file import (
     joined_about,
     read_curve,
 )
-from golf_agents.storage.files import WriteError, write_atomically
+from golf_agents.storage.curve_folder import CurveFolder
+from golf_agents.storage.files import WriteError
 from golf_agents.storage.run_folder import CURVE, WEIGHTS
 from golf_agents.storage.starts import stored_starts
 from golf_env.boards.sources import deals_apart, start_name
@@ -81,7 +81,8 @@ class Curve(CurveData):
         game = stated(env, rules=rules, forced_play=forced_play, size=size, count_cards=count_cards)
         if folder is not None and Path(folder, WEIGHTS).exists():
             raise InputError(f"{folder} is a run of golf train, which keeps its own curve")
-        if stored := self._open(folder):
+        self._folder = CurveFolder(folder)
+        if stored := self._folder.read():
             stored_game = stored.variant.as_keywords()
             game = stored_game | {"count_cards": stored.settings.count_cards} | game
         elif "size" not in game and game.get("rules", "standard") == "standard":
@@ -95,22 +96,18 @@ class Curve(CurveData):
         checked = checked_deals(usual if deals is None else deals, variant.shape)
         listed = stored_starts(checked, variant.shape)
         new = CurveData(Settings(variant, count_cards=count_cards), listed, track, as_json(about))
-        self._take(stored.continued_by(new, f"{folder}/{CURVE}") if stored else new, folder)
+        self._take(stored.continued_by(new, f"{folder}/{CURVE}") if stored else new)
         self._game = game | {"starts": starts_of(env)}
         self._has_default_deals = deals is None and not stored
 
-    def _open(self, folder: str | os.PathLike[str] | None) -> CurveData | None:
-        self.folder = None if folder is None else Path(folder).absolute()
-        self._stored = self._on_disk()  # the file's content, as this curve last saw it
-        return read_curve(self.folder / CURVE) if self.folder and self._stored else None
-
-    def _take(
-        self, curve: CurveData, folder: str | os.PathLike[str] | None, refusal: str = ""
-    ) -> "Curve":
-        vars(self).update(vars(curve), name=os.fspath(folder or ""))
+    def _take(self, curve: CurveData, refusal: str = "") -> "Curve":
+        vars(self).update(vars(curve), name=self._folder.name)
         self._refusal = refusal
-        self._stored_about = as_json(self.about) if self._stored else {}
         return self
+
+    @property
+    def folder(self) -> Path | None:
+        return self._folder.path
 
     def __repr__(self) -> str:
         reach = f" to {self.steps[-1]:,} {self.unit}" if self.points else ""
@@ -129,12 +126,12 @@ class Curve(CurveData):
         weights = path if path.suffix == ".safetensors" else path / WEIGHTS
         if weights.exists():
             curve.run = path.absolute()
-            return curve._take(read_run_curve(weights), None, "golf train keeps it")
+            return curve._take(read_run_curve(weights), "golf train keeps it")
         if (path / CURVE).is_file():
             return cls(folder)
         if path.suffix == ".json" and path.is_file():
             refusal = f"it was read from {path}, and not from a folder"
-            return curve._take(read_curve(path), None, refusal)
+            return curve._take(read_curve(path), refusal)
         raise InputError(
             f"{path} holds no curve: it has no {CURVE}, and is not a run of golf train"
         )
@@ -147,7 +144,7 @@ class Curve(CurveData):
         """
         is_others = self.model != model if self.model else not has_trained
         if is_others and (self.points or self.finished):
-            where_kept = self._set_aside("earlier")
+            where_kept = self._folder.set_aside(self, "earlier")
             warn(f"the curve was another model's, and begins again{where_kept}", stacklevel=2)
             self.points = ()
             self.remarks = ()
@@ -174,23 +171,23 @@ class Curve(CurveData):
         result = judge(recipe, setup)
         point = as_point(result, steps, extra)
 
-        self._check_folder()
+        self._folder.check_unchanged()
         kept = tuple(each for each in self.points if each["steps"] < steps)
         dropped = self.points[len(kept) :]
         if dropped != (point,):
             if dropped:
                 reach = f"had reached {dropped[-1]['steps']:,} steps, and goes back to {steps:,}"
-                where_kept = self._set_aside("earlier")
+                where_kept = self._folder.set_aside(self, "earlier")
                 warn(f"the curve {reach}{where_kept}", stacklevel=2)
             elif self.finished:
-                self._set_aside("finished")
+                self._folder.set_aside(self, "finished")
             self.points = (*kept, point)
             self.finished = None
 
         try:
-            self._write(self)
+            self._folder.write(self)
         except WriteError as error:  # a disk that is full for a moment must not end the training
-            if not self._stored:
+            if not self._folder.has_curve:
                 raise
             warn(f"{error}; the next point or finish() will try again", stacklevel=2)
         return result
@@ -252,12 +249,12 @@ class Curve(CurveData):
         return games_as_stored(played, setup.games)
 
     def _keep(self, finished: dict[str, Any]) -> None:
-        self._check_folder()
+        self._folder.check_unchanged()
         if self.finished and not holds_all_games(finished, self.finished):
-            self._set_aside("finished")
+            self._folder.set_aside(self, "finished")
         done = copy.copy(self)
         done.finished = finished
-        self._write(done)
+        self._folder.write(done)
         self.finished = finished
 
     def _plays_as_at_last_point(self, agent: Any, played: Played, games: Games) -> bool:
@@ -280,7 +277,7 @@ class Curve(CurveData):
     def _recipe(self, agent: Any) -> Recipe:
         if self._refusal:
             raise InputError(f"nothing can be added to this curve: {self._refusal}")
-        self.about = joined_about(self._stored_about, as_json(self.about), f"{self.name}/{CURVE}")
+        self.about = joined_about(self._folder.about, as_json(self.about), f"{self.name}/{CURVE}")
         variant, (recipe,) = settle([agent], self._game, resolve)
         if variant != self.variant:
             raise InputError(
@@ -296,33 +293,6 @@ class Curve(CurveData):
     def _setup(self, deals: Iterable[Any], **terms: Any) -> Setup:
         size = self.variant.shape
         return Setup(self.settings, Games(checked_deals(deals, size), 0, size), **terms)
-
-    def _on_disk(self) -> bytes:
-        if not self.folder:
-            return b""
-        file = self.folder / CURVE
-        return file.read_bytes() if file.is_file() else b""
-
-    def _check_folder(self) -> None:
-        if self._on_disk() not in (b"", self._stored):
-            raise InputError(
-                f"another curve has written to {self.name} since this curve opened it; "
-                "give each run a folder of its own"
-            )
-
-    def _set_aside(self, label: str) -> str:
-        if not self.folder:
-            return ""
-        path = self.folder / f"curve-{label}-{uuid.uuid4().hex[:6]}.json"
-        write_atomically(path, self.as_text())
-        return f"; it is kept as it was in {path}"
-
-    def _write(self, curve: CurveData) -> None:
-        if self.folder:
-            text = curve.as_text()
-            write_atomically(self.folder / CURVE, text)
-            self._stored = text.encode()
-            self._stored_about = as_json(curve.about)
 
     def to_frame(self) -> Any:
         """Return a pandas frame with a row for each point.
