@@ -73,9 +73,8 @@ def test_every_zip_that_the_libraries_callbacks_save_is_judged(algorithm):
 def test_a_model_that_was_evaluated_on_its_own_env_and_then_saved_is_judged(normalizes):
     envs = VecNormalize(flat_envs()) if normalizes else flat_envs()
     model = MaskablePPO("MlpPolicy", envs, **ALGORITHMS[MaskablePPO]).learn(768)
-    model.policy.action_net.bias.data[
-        7
-    ] = -0.1  # so that its best moves are far better than its samples
+    # Its best moves are then far better than its samples.
+    model.policy.action_net.bias.data[7] = -0.1
     evaluate_with_masks(model, envs, n_eval_episodes=32)
     model.save("model")
     if normalizes:
@@ -99,6 +98,21 @@ def test_the_statistics_of_another_run_are_refused_and_the_advice_leads_out(plac
         benchmark("best_model.zip", **FEW)
     own.get_env().save(place)
     assert benchmark("best_model.zip", **FEW)[0].games == 10
+
+
+def test_statistics_saved_with_a_zip_are_taken_though_its_label_names_no_env():
+    envs = VecNormalize(flat_envs())
+    model = MaskablePPO("MlpPolicy", envs, **ALGORITHMS[MaskablePPO]).learn(128)
+    del model.action_space.golf_label["id"]  # as in a zip from 0.6.0
+    model.save("model")
+    envs.save("vecnormalize.pkl")
+    live, saved = benchmark([model, "model.zip"], **FEW)
+    assert live.outcomes.tolist() == saved.outcomes.tolist()
+
+
+def test_a_model_that_counts_cards_passes_the_check_of_its_record():
+    masked(gymnasium.make("GolfTiny-v0", count_cards=True), n_steps=256).learn(256).save("model")
+    assert benchmark("model.zip", **FEW)[0].count_cards
 
 
 class Shaped(gymnasium.Wrapper):
