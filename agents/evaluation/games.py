@@ -141,7 +141,7 @@ def checked_deals(
     _check_listed(len(given))
     check_count(len(given))
 
-    parts = joined(part for source in given for part in read_source(source, size))
+    parts = joined(part for source in given for part in read_source(source, size, _check_list))
     if len(parts) == 1 and isinstance(parts[0], range):
         return checked_deals(parts[0], size, check_count)
     _check_listed(count_boards(parts))
@@ -153,6 +153,11 @@ def checked_deals(
     if len(distinct) < len(read):
         raise InputError("a deal is listed twice, which would make the intervals too narrow")
     return read
+
+
+def _check_list(count: int, has_gap: bool) -> None:
+    if has_gap:
+        _check_listed(count)
 
 
 def _check_listed(count: int) -> None:

@@ -8,9 +8,15 @@ from itertools import islice
 from typing import Any
 
 from golf_env.boards.deals import MAX_STARTS
-from golf_env.boards.sources import ONE_SOURCE, count_boards, joined, read_source, start_name
+from golf_env.boards.sources import (
+    ONE_SOURCE,
+    check_starts,
+    count_boards,
+    joined,
+    read_source,
+    start_name,
+)
 from golf_env.cards import FULL, Size
-from golf_env.errors import InputError
 
 
 def stored_starts(given: Any, size: Size) -> tuple[str, ...]:
@@ -20,16 +26,11 @@ def stored_starts(given: Any, size: Size) -> tuple[str, ...]:
     """
     is_one = isinstance(given, ONE_SOURCE) or not isinstance(given, Iterable)
     sources = list(islice([given] if is_one else given, MAX_STARTS + 1))
-    _check_count(len(sources))
+    check_starts(len(sources))
 
-    parts = joined(part for source in sources for part in read_source(source, size))
-    _check_count(count_boards(parts))
+    parts = joined(part for source in sources for part in read_source(source, size, check_starts))
+    check_starts(count_boards(parts))
     return tuple(start_name(part) if isinstance(part, range) else part.to_text() for part in parts)
-
-
-def _check_count(starts: int) -> None:
-    if starts > MAX_STARTS:
-        raise InputError(f"there are more than {MAX_STARTS:,} starts")
 
 
 def start_names(stored: Sequence[str]) -> frozenset[str]:

@@ -15,6 +15,7 @@ from golf_env.boards.deals import MAX_STARTS, numbered_deal
 from golf_env.boards.sources import (
     ONE_SOURCE,
     Source,
+    check_starts,
     count_boards,
     deal_ranges,
     each_board,
@@ -129,14 +130,14 @@ class Dealer:
             )
 
         sources = list(islice(given, MAX_STARTS + 1))
+        check_starts(len(sources))
         if isinstance(starts, Set):  # a set's order differs between processes
             sources.sort(key=str)
-        read = _each_read(partial(read_source, size=self._size), sources, "starts[{}]")
-        parts = joined(chain(*read)) if len(sources) <= MAX_STARTS else []
-        if not 1 <= count_boards(parts) <= MAX_STARTS:
-            raise InputError(
-                f"starts must hold 1 to {MAX_STARTS:,} deals or boards; None deals at random"
-            )
+        read = partial(read_source, size=self._size, check_list=check_starts)
+        parts = joined(chain(*_each_read(read, sources, "starts[{}]")))
+        check_starts(count_boards(parts))
+        if not parts:
+            raise InputError("starts holds no deals or boards; None deals at random")
 
         rows = _rows(to_board(start, self._size) for start in each_board(parts))
         kernel.begin_batch(rows, np.ones(len(rows), bool), self._table)

@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
 from typing import Any
@@ -19,6 +19,9 @@ from golf_env.errors import InputError, check_whole
 Source = int | str | os.PathLike[str] | Board  # a deal's number, board text, or a board file's path
 # A value of one of these types is a single source, though some of the types can be iterated over.
 ONE_SOURCE = str | bytes | bytearray | memoryview | os.PathLike | Board
+# Raises an error if a list is too long. It is told how many deals the list has at least, and
+# whether they are known to be more than one range.
+CheckList = Callable[[int, bool], None]
 
 MAX_DEALS = 100_000_000
 _MAX_LIST_BYTES = 50_000_000
@@ -31,6 +34,10 @@ _SPREADSHEET_ERROR = re.compile(
 )
 # A whole number, as pandas and numpy write it.
 _AS_FLOAT = re.compile(r"\d{1,20}\.0|\d(\.\d{1,20})?[eE]\+\d\d")
+_WORD = re.compile(r"""[^\s,;"']+""")
+_ONE_COLUMN = "a list of deals has one column, or else one line"
+_COMMENT_OR_HEADING = re.compile(r"#.*|^[^\w\n]*[^\W\d].*", re.MULTILINE)
+_ENTRY = re.compile(r"\d[\d.eE+]*(?:\s*[-–]\s*\d+)?")
 
 
 def to_board(source: Source | bytes, size: Size) -> Board:
@@ -54,10 +61,12 @@ def _is_file_name(text: str) -> bool:
     return True
 
 
-def read_source(source: object, size: Size) -> list[range] | list[Board]:
+def read_source(
+    source: object, size: Size, check_list: CheckList = lambda count, has_gap: None
+) -> list[range] | list[Board]:
     """Read what `to_board` does, and also `1-10,20` and a file that lists deals."""
     if isinstance(source, str) and looks_like_deals(source):
-        return deal_ranges(source)
+        return _checked_list(_each_range(source), source, check_list)
     if isinstance(source, bytes | bytearray | memoryview):
         try:
             return [parse_board(bytes(source), size)]
@@ -66,7 +75,7 @@ def read_source(source: object, size: Size) -> list[range] | list[Board]:
                 f"bytes are read as a board's text, never as deal numbers, and {error}"
             ) from None
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_file_name(source)):
-        return _read_file(source, size)
+        return _read_file(source, size, check_list)
     if isinstance(source, str | Board):
         return [to_board(source, size)]
     number = check_whole("deal", source, 1, LAST_DEAL)
@@ -83,6 +92,25 @@ def joined(parts: Iterable[range | Board]) -> list[range | Board]:
         else:
             whole.append(part)
     return whole
+
+
+def _checked_list(ranges: Iterable[range], text: str, check_list: CheckList) -> list[range]:
+    """Take the ranges as they are read from the text, and stop once they must be too many.
+
+    Counting the text's entries is far quicker than reading them.
+    """
+    _, entries = _ENTRY.subn("", _COMMENT_OR_HEADING.sub("", text))
+    listed: list[range] = []
+    count = 0
+    has_gap = False
+    for part in ranges:
+        count += part.stop - part.start
+        has_gap = has_gap or (bool(listed) and listed[-1].stop != part.start)
+        check_list(max(count, entries), has_gap)
+        listed.append(part)
+    if count > MAX_DEALS:
+        raise InputError(f"there are more than {MAX_DEALS:,} deals")
+    return listed
 
 
 def count_boards(parts: Iterable[range | Board]) -> int:
@@ -116,85 +144,115 @@ def deal_ranges(
     text: str, what: str = "deal", first: int = 1, limit: float = MAX_DEALS
 ) -> list[range]:
     """Read `7`, `1-500` or `1-10,20`."""
-    if re.search(r"\d,0\d\d(?!\d)", text) or _WITH_THOUSANDS.fullmatch(text.strip()):
-        advice = f"write {text.replace(',', ''):.80}"
-        if not re.search(r",0", text):
-            advice += f', or for separate {what}s "{text.replace(",", ", "):.80}", with the quotes'
-        raise InputError(f"{text!r:.80} is ambiguous, since commas separate {what}s: {advice}")
-    ranges = []
-    for part in text.split(","):
-        match = _DEALS.fullmatch(part.strip())
-        if not match:
-            raise InputError(f"{what}s look like 7, 1-500 or 1-10,20, not {text!r:.80}")
-        low = check_whole(what, int(match[1]), first, LAST_DEAL)
-        high = check_whole(what, int(match[2] or match[1]), first, LAST_DEAL)
-        if high < low:
-            commas = f"; commas separate {what}s" if "," in text else ""
-            raise InputError(f"the {what}s {part.strip()} run backwards{commas}")
-        ranges.append(range(low, high + 1))
+    ranges = list(_each_range(text, what, first))
     if count_boards(ranges) > limit:
         raise InputError(f"the {what}s {text[:80]} are more than {limit:,}")
     return ranges
 
 
-def _read_file(path: str | os.PathLike[str], size: Size) -> list[range] | list[Board]:
+def _each_range(text: str, what: str = "deal", first: int = 1) -> Iterator[range]:
+    if re.search(r"\d,0\d\d(?!\d)", text) or _WITH_THOUSANDS.fullmatch(text.strip()):
+        advice = f"write {text.replace(',', ''):.80}"
+        if not re.search(r",0", text):
+            advice += f', or for separate {what}s "{text.replace(",", ", "):.80}", with the quotes'
+        raise InputError(f"{text!r:.80} is ambiguous, since commas separate {what}s: {advice}")
+    of_commas = f"; commas separate {what}s" if "," in text else ""
+    for part in text.split(","):
+        match = _DEALS.fullmatch(part.strip())
+        if not match:
+            raise InputError(f"{what}s look like 7, 1-500 or 1-10,20, not {text!r:.80}")
+        yield _range_of(match, what, first, of_commas)
+
+
+def _range_of(match: re.Match[str], what: str, first: int, advice: str = "") -> range:
+    low = check_whole(what, int(match[1]), first, LAST_DEAL)
+    high = check_whole(what, int(match[2]), first, LAST_DEAL) if match[2] else low
+    if high < low:
+        raise InputError(f"the {what}s {match[0]} run backwards{advice}")
+    return range(low, high + 1)
+
+
+def _read_file(
+    path: str | os.PathLike[str], size: Size, check_list: CheckList
+) -> list[range] | list[Board]:
     try:
         with open(path, "rb") as file:
             content = file.read(_MAX_LIST_BYTES + 1)
         text = content.decode(json.detect_encoding(content), "replace")
         is_list = not re.search(r"foundation|founds?\s*:|talon|\{", text, re.IGNORECASE)
-        if is_list and len(content) > _MAX_LIST_BYTES:
+        if not is_list:
+            return [parse_board(content, size)]
+        if len(content) > _MAX_LIST_BYTES:
             raise InputError(f"a list of deals can be at most {_MAX_LIST_BYTES // 10**6} MB")
-        return _listed_deals(text) if is_list else [parse_board(content, size)]
+        return _checked_list(_listed_deals(text), text, check_list)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _listed_deals(text: str) -> list[range]:
+def _listed_deals(text: str) -> Iterator[range]:
     """Numbers and ranges, all on one line or one to a line, under any title or heading."""
-    lines: list[list[range]] = []
+    first_line_words = 0
     has_title = False
     for number, whole in enumerate(text.splitlines(), 1):
-        line = re.sub(r"\s*([-–])\s*", r"\1", whole.partition("#")[0]).strip(" \t,;\"'[]\x1a")
-        if error_cell := _SPREADSHEET_ERROR.search(whole):
-            raise InputError(
-                f"line {number}: a spreadsheet wrote {error_cell[1]} where a deal should be"
-            )
-
-        is_like_number = bool(re.search(r"\d|^(nan|n/?a|inf\w*)$", line, re.IGNORECASE))
-        is_spoilt_number = has_title and is_like_number
-        is_heading = not lines and not is_spoilt_number and bool(re.match(r"[^\W\d]", line))
-        has_title |= is_heading
         try:
-            if _WITH_THOUSANDS.fullmatch(re.sub(r"[\s']", ",", line)):
-                raise InputError(
-                    f"{line!r:.80} may be one number or several; "
-                    "write one to a line, in plain digits"
-                )
-            if line and not is_heading:
-                lines.append([_word_of_list(word) for word in re.findall(r"""[^\s,;"']+""", line)])
-            is_table = len(lines) > 1 and len(lines[0]) + len(lines[-1]) > 2
-            if is_table or (is_heading and re.search(r"\w[,;\t]\w", line.replace('"', ""))):
-                raise InputError("a list of deals has one column, or else one line")
+            line = _without_decoration(whole)
+            if not first_line_words and _is_heading(line, has_title):
+                has_title = True
+                continue
+            words = _WORD.findall(line)
+            yield from map(_word_of_list, words)
+            if words and first_line_words and first_line_words + len(words) > 2:
+                raise InputError(_ONE_COLUMN)
         except InputError as error:
             raise InputError(f"line {number}: {error}") from None
-    if not lines:
+        first_line_words = first_line_words or len(words)
+    if not first_line_words:
         raise InputError("it lists no deals, and is not a board, which has a 'Foundations:' line")
-    return [part for line in lines for part in line]
+
+
+def _without_decoration(whole: str) -> str:
+    """Return a list's line without its comment, and without the signs around it."""
+    if whole.isdecimal():  # This is the usual line, and it needs none of the slow checks below.
+        return whole
+    if error_cell := _SPREADSHEET_ERROR.search(whole):
+        raise InputError(f"a spreadsheet wrote {error_cell[1]} where a deal should be")
+    line = re.sub(r"\s*([-–])\s*", r"\1", whole.partition("#")[0]).strip(" \t,;\"'[]\x1a")
+    if _WITH_THOUSANDS.fullmatch(re.sub(r"[\s']", ",", line)):
+        raise InputError(
+            f"{line!r:.80} may be one number or several; write one to a line, in plain digits"
+        )
+    return line
+
+
+def _is_heading(line: str, has_title: bool) -> bool:
+    """Below a title, a line that is like a number is a spoilt number, and no heading."""
+    is_like_number = re.search(r"\d|^(nan|n/?a|inf\w*)$", line, re.IGNORECASE)
+    if not re.match(r"[^\W\d]", line) or (has_title and is_like_number):
+        return False
+    if re.search(r"\w[,;\t]\w", line.replace('"', "")):
+        raise InputError(_ONE_COLUMN)
+    return True
 
 
 def _word_of_list(word: str) -> range:
-    if _AS_FLOAT.fullmatch(word):
+    if not word.isdecimal() and _AS_FLOAT.fullmatch(word):
         number = Decimal(word)
         if number == int(number):
             word = str(int(number))
-    if not _DEALS.fullmatch(word):
+    match = _DEALS.fullmatch(word)
+    if not match:
         raise InputError(
             f"{word!r:.40} is not a deal's number, and a board would have a 'Foundations:' line"
         )
-    return deal_ranges(word)[0]
+    return _range_of(match, "deal", 1)
+
+
+def check_starts(count: int, has_gap: bool = False) -> None:
+    """This is the `CheckList` of an env's starts."""
+    if count > MAX_STARTS:
+        raise InputError(f"there are more than {MAX_STARTS:,} starts")
 
 
 def start_name(start: range | Board) -> str:

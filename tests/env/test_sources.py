@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from plain_golf import reference
 
+from golf_agents.evaluation import games
+from golf_env.boards import sources
 from golf_env.boards.sources import deal_ranges, each_board, read_source
 from golf_env.cards import FULL
 
@@ -92,3 +94,28 @@ def test_a_spreadsheets_error_is_no_comment(text):
 def test_comments_may_speak_of_errors():
     Path("deals.txt").write_text("# Hard deals!\n1 # was #N/A\n2 #hard!\n#NOTE these too\n3")
     assert gymnasium.make("Golf-v0", starts="deals.txt").spec.kwargs["starts"] == ["1-3"]
+
+
+@pytest.mark.parametrize("separator", ["\n", ".0\r\n", ", "])
+def test_a_list_past_the_limit_is_refused_before_it_is_read(monkeypatch, separator):
+    """A spoilt last entry shows how far the list was read."""
+    monkeypatch.setattr(sources, "MAX_STARTS", 5)
+    monkeypatch.setattr(games, "MAX_LISTED", 5)
+
+    def listing(*entries):
+        Path("deals.txt").write_text(f"Top 9 # of 99\n{separator.join(map(str, entries))}")
+        return "deals.txt"
+
+    with pytest.raises(ValueError, match="not one range can be at most 5"):
+        games.checked_deals(listing(1, 3, 0, 0, 0, 0), FULL)
+    with pytest.raises(ValueError, match="more than 5 starts"):
+        gymnasium.make("Golf-v0", starts=listing(1, 0, 0, 0, 0, 0))
+    assert games.checked_deals(listing(1, 3, 5, 7, 9), FULL) == [1, 3, 5, 7, 9]
+    assert games.checked_deals(listing(*range(1, 9)), FULL) == range(1, 9)
+
+
+def test_ranges_count_toward_the_limit_as_they_are_read(monkeypatch):
+    monkeypatch.setattr(games, "MAX_LISTED", 5)
+    with pytest.raises(ValueError, match="at most 5"):
+        games.checked_deals("1-3, 5-7, 0", FULL)
+    assert games.checked_deals("1-2, 5-7", FULL) == [1, 2, 5, 6, 7]

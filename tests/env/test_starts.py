@@ -92,8 +92,8 @@ def test_new_starts_apply_from_the_next_game_and_none_deals_at_random_again():
 @pytest.mark.parametrize(
     ("starts", "why"),
     [
-        ([], "1 to 1,000,000"),
-        (range(1, 10**30), "1 to 1,000,000"),
+        ([], "holds no deals or boards"),
+        (range(1, 10**30), "more than 1,000,000 starts"),
         (500, "a list of deals"),
         ([1, 0], r"starts\[1\]: deal must be"),
         ([1, 2.5], r"starts\[1\]: deal must be"),
