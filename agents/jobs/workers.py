@@ -2,12 +2,13 @@
 
 import contextlib
 import multiprocessing
+import multiprocessing.util
 import os
 import pickle
 import signal
 import sys
 import threading
-import time
+import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
@@ -15,8 +16,8 @@ from functools import partial
 from typing import Any
 
 import cloudpickle
-import psutil
 
+from golf_agents.jobs.process_trees import die_with, ending_trees
 from golf_env.errors import InputError
 from golf_env.system.memory import free_memory
 
@@ -29,6 +30,7 @@ _start_methods.update(_earlier)
 
 MAX_JOBS = 4096
 PROCESS_BYTES = 600_000_000  # Python with numba and torch loaded, and a small task
+_SECONDS_TO_END = 5
 
 
 def usable_cores() -> int:
@@ -63,9 +65,9 @@ class Workers:
         return process
 
     def let_end(self) -> None:
-        """Wait for idle workers to end as programs do, with their files flushed.
+        """Give idle workers a few seconds to end as programs do, with their files flushed.
 
-        `close` kills the workers instead.
+        Whatever they have left running is then killed. `close` kills it all at once.
         """
 
     def close(self) -> None:
@@ -96,16 +98,22 @@ def _start_worker(parent: int) -> None:
     with contextlib.suppress(OSError):
         os.dup2(2, 1)  # the parent's stdout is for results
     sys.stdout = sys.stderr
-    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+    threading.Thread(target=die_with, args=(parent,), daemon=True).start()
+
+    # A task may start processes, as it could in any program. loky has made its own start method
+    # the default, which only loky can use.
+    multiprocessing.set_start_method(None, force=True)
+    # A program ends its threads and its executors, and only then waits for its child processes.
+    # Before Python 3.13, a worker would wait first.
+    multiprocessing.util.Finalize(None, vars(threading)["_shutdown"], exitpriority=100)
 
 
-def _die_with(parent: int) -> None:
-    """On Windows, `os.getppid` goes on naming a parent that has died."""
-    with contextlib.suppress(psutil.NoSuchProcess):
-        process = psutil.Process(parent)
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.5)
-    os._exit(1)
+def _let_end(pool: Any, owner: int) -> None:
+    if os.getpid() != owner:  # A fork inherits the exit handlers.
+        return
+    workers = list(pool._processes)
+    with ending_trees(workers, _SECONDS_TO_END):
+        pool.shutdown(wait=False)
 
 
 class LocalWorkers(Workers):
@@ -118,7 +126,8 @@ class LocalWorkers(Workers):
         self.memory = free_memory()
         # The pool starts all of its processes, so they must all fit in memory.
         self.cores = self.slots = max(1, min(jobs, self.memory // PROCESS_BYTES))
-        self._pool = self._new_pool()
+        self._pool: Any = None  # while its processes run
+        self._end_pool: Callable[[], object] = lambda: None
 
     def _new_pool(self) -> Any:
         no_limit = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # or loading torch would count as a leak
@@ -139,13 +148,22 @@ class LocalWorkers(Workers):
         is_daemon = here.daemon
         here.daemon = False
         try:
-            return self._pool.submit(task)
-        except (BrokenProcessPool, loky.process_executor.ShutdownExecutorError):
-            self.close()
-            self._pool = self._new_pool()
-            return self._pool.submit(task)
+            if self._pool:
+                with contextlib.suppress(BrokenProcessPool):
+                    return self._pool.submit(task)
+            return self._start_with(task)
         finally:
             here.daemon = is_daemon
+
+    def _start_with(self, task: Callable[[], Any]) -> Future[Any]:
+        self.close()
+        self._pool = self._new_pool()
+        future = self._pool.submit(task)
+        # Workers that are dropped, or that still run when the program ends, are ended too. This
+        # must come before loky's own exit handler, which would wait for them without a limit.
+        self._end_pool = weakref.finalize(self, _let_end, self._pool, os.getpid())
+        vars(threading)["_register_atexit"](self._end_pool)
+        return future
 
     def lost(self, error: BaseException) -> bool:
         return isinstance(error, BrokenProcessPool)
@@ -155,7 +173,10 @@ class LocalWorkers(Workers):
         return LocalWorkers(self.slots)
 
     def let_end(self) -> None:
-        self._pool.shutdown()
+        self._end_pool()
+        self._pool = None
 
     def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+        self.let_end()
