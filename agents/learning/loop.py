@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
-from torch.utils.tensorboard import SummaryWriter
 
 from golf_agents.evaluation.benchmark.scoring import as_point
 from golf_agents.evaluation.curves.curve import judge
@@ -17,6 +16,7 @@ from golf_agents.evaluation.curves.runs import curve_so_far, decisions_at, origi
 from golf_agents.evaluation.games import Games, checked_deals
 from golf_agents.evaluation.played import Setup
 from golf_agents.jobs.stopping import Stop
+from golf_agents.learning.event_log import EventLog
 from golf_agents.learning.expert import ExpertLearner
 from golf_agents.learning.learner import Learner, has_diverged
 from golf_agents.learning.ppo import PPOLearner
@@ -24,7 +24,7 @@ from golf_agents.players.loading.names import trained_agent
 from golf_agents.players.loading.recipe import Recipe
 from golf_agents.players.origin import terms_of
 from golf_agents.storage.curve_file import CurveData
-from golf_agents.storage.files import WriteError, write_atomically, writing
+from golf_agents.storage.files import WriteError, write_atomically
 from golf_agents.storage.run_folder import CURVE, WEIGHTS, History, Run
 from golf_env.errors import InputError
 
@@ -55,11 +55,9 @@ def train_run(run: Run, stop: Stop, watch: Watcher | None = None) -> History:
                 learner.restore(state)
             run.write_config()
 
-            folder = run.folder / "tensorboard"
             next_step = run.duration.count(vars(history)) + 1
-            # `purge_step` hides whatever a killed process logged after its last checkpoint.
-            with writing(folder), SummaryWriter(folder, purge_step=next_step) as log:
-                _train_rounds(run, learner, history, log, stop, watch)
+            log = EventLog(run.folder / "tensorboard", next_step)
+            _train_rounds(run, learner, history, log, stop, watch)
             learner.export(run.folder, terms_of(run.config, run.duration, vars(history)))
     return history
 
@@ -68,7 +66,7 @@ def _train_rounds(
     run: Run,
     learner: Learner,
     history: History,
-    log: SummaryWriter,
+    log: EventLog,
     stop: Stop,
     watch: Watcher | None,
 ) -> None:
@@ -137,9 +135,7 @@ def _advance(
     return strokes, losses
 
 
-def _judge(
-    run: Run, learner: Learner, history: History, curve: CurveData, log: SummaryWriter
-) -> None:
+def _judge(run: Run, learner: Learner, history: History, curve: CurveData, log: EventLog) -> None:
     """An expert plays by its network alone, which is quick and is all that training changes."""
     config = run.config
     size = config.variant.shape
@@ -162,9 +158,8 @@ def _chart(history: History, strokes: np.ndarray) -> dict[str, float]:
     return {f"golf/{name}": rate for name, rate in rates.items()}
 
 
-def _log(log: SummaryWriter, run: Run, history: History, scalars: dict[str, float]) -> None:
-    for name, value in scalars.items():
-        log.add_scalar(name, value, run.duration.count(vars(history)))
+def _log(log: EventLog, run: Run, history: History, scalars: dict[str, float]) -> None:
+    log.add(run.duration.count(vars(history)), scalars)
 
 
 @contextlib.contextmanager

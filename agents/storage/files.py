@@ -4,16 +4,15 @@ An export is written in place. A store is written so that a crash never leaves o
 """
 
 import contextlib
-import errno
 import os
 import time
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import filelock
 
+from golf_agents.storage.scratch import new_scratch_file, remove_dead_scratch_files
 from golf_env.errors import InputError, printable
 
 _WAITS = (0.01, 0.1, 1, 4)  # seconds between the tries to replace a file
@@ -41,7 +40,7 @@ def check_writable(path: Path) -> None:
             folder = Path(os.path.realpath(path)).parent
             if not folder.is_dir():
                 raise OSError(f"there is no folder {folder}")
-            probe = folder / f".golf-{uuid.uuid4().hex}"
+            probe = new_scratch_file(folder)
             probe.touch()
             probe.unlink()
         elif not path.is_fifo():  # a pipe's reader would take the closing for the end of the output
@@ -65,9 +64,10 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     A link is followed, and a missing folder is made.
     """
     target = Path(os.path.realpath(path))
-    scratch = target.with_name(f".golf-{uuid.uuid4().hex}")
+    scratch = new_scratch_file(target.parent)
     with writing(path):
         target.parent.mkdir(parents=True, exist_ok=True)
+        remove_dead_scratch_files(target.parent)
         try:
             with scratch.open("wb") as file:
                 file.write(content.encode() if isinstance(content, str) else content)
@@ -83,19 +83,20 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 class Lock(filelock.FileLock):
-    """A file lock that also works on the file systems of clusters that have no lock service.
+    """A file lock that also works where nothing can be locked, as on some clusters.
 
     There the lock is granted to every process, and work goes on.
     """
 
     def __init__(self, path: Path, timeout: float = -1) -> None:
-        # A soft lock would take the file that a real lock has left behind for a lock that is held.
-        super().__init__(path, timeout, fallback_to_soft=False)
+        # The lock's file stays, so everyone who shares the folder must be able to open it. A soft
+        # lock would take that file for a lock that is held.
+        super().__init__(path, timeout, mode=0o666, fallback_to_soft=False)
 
     def acquire(self, *arguments: Any, **keywords: Any) -> Any:
         try:
             return super().acquire(*arguments, **keywords)
-        except OSError as error:
-            if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
-                raise
+        except filelock.Timeout:
+            raise
+        except OSError:
             return contextlib.nullcontext()

@@ -13,6 +13,7 @@ import filelock
 
 from golf_agents.storage.config import DECISIONS, ENV_STEPS, Config, Duration, stored_config
 from golf_agents.storage.files import Lock
+from golf_agents.storage.scratch import is_scratch_file
 from golf_agents.storage.tensor_files import (
     Tensors,
     checksum_of_tensors,
@@ -85,7 +86,9 @@ class Run:
     def check_unused(self) -> None:
         if not self.folder.exists():
             return
-        is_empty = self.folder.is_dir() and set(os.listdir(self.folder)) <= {_LOCK}
+        is_empty = self.folder.is_dir() and all(
+            name == _LOCK or is_scratch_file(name) for name in os.listdir(self.folder)
+        )
         if not is_empty:
             raise InputError(
                 f"{self.folder} already exists; go on with --resume, or choose another --out"

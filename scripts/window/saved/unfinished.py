@@ -69,8 +69,8 @@ def _is_in_use(path: Path) -> bool:
     try:
         with _lock_on(path):
             return False
-    except OSError as error:  # no window can hold a lock that cannot be made
-        return isinstance(error, filelock.Timeout)
+    except filelock.Timeout:
+        return True
 
 
 def _newest_first(paths: Iterable[Path]) -> list[Path]:

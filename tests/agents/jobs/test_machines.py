@@ -112,7 +112,7 @@ def test_threads_reserve_little_more_than_one_and_begin_again_if_that_is_short(m
 
 
 @pytest.mark.posix
-@pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS])
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS, 524])
 def test_work_goes_on_where_there_is_no_lock_service(golf, monkeypatch, number):
     def flock(*_):
         raise OSError(number, "No locks available")
@@ -126,6 +126,23 @@ def test_work_goes_on_where_there_is_no_lock_service(golf, monkeypatch, number):
     assert len(Path("kept.jsonl").read_text().splitlines()) == 4
     with Run(Path("run"), PPOConfig(), Duration(steps=1), []).locked():
         assert Path("run").is_dir()
+
+
+@pytest.mark.posix
+def test_anyone_who_shares_a_folder_can_use_its_lock(golf):
+    before = os.umask(0o077)
+    try:
+        assert golf("solve 1-2 --size tiny --results first.jsonl").status == 0
+    finally:
+        os.umask(before)
+    (lock,) = Path().glob(".*.lock")
+    assert lock.stat().st_mode & 0o666 == 0o666
+
+
+def test_a_lock_that_cannot_be_opened_stops_no_work(golf):
+    Path(".golf-results.lock").mkdir()
+    assert golf("solve 1-2 --size tiny --results second.jsonl").status == 0
+    assert len(Path("second.jsonl").read_text().splitlines()) == 3
 
 
 def test_the_start_methods_of_joblibs_loky_stay_its_own():

@@ -1,11 +1,17 @@
 import errno
 import os
+import re
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from golf_agents.storage.config import Duration, PPOConfig
 from golf_agents.storage.files import check_writable, export, write_atomically
+from golf_agents.storage.run_folder import Run
+from golf_agents.storage.scratch import new_scratch_file
 from golf_env.errors import InputError, printable
 
 
@@ -61,3 +67,27 @@ def test_any_name_can_be_made_printable():
     everything = printable("".join(map(chr, range(0x10000))).translate(dict.fromkeys(b"<&")))
     assert ElementTree.fromstring(f"<a>{everything}</a>".encode()).text == everything
     assert len(everything.splitlines()) == 1
+
+
+def killed_while_writing(path):
+    program = f"""import os, pathlib
+from golf_agents.storage.files import write_atomically
+os.fsync = lambda descriptor: os._exit(9)
+write_atomically(pathlib.Path({path!r}), "half")"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 9
+
+
+def test_a_write_removes_the_scratch_files_of_dead_writers_and_nothing_else():
+    killed_while_writing("run/config.json")
+    (dead,) = Path("run").iterdir()
+    Run(Path("run"), PPOConfig(), Duration(steps=1), []).check_unused()
+
+    of_another_host = Path(re.sub(r"-\w{8}-", "-00000000-", str(dead)))
+    kept = [of_another_host, new_scratch_file(Path("run")), Path("run/.golf-notes")]
+    old = Path("run", f".golf-{'0' * 32}")
+    for path in [*kept, old]:
+        path.touch()
+    for path in (old, kept[-1]):
+        os.utime(path, (0, 0))
+    write_atomically(Path("run/other.json"), "whole")
+    assert set(Path("run").iterdir()) == {*kept, Path("run/other.json")}
