@@ -1,4 +1,4 @@
-"""Read a Stable-Baselines3 zip and its statistics, and run no code that they hold or name."""
+"""Read a Stable-Baselines3 zip and its statistics, admitting only what a standard model needs."""
 
 import base64
 import contextlib
@@ -12,9 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
+import numpy as np
 import torch
 from stable_baselines3.common.policies import BaseModel
+from stable_baselines3.common.running_mean_std import RunningMeanStd
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import VecNormalize
+from torch.torch_version import TorchVersion
 
 from golf_agents.players.loading.sb3_statistics import are_its_own, statistics_file
 from golf_env.errors import InputError
@@ -39,10 +43,28 @@ _LIBRARIES = re.compile(
 )
 _KINDS = (gymnasium.Space, BaseModel, BaseFeaturesExtractor, torch.optim.Optimizer)
 _ACTIVATIONS = "torch.nn.modules.activation"
+# The objects whose state a pickle may set.
+_FILLED = (
+    *(gymnasium.Space, RunningMeanStd, VecNormalize, np.ndarray, np.dtype),
+    *(np.random.Generator, np.random.BitGenerator, np.random.SeedSequence),
+)
+_OPCODES: dict[int, Any] = pickle._Unpickler.dispatch
+_SAFE_TORCH = "2.10"  # Before this release, `weights_only` had the flaw CVE-2026-24747.
+_WAY_OUT = "if you trust the file, set GOLF_TRUST_ZIPS=1"
 
 
-class _Unpickler(pickle.Unpickler):
-    """It admits plain data, and the libraries' own spaces, policies, activations and optimizers."""
+def _are_zips_trusted() -> bool:
+    return os.environ.get("GOLF_TRUST_ZIPS") == "1"
+
+
+class _Unpickler(pickle._Unpickler):
+    """It admits plain data, and the libraries' own spaces, policies, activations and optimizers.
+
+    It builds on the unpickler that is written in Python, since only that one lets us see which
+    objects a pickle changes.
+    """
+
+    stack: list[Any]
 
     def __init__(self, content: bytes, path: Path, trusted: list[str] | None) -> None:
         """`trusted` gets the names of any other code that runs. With None, no such code runs."""
@@ -57,13 +79,24 @@ class _Unpickler(pickle.Unpickler):
         kind = super().find_class(module, name) if _LIBRARIES.fullmatch(wanted) else None
         if isinstance(kind, type) and (issubclass(kind, _KINDS) or kind.__module__ == _ACTIVATIONS):
             return kind
-        if self._trusted is None or os.environ.get("GOLF_TRUST_ZIPS") != "1":
-            raise InputError(
-                f"{self._path} would run code that no standard model needs, "
-                f"through {module}.{name}; if you trust the file, set GOLF_TRUST_ZIPS=1"
-            )
-        self._trusted.append(name)
+        self._need_trust(name, f"run code that no standard model needs, through {module}.{name}")
         return super().find_class(module, name)
+
+    def _set_state(self) -> None:
+        """A class, a function and numpy's own dtypes are shared by the whole program."""
+        target = self.stack[-2]
+        is_shared_dtype = isinstance(target, np.dtype) and target is np.dtype(target.char)
+        if is_shared_dtype or not isinstance(target, _FILLED):
+            name = getattr(target, "__name__", type(target).__name__)
+            self._need_trust(name, f"change {name}, which no standard model does")
+        _OPCODES[pickle.BUILD[0]](self)
+
+    dispatch = _OPCODES | {pickle.BUILD[0]: _set_state}
+
+    def _need_trust(self, name: str, deed: str) -> None:
+        if self._trusted is None or not _are_zips_trusted():
+            raise InputError(f"{self._path} would {deed}; {_WAY_OUT}")
+        self._trusted.append(name)
 
 
 class Zip:
@@ -81,6 +114,11 @@ class Zip:
 
     def read_model(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
         """Return the model's attributes, and its policy's weights."""
+        if TorchVersion(torch.__version__) < _SAFE_TORCH and not _are_zips_trusted():
+            raise InputError(
+                f"torch {torch.__version__} cannot read the weights of {self.path} safely; "
+                f"upgrade torch to {_SAFE_TORCH} or later or, {_WAY_OUT}"
+            )
         with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
             stored = json.loads(archive.read("data"))
             weights = io.BytesIO(archive.read("policy.pth"))

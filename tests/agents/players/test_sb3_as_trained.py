@@ -1,7 +1,10 @@
 """A Stable-Baselines3 model is judged as it trained or is refused, and its zip runs no code."""
 
+import base64
+import json
 import os
 import pickle
+import zipfile
 from pathlib import Path
 
 import gymnasium
@@ -171,6 +174,45 @@ def test_a_zip_and_its_statistics_run_no_code_unless_they_are_trusted(monkeypatc
     monkeypatch.setenv("GOLF_TRUST_ZIPS", "1")
     del (model.action_space if place == "zip" else envs).note
     model.save("model"), envs.save("vecnormalize.pkl")
+    assert benchmark("model.zip", **FEW)[0].games == 20
+
+
+def with_pickled_seed(content):
+    model_on(tiny(), steps=8).save("plain")
+    with zipfile.ZipFile("plain.zip") as plain, zipfile.ZipFile("model.zip", "w") as changed:
+        parts = {name: plain.read(name) for name in plain.namelist()}
+        seed = {":serialized:": base64.b64encode(content).decode()}
+        parts["data"] = json.dumps(json.loads(parts["data"]) | {"seed": seed})
+        for name, part in parts.items():
+            changed.writestr(name, part)
+
+
+@pytest.mark.parametrize(
+    "shared",
+    [gymnasium.spaces.Discrete, torch.nn.ReLU, np.random._pickle.__dict__["__generator_ctor"]],
+)
+def test_a_zip_sets_no_attribute_of_a_class_or_a_function(shared):
+    sets_marker = b"N}Vmarker\nK\x01s\x86b."
+    with_pickled_seed(f"c{shared.__module__}\n{shared.__name__}\n".encode() + sets_marker)
+    with pytest.raises(ValueError, match=f"would change {shared.__name__}.*GOLF_TRUST_ZIPS"):
+        golf_agents.load("model.zip")
+    assert not hasattr(shared, "marker")
+
+
+def test_a_zip_cannot_turn_one_of_numpys_own_dtypes_round():
+    whole = pickle.dumps(np.dtype(">u2"), protocol=2)
+    with_pickled_seed(whole.replace(b"\x89\x88", b"\x89\x89"))  # it now asks for no copy
+    with pytest.raises(ValueError, match="would change"):
+        golf_agents.load("model.zip")
+    assert np.dtype("u2").isnative
+
+
+def test_a_torch_with_the_published_flaw_reads_only_trusted_zips(monkeypatch):
+    model_on(tiny(), steps=8).save("model")
+    monkeypatch.setattr(torch, "__version__", "2.9.1+cpu")
+    with pytest.raises(ValueError, match=r"upgrade torch to 2\.10 or later"):
+        golf_agents.load("model.zip")
+    monkeypatch.setenv("GOLF_TRUST_ZIPS", "1")
     assert benchmark("model.zip", **FEW)[0].games == 20
 
 
