@@ -18,10 +18,15 @@ from trl import GRPOConfig, GRPOTrainer
 import golf_agents
 
 
+def is_cut_off(tokens: list[int], tokenizer: PreTrainedTokenizerBase) -> bool:
+    """A reply that was cut off may be in mid-thought, so no move is read from it."""
+    return tokens[-1] not in (tokenizer.eos_token_id, tokenizer.pad_token_id)
+
+
 def as_agent(
     model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, tokens: int
 ) -> golf_agents.Agent:
-    def ask(prompts: list[str]) -> list[str]:
+    def ask(prompts: list[str]) -> list[str | None]:
         chats = [[{"role": "user", "content": prompt}] for prompt in prompts]
         batch = tokenizer.apply_chat_template(
             chats, add_generation_prompt=True, padding=True, return_dict=True, return_tensors="pt"
@@ -30,7 +35,12 @@ def as_agent(
             **batch, max_new_tokens=tokens, do_sample=False, use_cache=True
         )
         prompt_length = batch["input_ids"].shape[1]
-        return tokenizer.batch_decode(output[:, prompt_length:], skip_special_tokens=True)
+        replies = output[:, prompt_length:].tolist()
+        texts = tokenizer.batch_decode(replies, skip_special_tokens=True)
+        return [
+            None if is_cut_off(reply, tokenizer) else text
+            for reply, text in zip(replies, texts, strict=True)
+        ]
 
     return golf_agents.TextAgent(ask, batch_size=16)
 
@@ -65,9 +75,14 @@ def main() -> None:
         save_total_limit=1,
         report_to="none",
     )
+
+    def text_reward(completion_ids: list[list[int]], **columns: object) -> list[float]:
+        cut_off = [is_cut_off(tokens, tokenizer) for tokens in completion_ids]
+        return golf_agents.text_reward(cut_off=cut_off, **columns)
+
     trainer = GRPOTrainer(
         model,
-        reward_funcs=golf_agents.text_reward,
+        reward_funcs=text_reward,
         args=config,
         train_dataset=Dataset.from_list(fresh.to_records(chat=True)),
         processing_class=tokenizer,

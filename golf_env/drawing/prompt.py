@@ -11,7 +11,7 @@ from golf_env.observations import Observations
 from golf_env.settings import stated
 from golf_env.variant import Variant
 
-PROMPT_VERSION = 3  # scores depend on every word below, and on how replies are read
+PROMPT_VERSION = 4  # scores depend on every word below, and on how replies are read
 
 _RULES = """\
 You are playing Golf Solitaire. Choose the move that gives the best chance of winning.

@@ -55,7 +55,7 @@ def test_the_words_change_only_with_the_version():
             golf_env.describe(game.observation(), game.mask(), rules=rules, forced_play=forced_play)
         )
     assert (PROMPT_VERSION, hashlib.sha256("".join(prompts).encode()).hexdigest()[:12]) == (
-        3,
+        4,
         "4c400e999f5b",
     )
 

@@ -31,7 +31,7 @@ def evaluated(reply, stop_reason="stop", positions=120, **limits):
         {"size": "tiny", "positions": positions},
     )
     (log,) = evaluate("golf_agents/golf", model, task_args=asked, display="none", **limits)
-    assert (log.status, log.eval.metadata["prompt_version"]) == ("success", 3)
+    assert (log.status, log.eval.metadata["prompt_version"]) == ("success", 4)
     return log
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from golf_agents.evaluation.positions.scores import move_losses
-from golf_agents.players.text.answers import read_move
+from golf_agents.players.text.answers import opened_thought, read_move
 from golf_env.cards import ACTIONS
 from golf_env.errors import InputError, check_array
 
@@ -21,13 +21,20 @@ class Grade(NamedTuple):
 
 
 def text_reward(
-    prompts: Any = None, completions: Sequence[Any] = (), action_values: Any = None, **ignored: Any
+    prompts: Any = None,
+    completions: Sequence[Any] = (),
+    action_values: Any = None,
+    cut_off: Any = None,
+    **ignored: Any,
 ) -> list[float]:
     """Return minus the win chance that each completion's move gives away.
 
     It takes its arguments as TRL's `GRPOTrainer` gives them. A best move gets 0, and a reply that
     is illegal or unreadable gets -1.1, below every legal move. A completion is text, or a list of
     chat messages. `action_values` is that column of `to_records()`.
+
+    `cut_off` may say of each completion whether it reached the limit on its length. Such a reply is
+    unreadable, and so is a reply that never ends a thinking block that its prompt has opened.
 
         values = [record["action_values"]]
         golf_agents.text_reward(completions=["Answer: draw"], action_values=values)
@@ -38,11 +45,17 @@ def text_reward(
         )
     if isinstance(completions, str):
         raise InputError("completions must be a list, with one for each row of action_values")
-    if len(completions) != len(action_values):
-        raise InputError(
-            f"{len(completions):,} completions came with {len(action_values):,} action_values"
-        )
-    grades = map(grade, map(_text_of, completions), action_values)
+    if cut_off is None:
+        cut_off = [False] * len(completions)
+    if prompts is None or not len(prompts):
+        prompts = [""] * len(completions)
+    columns = {"prompts": prompts, "action_values": action_values, "cut_off": cut_off}
+    for name, given in columns.items():
+        if len(completions) != len(given):
+            raise InputError(f"{len(completions):,} completions came with {len(given):,} {name}")
+
+    replies = map(_reply, prompts, completions, cut_off)
+    grades = map(grade, replies, action_values)
     return [0 - each.given_away if each.is_legal else NO_MOVE_REWARD for each in grades]
 
 
@@ -64,6 +77,14 @@ def _checked_values(given: Any) -> np.ndarray:
     if values.shape != (ACTIONS,) or np.isnan(values).all() or ((values < 0) | (values > 1)).any():
         raise InputError(f"{wanted}, not {np.array2string(values, threshold=ACTIONS)}")
     return values
+
+
+def _reply(prompt: Any, completion: Any, is_cut_off: Any) -> str:
+    """A chat's template is out of sight, so only a prompt that is text can show an open thought."""
+    text = _text_of(completion)
+    if is_cut_off:
+        return ""
+    return opened_thought(prompt) + text if isinstance(prompt, str) else text
 
 
 def _text_of(completion: Any) -> str:

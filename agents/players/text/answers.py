@@ -1,7 +1,8 @@
 """Read the move that a reply chooses, by a strict rule and by a lenient one.
 
-The strict rule: the last "Answer:" after any thinking block counts. The rest of its line must be
-one move, apart from markup and punctuation. The text after that line must name no other move.
+The strict rule: the last "Answer:" after any thinking block counts. The rest of its line, or the
+next line if that rest is empty, must be one move, apart from markup and punctuation. The text after
+that line must name no other move.
 
 Every pattern looks only a bounded way from any place, or runs once, so the time is linear in the
 length of the reply.
@@ -27,13 +28,18 @@ _THOUGHT_BEGINS = re.compile(
     r"|(?-i:\A\s*analysis[^\s:,.]|assistant(?:analysis|commentary))",
     re.IGNORECASE,
 )
+_LONGEST_MARK = 50
 _THOUGHT_ENDS = re.compile(
     rf"[<◁]/{_THINK}[>▷]|\[/think\]|<\|(?:end_thinking|content_text)\|>"
     r"|<channel\|>|to=user<\|message\|>"
     r"|<\|channel\|> ?final|(?-i:\Afinal|assistantfinal)|\[begin final response\]",
     re.IGNORECASE,
 )
-_MARKER = re.compile(r"""answer(?:[ *_`"'}$]|</\w{1,10}>){0,8}:|<answer>""")
+_MARKER = re.compile(
+    r"""answer(?:[ *_`"'}$]|</\w{1,10}>){0,8}:|<answer>"""
+    r"|^[#*_ ]{0,8}(?:final )?answer[*_ \r]{0,8}$",  # a heading
+    re.MULTILINE,
+)
 _MARKUP = re.compile(
     # Special tokens, as in <|im_end|>
     r"[<\[\u3008]\|[^|\n]{1,40}\|[>\]\u3009]"
@@ -42,7 +48,9 @@ _MARKUP = re.compile(
     # Tokens in square brackets, of which the last two are MiniMax's
     r"|\[(?:pad\d*|eos|eot|sep|unk|end final response)\]|\[e~\[|\]!p~\["
     # LaTeX
-    r"|\\[a-z]+"
+    r"|\\(?:begin|end)\{[a-z]{1,20}\*?\}|\\[a-z]+"
+    # The line that opens a block of code
+    r"|```(?:text|plaintext|markdown|latex|math)\b"
 )
 _WORD = re.compile(r"[a-z]+|\d+|[^\W\da-z_]+")
 _MOVE = r"(?:col(?:umns?)? (\d+)|draw)"
@@ -59,14 +67,27 @@ def read_move(reply: str) -> int:
     if action != UNREADABLE:
         return action
 
-    parts = _MARKER.split(text)
-    if len(parts) > 1:
-        line, *later = parts[-1].splitlines() or [""]
-        return _unless_another(_one_move(_words(line)), "\n".join(later))
+    *before, after_marker = _MARKER.split(text)
+    if before:
+        return _answer_in(after_marker.splitlines())
+    return _boxed_move(text) if "\\boxed" in text else _one_move(_words(text))
 
+
+def _answer_in(lines: list[str]) -> int:
+    """Read what follows a marker, from the rest of the marker's own line on."""
+    place = next((place for place, line in enumerate(lines) if _words(line)), len(lines))
+    line, *later = lines[place:] or [""]
+    action = _unless_another(_one_move(_words(line)), "\n".join(later))
+    is_heading = place > 0  # Under a heading, a sentence may lead up to a box.
+    if action == UNREADABLE and is_heading:
+        action = _unless_another(_boxed_move("\n".join(lines)), line)
+    return action
+
+
+def _boxed_move(text: str) -> int:
     before, box, rest = text.rpartition("\\boxed")
     if not box:
-        return _one_move(_words(text))
+        return UNREADABLE
     rest_of_line, _, later_lines = rest.partition("\n")
     boxed, closes, after_box = rest_of_line.rpartition("}")
     if not closes:
@@ -85,6 +106,16 @@ def read_move_leniently(reply: str) -> int:
     text = _after_thinking(reply).replace("<answer>", " answer ")
     _, said, rest = _words(text).rpartition("answer")
     return _action(_NAMED.search(rest) if said else None)
+
+
+def opened_thought(prompt: str) -> str:
+    """Return the mark that opens a thinking block, if the prompt ends with one.
+
+    The reply to such a prompt begins in mid-thought.
+    """
+    end = prompt.rstrip()[-_LONGEST_MARK:].removesuffix("<|message|>")
+    marks = _THOUGHT_BEGINS.finditer(end)
+    return next((mark[0] for mark in marks if mark.end() == len(end)), "")
 
 
 def _after_thinking(reply: str) -> str:

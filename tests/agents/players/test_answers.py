@@ -40,6 +40,13 @@ COLUMN_3 = [
     "Answer: draw\nNo. The answer is column 3.",
     "[THINK]Answer: draw[/THINK]column 3",
     "Column 3.",
+    "**Final Answer:**\n\\boxed{\\text{column 3}}",
+    "Draw is worse.\n\n### Final Answer:\n\n\\[\n\\boxed{\\text{column 3}}\n\\]",
+    "Final answer:\n\\begin{equation*}\n\\text{column 3}\n\\end{equation*}",
+    "**Final Answer:**\nThe best move is $\\boxed{\\text{column 3}}$.",
+    "<answer>\r\ncolumn 3\r\n</answer>",
+    "Or draw?\r\n## Answer\r\n\r\nColumn 3",
+    "Answer:\n```text\ncolumn 3\n```",
 ]
 NO_MOVE = [
     "",
@@ -77,6 +84,11 @@ NO_MOVE = [
     "Answer: column 2 or",
     "Answer: column 2\nFinal answer:",
     r"\boxed{column 2",
+    "Answer:\ncolumn 2\ncolumn 5",
+    "Answer:\ndraw\n\\boxed{column 5}",
+    "Answer: maybe\ncolumn 5",
+    "Answer: maybe\n\\boxed{column 5}",
+    "<answer>\nnot column 2\n</answer>",
     "<think>Answer: column 2",
     "<think>Answer: column 2</think>",
 ]
@@ -113,7 +125,7 @@ def test_a_reply_that_hedges_names_no_move_or_is_cut_off_is_unreadable(reply):
     [
         "Answer: column 3 (wins 2/3 of the time)",
         '{"answer": "column 3", "confidence": 0.9}',
-        "Draw? No.\n## Answer\n\ncolumn 3",
+        "Draw? No.\n## Answer\n\ncolumn 3, I think",
         "<answer>column 3, not draw</answer>",
         "Answer: column 3\nCorrection: column 1.",
     ],
@@ -256,3 +268,30 @@ def test_a_messages_reasoning_part_is_not_paid():
     ]
     chat = [{"role": "assistant", "content": parts}]
     assert golf_agents.text_reward(completions=[chat], action_values=[[0.5] * 8]) == [-1.1]
+
+
+def paid(completion, **keywords):
+    keywords = {name: [value] for name, value in keywords.items()}
+    return golf_agents.text_reward(completions=[completion], action_values=[[1] * 8], **keywords)[0]
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("<|im_start|>assistant\n<think>\n", "</think>"),
+        ("[THINK]", "[/THINK]"),
+        ("<|start|>assistant<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),
+    ],
+)
+def test_a_thought_that_the_prompt_opened_must_end_before_a_move_is_paid(opening, closing):
+    thought = "Maybe the answer is draw"
+    assert paid(thought, prompts=f"Your move?{opening}") == -1.1
+    assert paid(f"{thought}{closing}Answer: draw", prompts=f"Your move?{opening}") == 0
+    assert paid(thought, prompts=f"Your move?{opening}{closing}\n") == 0
+    assert paid(thought, prompts=f"You may begin with {opening}. Your move?") == 0
+
+
+def test_a_reply_that_the_caller_says_was_cut_off_is_not_paid():
+    assert [paid("Answer: draw", cut_off=each) for each in (False, True)] == [0, -1.1]
+    with pytest.raises(ValueError, match="1 completions came with 2 cut_off"):
+        golf_agents.text_reward(completions=["draw"], action_values=[[1] * 8], cut_off=[0, 1])

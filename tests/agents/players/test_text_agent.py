@@ -77,7 +77,7 @@ def test_a_model_that_answers_as_greedy_plays_greedys_games_and_no_forced_move_i
         [TextAgent(model), "greedy"], deals=range(1, 41), jobs=2, **variant
     )
     assert text.outcomes.tolist() == greedy.outcomes.tolist()
-    assert (text.replies, text.prompt_version, text.warnings) == (len(model.asked), 3, ())
+    assert (text.replies, text.prompt_version, text.warnings) == (len(model.asked), 4, ())
     assert greedy.prompt_version is None
     assert all(sum(read_prompt(prompt)[1]) > 1 for prompt in model.asked)
 
@@ -96,7 +96,7 @@ def test_scripted_models_get_their_exact_figures_as_agents_and_by_the_reward():
         score = suite.score(TextAgent(Model(reply), name="scripted"))
         figures = ("accuracy", "accuracy_interval", "given_away", "given_away_interval", "by_stage")
         assert all(getattr(score, name) == getattr(expected, name) for name in figures)
-        assert (score.agent, score.prompt_version) == ("scripted", 3)
+        assert (score.agent, score.prompt_version) == ("scripted", 4)
         said = [reply(record["prompt"]) for record in records]
         rewards = golf_agents.text_reward(prompts=[], completions=said, **columns)
         assert (-np.mean(rewards), np.mean(np.equal(rewards, 0))) == (
