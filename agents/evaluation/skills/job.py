@@ -47,39 +47,42 @@ def enter_with_references(
 ) -> tuple[Variant, list[Entry]]:
     """Which references have skills depends on the game, so they join once the game is known."""
     variant, entries = enter(named, game, seed)
-    asked = [name_of(given) for _, given in named if is_reference(given)]
+    asked = {
+        name_of(given): entry
+        for (_, given), entry in zip(named, entries, strict=True)
+        if is_reference(given)
+    }
     if references is True:
-        shipped = _references_with_skills(variant)
-        if not game.get("count_cards", True):
-            shipped = {
-                name: curve for name, curve in shipped.items() if not curve.settings.count_cards
-            }
+        shipped = _references_with_skills(variant, game.get("count_cards", True))
         references = [name for name in shipped if name not in asked]
         if not references and not named:
             raise InputError(_without_skills("no reference ships with skills", variant))
     added = named_references(references or (), [name for name, _ in named])
     _, of_references = enter(list(added.items()), variant.as_keywords(), seed)
     entries += of_references
+    asked.update(zip(map(name_of, added.values()), of_references, strict=True))
 
     if not entries:
         raise InputError("there are no agents to judge; name an agent, or give --references")
-    for name in (*asked, *map(name_of, added.values())):
-        if not _first_curve_with_skills(name, variant):
+    for name, entry in asked.items():
+        if not _has_skills(curves_of([entry])[0], variant):
             raise InputError(_without_skills(f"{name} ships without skills", variant))
     return variant, entries
 
 
-def _first_curve_with_skills(reference: str, variant: Variant) -> CurveData | None:
-    files = reference_files(reference, variant)
-    if not files or variant != Variant(size=variant.size):
-        return None
-    curve = read_curve(files[0])
-    return curve if curve.has_skills else None
+def _has_skills(reference: CurveData, variant: Variant) -> bool:
+    return reference.has_skills and reference.variant == variant
 
 
-def _references_with_skills(variant: Variant) -> dict[str, CurveData]:
-    found = {name: _first_curve_with_skills(name, variant) for name in REFERENCES}
-    return {name: curve for name, curve in found.items() if curve}
+def _references_with_skills(variant: Variant, count_cards: bool = True) -> list[str]:
+    """Without `count_cards`, the references that were given `unseen` are left out."""
+    names = []
+    for name in REFERENCES:
+        if files := reference_files(name, variant):
+            curve = read_curve(files[0])
+            if _has_skills(curve, variant) and (count_cards or not curve.settings.count_cards):
+                names.append(name)
+    return names
 
 
 def _without_skills(fault: str, variant: Variant) -> str:
