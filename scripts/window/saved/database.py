@@ -62,7 +62,7 @@ Rows = list[Any]
 
 @contextlib.contextmanager
 def _connection(path: Path | str, wait_seconds: float = 0) -> Iterator[sqlite3.Connection]:
-    with contextlib.closing(sqlite3.connect(path, wait_seconds)) as database, database:
+    with contextlib.closing(sqlite3.connect(path, timeout=wait_seconds)) as database, database:
         yield database
 
 
