@@ -109,7 +109,8 @@ class Batch:
         self.generators = np.random.default_rng().integers(2**64, size=count, dtype=np.uint64)
         reward = ENV_REWARDS.index(settings.reward)
         strict = settings.illegal == "raise"
-        self._terms = (kernel.table_of(settings.variant), reward, strict)
+        self._table = kernel.table_of(settings.variant, settings.illegal)
+        self._terms = (self._table, reward, strict)
 
     @classmethod
     def from_rows(cls, rows: np.ndarray, settings: Settings) -> "Batch":
@@ -178,6 +179,12 @@ class Batch:
             self._steps += ~idle
         return moved
 
+    def as_taken(self, actions: np.ndarray) -> np.ndarray:
+        """Return the int8 actions that `move` would take for these. An action below zero stays."""
+        taken = actions.astype(np.int8)
+        kernel.as_taken_batch(self.games, taken, self._table)
+        return taken
+
     def replay(self, actions: np.ndarray, owners: np.ndarray) -> tuple[Observations, np.ndarray]:
         """Take each int8 action in turn, in the game whose index `owners` has for it.
 
@@ -185,8 +192,7 @@ class Batch:
         zero changes nothing.
         """
         before = np.empty((len(actions), kernel.ROW_BYTES), np.uint8)
-        table = kernel.table_of(self.settings.variant)
-        kernel.replay_batch(self.games, actions, owners, table, before)
+        kernel.replay_batch(self.games, actions, owners, self._table, before)
         legal = np.unpackbits(before[:, kernel.LEGAL], bitorder="little")
         return _seen_in(before), legal.view(bool).reshape(-1, ACTIONS)
 

@@ -57,7 +57,8 @@ class GolfEnv(Seeded, PlainSpec, gymnasium.Env[Observation, Any]):
             win), "win" (1 for a win) or "blend" (that plus exp(-strokes / 6), at the end).
         forced_play: forbid drawing while a card plays.
         count_cards: add `unseen` to the observation.
-        illegal: "penalize" (reward -1, and the 100th in a row ends the game) or "raise".
+        illegal: what an illegal move does: "penalize" (reward -1, and the 100th in a row ends the
+            game), "first" (the first legal move is made in its place) or "raise".
         render_mode: None, "ansi", "rgb_array" or "human".
         starts: deal numbers, board texts or paths, of which every reset picks one; None deals at
             random.
@@ -96,7 +97,7 @@ class GolfEnv(Seeded, PlainSpec, gymnasium.Env[Observation, Any]):
         self.metadata = dict(self.metadata)  # Gymnasium's vector envs write to it
         self.observation_space = observation_space(settings.count_cards)
         self.render_mode = render_mode
-        self._table = kernel.table_of(settings.variant)
+        self._table = kernel.table_of(settings.variant, illegal)
         self._reward = ENV_REWARDS.index(reward)
         self._count_cards = count_cards
         self._strict = illegal == "raise"

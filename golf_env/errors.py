@@ -2,6 +2,7 @@
 
 import importlib.util
 import re
+import sys
 from collections.abc import Collection
 from numbers import Integral
 from typing import Any
@@ -82,7 +83,8 @@ def check_flag(name: str, value: object) -> bool:
 
 def check_whole(name: str, value: object, low: int, high: int | None = None) -> int:
     """Return `value` as an int, if it is a whole number in the range."""
-    if isinstance(value, Integral) and not isinstance(value, bool):
+    # The test for an int is far quicker than the test for an `Integral`.
+    if isinstance(value, (int, Integral)) and not isinstance(value, bool):
         number = int(value)
         if low <= number and (high is None or number <= high):
             return number
@@ -99,6 +101,11 @@ def check_array(name: str, value: Any, dtype: Any = None) -> np.ndarray:
         array = _as_numpy(value)
         return array if dtype is None else array.astype(dtype)
     except (ValueError, TypeError, RuntimeError, AttributeError) as error:
+        if "jax" in sys.modules and isinstance(error, sys.modules["jax"].errors.JAXTypeError):
+            raise InputError(
+                f"{name} is traced by JAX, and this call cannot be traced; make the call outside "
+                "jit, or plan inside jit with GolfFunctionalEnv's from_observation and step"
+            ) from None
         raise InputError(
             f"{name} must be numbers in rows of one length: {printable(error)}"
         ) from error

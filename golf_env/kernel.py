@@ -36,19 +36,23 @@ ROW_BYTES = ILLEGAL_STREAK + 1
 
 STROKES_REWARD, ACTIVITY_REWARD, WIN_REWARD, BLEND_REWARD = range(len(rules.ENV_REWARDS))
 
-# The kernel takes a variant as one *table*: its adjacency table, and then these.
-FORCED, DECK_CARDS, COLUMNS_DEALT, DEPTH_DEALT, STOCK_DEALT = range(RANKS + 1, RANKS + 6)
+# The kernel takes a variant as one *table*: its adjacency table, and then these. REPLACES says
+# whether an illegal move is replaced by the first legal move.
+FORCED, DECK_CARDS, COLUMNS_DEALT, DEPTH_DEALT, STOCK_DEALT, REPLACES = range(RANKS + 1, RANKS + 7)
 
 _GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)
 # For each value of LEGAL, its action mask as one uint64, in which each bit has become a byte.
 _MASKS = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
+# For each value of LEGAL, its first action.
+_FIRST_LEGAL = _MASKS.view(np.uint8).reshape(-1, ACTIONS).argmax(axis=1)
 
 
 @functools.cache
-def table_of(variant: Variant) -> np.ndarray:
+def table_of(variant: Variant, illegal: str = "penalize") -> np.ndarray:
     size = variant.shape
-    rest = (variant.forced_play, SUITS * size.ranks, size.columns, size.depth, size.stock)
-    return np.array([*variant.adjacency, *rest], np.uint16)
+    dealt = (SUITS * size.ranks, size.columns, size.depth, size.stock)
+    replaces = illegal == "first"
+    return np.array([*variant.adjacency, variant.forced_play, *dealt, replaces], np.uint16)
 
 
 @inlined
@@ -165,16 +169,29 @@ def _final_reward(strokes: int, reward: int) -> float:
 
 
 @inlined
-def move(game: np.ndarray, action: int, table: np.ndarray, reward: int) -> float:
+def _is_legal(game: np.ndarray, action: int) -> bool:
+    return game[LEGAL] >> action & 1 == 1
+
+
+@inlined
+def _as_taken(game: np.ndarray, action: int, table: np.ndarray) -> int:
+    """Return the action that the game takes when it is given this action."""
+    if not _is_legal(game, action) and table[REPLACES]:
+        return _FIRST_LEGAL[game[LEGAL]]
+    return action
+
+
+@inlined
+def move(game: np.ndarray, given: int, table: np.ndarray, reward: int) -> float:
     """Take an action in a game that is not over, and return its reward."""
-    if game[LEGAL] >> action & 1:
-        game[ILLEGAL_STREAK] = 0
+    game[ILLEGAL_STREAK] = 0 if _is_legal(game, given) else game[ILLEGAL_STREAK] + 1
+    action = _as_taken(game, given, table)
+    if _is_legal(game, action):
         _take_card(game, action)
         _find_legal(game, table)
         paid = float(rules.CARD_POINTS * (reward == ACTIVITY_REWARD) * (action != DRAW))
     else:
         paid = rules.ILLEGAL_REWARD
-        game[ILLEGAL_STREAK] += 1
         if game[ILLEGAL_STREAK] == rules.MAX_ILLEGAL_STREAK:
             game[LEGAL] = 0
     if game[LEGAL] == 0:
@@ -265,6 +282,14 @@ def move_batch(
             ended[index] = games[index, LEGAL] == 0
             won[index] = games[index, STROKES] == 0
     return refused
+
+
+@inlined
+def as_taken_batch(games: np.ndarray, actions: np.ndarray, table: np.ndarray) -> None:
+    """Turn each action into the one that its game would take. An action below zero stays."""
+    for index in range(len(games)):
+        if actions[index] >= 0:
+            actions[index] = _as_taken(games[index], actions[index], table)
 
 
 @inlined

@@ -16,6 +16,8 @@ _ON_ACE_AND_KING: dict[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
 RULES = tuple(_ON_ACE_AND_KING)
 REWARDS = ("strokes", "activity", "win")  # those that the expert can play for
 ENV_REWARDS = (*REWARDS, "blend")
+# What a game can do with an illegal move and still go on: pay for it, or make the first legal move.
+ILLEGAL_RULES = ("penalize", "first")
 ILLEGAL_REWARD = -1.0
 MAX_ILLEGAL_STREAK = 100  # moves in a row, after which a game ends
 CARD_POINTS = 10  # for each card played, under the "activity" reward

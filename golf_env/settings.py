@@ -23,7 +23,7 @@ from golf_env.cards import (
     card_name,
 )
 from golf_env.errors import IllegalMoveError, InputError, check_choice, check_flag
-from golf_env.rules import ENV_REWARDS
+from golf_env.rules import ENV_REWARDS, ILLEGAL_RULES
 from golf_env.variant import Variant
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
@@ -42,7 +42,7 @@ class Settings:
     def __post_init__(self) -> None:
         check_choice("reward", self.reward, ENV_REWARDS)
         object.__setattr__(self, "count_cards", check_flag("count_cards", self.count_cards))
-        check_choice("illegal", self.illegal, ("penalize", "raise"))
+        check_choice("illegal", self.illegal, (*ILLEGAL_RULES, "raise"))
         check_choice("render_mode", self.render_mode, (None, *RENDER_MODES))
 
     @classmethod
@@ -62,6 +62,15 @@ class Settings:
         }
         return cls(Variant(**of_variant), **keywords)
 
+    def as_stated(self) -> dict[str, Any]:
+        """The keywords that an env with these settings stands for, when it is given as `env=`."""
+        return self.variant.as_keywords() | {
+            "count_cards": self.count_cards,
+            "reward": self.reward,
+            # An illegal move must not stop the judging of an agent.
+            "illegal": "penalize" if self.illegal == "raise" else self.illegal,
+        }
+
 
 def stated(env: Any, **keywords: Any) -> dict[str, Any]:
     """Return the keywords that the caller has stated.
@@ -69,13 +78,12 @@ def stated(env: Any, **keywords: Any) -> dict[str, Any]:
     A caller states a keyword by giving it a value other than None, or by giving `env`.
     """
     given = {name: value for name, value in keywords.items() if value is not None}
+    if "illegal" in given:
+        check_choice("illegal", given["illegal"], ILLEGAL_RULES)
     if env is None:
         return given
 
-    games = [
-        each.variant.as_keywords() | {"count_cards": each.count_cards, "reward": each.reward}
-        for each in _of_each_env(env, "settings")
-    ]
+    games = [each.as_stated() for each in _of_each_env(env, "settings")]
     for name in keywords:
         if len({game[name] for game in games}) > 1:
             raise InputError(
@@ -159,6 +167,7 @@ def action_space(settings: Settings, start_names: set[str]) -> spaces.Discrete:
         "id": uuid.uuid4().hex,  # shows that a zip and a `VecNormalize` come from the same env
         "variant": settings.variant.as_stored(),
         "reward": settings.reward,
+        "illegal": settings.as_stated()["illegal"],
         "starts": start_names,
     }
     return space

@@ -8,6 +8,7 @@ from pytest import approx
 from scipy import stats
 
 import golf_env
+from golf_env.functional.env import Games
 
 REWARDS = ("strokes", "activity", "win", "blend")
 SHAPES = {"full": (13, 7, 5, 16)} | {size: shape[1:] for size, shape in SMALLER.items()}
@@ -24,10 +25,11 @@ def noise_for(*games, seed=0):
 
 def stocks_of(state, size):
     """Draw until nothing is left, and return the ranks that turn up: (..., cards)."""
-    env = golf_env.GolfFunctionalEnv(size=size, count_cards=bool(state.unseen.shape[-1]))
-    state, turned = type(state)(*map(np.asarray, state)), []
+    games = Games(*map(np.asarray, state))
+    env = golf_env.GolfFunctionalEnv(size=size, count_cards=games.unseen.shape[-1] == 13)
+    state, turned = tuple(games), []
     for _ in range(env.observe(state)["stock"].max()):
-        state = env.step(state, np.full(state.waste.shape, 7))[0]
+        state = env.step(state, np.full(games.waste.shape, 7))[0]
         turned.append(env.observe(state)["waste"])
     return np.stack(turned, -1)
 
@@ -95,6 +97,13 @@ def check_games(keywords, convert, compiled=lambda function: function, games=24)
         bool,
     ]
     assert keywords["size"] != "tiny" or any(not twin.strokes() for twin in twins)
+
+
+def every_call(env, noise):
+    first = env.deal(noise)
+    state, reward, ended = env.step(first, noise[..., 0] % 9)
+    state = env.where(reward < 0, first, env.from_observation(env.observe(state), noise))
+    return state, reward, ended, env.action_mask(state), golf_env.flatten(env.observe(state))
 
 
 def check_uniform(decks):

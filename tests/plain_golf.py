@@ -60,12 +60,12 @@ def boards(draw, tallest=5, most_stock=16):
 
 
 class PlainGolf:
-    def __init__(self, text, rules="standard", forced_play=False, reward="strokes"):
+    def __init__(self, text, rules="standard", forced_play=False, reward="strokes", illegal=None):
         talon, foundations, *columns = text.splitlines()
         self.stock, self.waste = talon.split()[1:], foundations.split()[1]
         self.columns = [line.lstrip(":").split() for line in columns]
         self.rules, self.forced_play, self.reward = rules, forced_play, reward
-        self.illegal_run = 0
+        self.illegal, self.illegal_run = illegal, 0
 
     def strokes(self):
         return sum(map(len, self.columns))
@@ -94,6 +94,8 @@ class PlainGolf:
         }
 
     def step(self, action):
+        if self.illegal == "first" and action not in self.legal():
+            action = self.legal()[0]
         if action not in self.legal():
             self.illegal_run += 1
             paid = -1

@@ -1,7 +1,7 @@
 """Check and convert the arrays of NumPy, JAX and torch, in ways that their compilers can trace."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,9 +32,38 @@ def library_of(array: Array) -> tuple[Any, Any]:
     return array_namespace(array if hasattr(array, "dtype") else np.empty(0)), None
 
 
-def numbers(count: int, like: Array) -> Array:
-    xp, device = library_of(like)
-    return xp.arange(count, dtype=xp.int32, device=device)
+def row_for(games: Array, values: Iterable[int]) -> Array:
+    """Return the values as int32, along a last axis that follows the axes of `games`.
+
+    The other axes have length one, since JAX can be told never to add axes by itself.
+    """
+    xp, device = library_of(games)
+    row = xp.asarray(list(values), dtype=xp.int32, device=device)
+    return row[(None,) * games.ndim]
+
+
+def zeros_like(games: Array) -> Array:
+    """Under `vmap`, JAX's own zeros would not be spread over the devices as the games are."""
+    return games * 0
+
+
+def marks(place: Array, count: int) -> Array:
+    """Return bool (..., count), which is true only at `place`."""
+    return place[..., None] == row_for(place, range(count))
+
+
+def total(values: Array) -> Array:
+    xp = library_of(values)[0]
+    return xp.sum(xp.astype(values, xp.int32), axis=-1, dtype=xp.int32)
+
+
+def entry(values: Array, place: Array) -> Array:
+    """Return each game's value at its `place`, or 0 if there is no such place.
+
+    JAX refuses to look up places that are spread over several devices, so this sums instead.
+    """
+    xp = library_of(values)[0]
+    return total(xp.where(marks(place, values.shape[-1]), values, 0))
 
 
 def checked(
@@ -79,10 +108,11 @@ def one_hot(parts: Mapping[str, Array]) -> Array:
     flat_places = [place for place, size in enumerate(sizes) for _ in range(size)]
     flat_values = [value for size in sizes for value in range(size)]
     sources = xp.asarray(flat_places, device=device)
-    values = xp.asarray(flat_values, dtype=xp.int32, device=device)
+    values = row_for(parts["waste"][..., 0], flat_values)
 
     # XLA stores the result of `stack`. With `concat`, it would unpack a card again for each of the
     # card's values.
-    entries = [parts[key][..., n] for key in parts for n in range(len(PARTS[key]))]
+    alike = {key: xp.astype(part, xp.int32) for key, part in parts.items()}
+    entries = [alike[key][..., n] for key in parts for n in range(len(PARTS[key]))]
     joined = xp.stack(entries, axis=-1)
     return xp.astype(xp.take(joined, sources, axis=-1) == values, xp.float32)

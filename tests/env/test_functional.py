@@ -39,6 +39,43 @@ def test_random_games_agree_with_plain_golf(variant, convert):
         check_games(variant | {"reward": reward}, convert)
 
 
+@pytest.mark.parametrize("place", range(len(VARIANTS)))
+def test_games_with_illegal_moves_replaced_agree_with_plain_golf(place, convert):
+    check_games(VARIANTS[place] | {"reward": REWARDS[place % 4], "illegal": "first"}, convert)
+
+
+@pytest.mark.parametrize("size", SHAPES)
+def test_no_game_is_shorter_than_the_shortest_game(size):
+    env = GolfFunctionalEnv(size=size, illegal="first")
+    state, actions = env.deal(noise_for(3000)), np.repeat([7, 0], 1500)
+    ends = []
+    for _ in range(env.shortest_game):
+        state, _, terminated = env.step(state, actions)
+        ends.append(terminated.any())
+    assert ends == [False] * (SHAPES[size][-1] - 1) + [True]
+
+
+@pytest.mark.parametrize("count_cards", [False, True])
+def test_a_state_comes_back_from_a_plain_torch_load(count_cards):
+    torch = pytest.importorskip("torch")
+    env, draws = GolfFunctionalEnv(size="tiny", count_cards=count_cards), torch.full((5,), 7)
+    state = env.step(env.deal(torch.asarray(noise_for(5))), draws)[0]
+    torch.save({"games": env.where(draws < 0, state, state)}, "checkpoint.pt")
+    restored = torch.load("checkpoint.pt")["games"]
+    assert plain(env.step(restored, draws)) == plain(env.step(state, draws))
+    assert plain(env.step(list(restored), draws)) == plain(env.step(state, draws))
+
+
+@pytest.mark.parametrize("reward", REWARDS)
+@pytest.mark.parametrize("illegal", ["penalize", "first"])
+def test_a_single_game_has_the_dtypes_of_a_batch(reward, illegal):
+    env = GolfFunctionalEnv(size="tiny", reward=reward, count_cards=True, illegal=illegal)
+    first = env.from_observation(env.observe(env.deal(noise_for())), noise_for(seed=1))
+    state, paid, _ = env.step(first, 7)
+    numbers = (*first, *state, *env.observe(state).values())
+    assert ({part.dtype.name for part in numbers}, paid.dtype) == ({"int32"}, np.float32)
+
+
 def test_the_hundredth_illegal_move_in_a_row_ends_a_game():
     env, (twin,) = GolfFunctionalEnv(), plain_games(noise_for(1), "full")
     state, moves = env.deal(noise_for(1)[0]), [8] * 99 + [7] + [2**32 + 7] * 100
@@ -144,6 +181,9 @@ def test_wrong_input_is_refused_with_its_cause(convert):
         (lambda: env.deal(convert(np.zeros(52, np.int16))), "32 random bits"),
         (lambda: env.step(state, [[7]] * 3), r"action .* shape \(3,\), not .* shape \(3, 1\)"),
         (lambda: env.step(state, [7.0] * 3), "action .*float"),
+        (lambda: env.step(obs, [7] * 3), "needs a state, as deal returns it, not this dict"),
+        (lambda: env.observe((state, obs)), "needs a state"),
+        (lambda: GolfFunctionalEnv(illegal="raise"), "choose from 'penalize', 'first'"),
         (lambda: env.where([0, 1, 0], state, state), "condition must be bool"),
         (lambda: env.where([True] * 3, env.deal(noise[:2]), state), "first state"),
         (lambda: env.from_observation(blind, noise), "count_cards=True"),

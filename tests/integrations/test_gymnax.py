@@ -1,6 +1,6 @@
 """The adapter under gymnax's own wrappers.
 
-`make test-integrations` runs this with 1.x and with 0.0.9.
+`make test-integrations` runs this with 0.0.9 and with 1.x.
 """
 
 import importlib.metadata
@@ -37,13 +37,19 @@ def twin_of(state, **keywords):
 
 
 def test_the_gymnax_that_was_asked_for_is_the_one_in_use():
-    assert importlib.metadata.version("gymnax").startswith(os.environ.get("GYMNAX_VERSION", "1."))
+    assert importlib.metadata.version("gymnax").startswith(os.environ.get("GYMNAX_VERSION", "0."))
 
 
-@pytest.mark.parametrize(("count_cards", "forced_play"), [(True, False), (False, True)])
-def test_games_under_the_wrappers_agree_with_plain_golf_and_start_again(count_cards, forced_play):
-    keywords = {"reward": "activity", "forced_play": forced_play}
+@pytest.mark.parametrize(
+    ("count_cards", "forced_play", "stated"),
+    [(True, False, {}), (False, True, {}), (False, False, {"illegal": "penalize"})],
+)
+def test_games_under_the_wrappers_agree_with_plain_golf_and_start_again(
+    count_cards, forced_play, stated
+):
+    keywords = {"reward": "activity", "forced_play": forced_play} | stated
     inner, params = golf_env.make_gymnax("GolfTiny-v0", count_cards=count_cards, **keywords)
+    keywords.setdefault("illegal", "first")
     env, rng = LogWrapper(FlattenObservationWrapper(inner)), np.random.default_rng(0)
     step, mask_of = jax.jit(jax.vmap(env.step, (0, 0, 0, None))), jax.jit(env.action_mask)
     obs, state = jax.vmap(env.reset, (0, None))(keys(0), params)
@@ -62,6 +68,9 @@ def test_games_under_the_wrappers_agree_with_plain_golf_and_start_again(count_ca
         assert plain(mask_of(obs)) == [twin.mask() for twin in twins]
         actions = np.array([rng.choice([*twin.legal(), rng.integers(8)]) for twin in twins])
         obs, state, reward, ended, *truncated, info = step(keys(move), state, actions, params)
+        assert plain(info["illegal"]) == [
+            action not in twin.legal() for twin, action in zip(twins, actions, strict=True)
+        ]
         assert plain(reward) == [
             twin.step(action) for twin, action in zip(twins, actions, strict=True)
         ]
@@ -89,6 +98,21 @@ def test_it_has_the_classes_and_spaces_that_trainers_test_for():
     assert box.contains(as_gym.reset()[0]) and as_gym.step(7)[0].shape == (586,)
     with pytest.raises(ValueError, match=r"shape \(586,\), not float32 of shape \(521,\)"):
         env.action_mask(np.zeros(521, np.float32))
+
+
+def test_a_state_answers_the_rest_of_the_interface():
+    env, params = golf_env.make_gymnax("GolfTiny-v0")
+    key = jax.random.key(0)
+    _, first = env.reset(key, params)
+    last, ended = first, False
+    while not ended:
+        _, last, _, ended, _ = env.step_env(key, last, 6, params)
+    assert [plain(env.is_terminal(state, params)) for state in (first, last)] == [False, True]
+    assert [plain(env.discount(state, params)) for state in (first, last)] == [1, 0]
+
+    space, late = env.state_space(params), first.replace(time=params.max_steps_in_episode + 1)
+    assert [bool(space.contains(state)) for state in (first, last, late)] == [True, True, False]
+    assert (isinstance(first, environment.EnvState), env.name) == (True, "GolfTiny-v0")
 
 
 def test_a_time_limit_of_the_users_own_ends_a_game():
