@@ -22,7 +22,7 @@ from golf_env.boards.deals import numbered_deal
 from golf_env.boards.sources import refuse_a_count
 from golf_env.cards import SIZES, Size
 from golf_env.errors import InputError, check_whole, require_extra
-from golf_env.rules import RULES
+from golf_env.rules import ILLEGAL_RULES, RULES
 from golf_env.settings import stated
 from golf_env.variant import Variant
 from golf_scripts.window.wording import player_name, rules_name
@@ -95,6 +95,14 @@ def add_count_cards(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_illegal(parser: argparse.ArgumentParser) -> None:
+    about = (
+        "what an illegal move does: under penalize nothing moves, and under first "
+        f"the first legal move is made in its place (default: {AS_TRAINED}penalize)"
+    )
+    parser.add_argument("--illegal", choices=ILLEGAL_RULES, help=about)
+
+
 def add_rules(parser: argparse.ArgumentParser, default: str) -> None:
     about = (
         "the rule set: under microsoft nothing plays on a King, "
@@ -119,13 +127,18 @@ def stated_game(arguments: argparse.Namespace) -> dict[str, Any]:
     return stated(None, **flags)
 
 
+def judged_game(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The game of a command that has `--illegal` too."""
+    return stated_game(arguments) | stated(None, illegal=arguments.illegal)
+
+
 def chosen_variant(arguments: argparse.Namespace) -> Variant:
     return Variant(**stated_game(arguments))
 
 
 def chosen_agent(arguments: argparse.Namespace, name: str) -> tuple[Variant, Recipe]:
     seed = check_whole("seed", arguments.seed, 0)
-    variant, (recipe,) = settle([name], stated_game(arguments), partial(resolve, seed=seed))
+    variant, (recipe,) = settle([name], judged_game(arguments), partial(resolve, seed=seed))
     return variant, recipe
 
 
@@ -165,6 +178,7 @@ def add_judging(
 ) -> None:
     """The flags of the commands that judge agents on many games."""
     add_variant(parser, AS_TRAINED)
+    add_illegal(parser)
     add_deals(parser, deals, deals_at_once)
     usual = f"(default: {DEFAULT_SHUFFLES} in a review or with --vs-optimal)"
     parser.add_argument(

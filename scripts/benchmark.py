@@ -19,6 +19,7 @@ _KEYWORDS = (
     "forced_play",
     "size",
     "count_cards",
+    "illegal",
     "seed",
     "baseline",
     "shuffles",

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from golf_agents.evaluation.positions.scores import Score
 from golf_agents.evaluation.positions.suite import positions
 from golf_agents.evaluation.reports.tables import footnotes, marked, with_interval
+from golf_agents.evaluation.reports.text import wrapped
 from golf_agents.players.loading.meanings import BASELINES, BUILT_IN, FAST_AGENTS, built_in
 from golf_agents.players.loading.names import resolve, settle
 from golf_env.errors import InputError, check_whole, printable
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--first", type=int, metavar="N", help="score on only the set's first N positions"
     )
     shared.add_count_cards(parser)
+    shared.add_illegal(parser)
     shared.add_number(parser, "--seed", 0, "the agents' seed")
     shared.add_number(parser, "--jobs", 1, "how many cores to use")
     shared.add_switch(parser, "--json", "print one JSON object for each agent")
@@ -41,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
     everyone = dict.fromkeys(names)  # an ordered set
     if arguments.baseline:
         everyone[arguments.baseline] = None
-    terms = {"count_cards": arguments.count_cards, "seed": seed, "jobs": arguments.jobs}
+    terms = {name: getattr(arguments, name) for name in ("count_cards", "illegal", "seed", "jobs")}
 
     with reserved_stdout() as results:
         # Make every agent before scoring any, so that a wrong name does not waste finished work.
@@ -157,7 +159,7 @@ def _print(scores: list[Score], baseline: Score | None) -> None:
     if prompt_versions:
         notes.append("greedy copies the first legal move and reads no card: a model must beat it.")
         origin += f"; prompt version {prompt_versions[0]}"
-    print("", *notes, *footnotes(scores), origin, sep="\n")
+    print("", *notes, *map(wrapped, footnotes(scores)), origin, sep="\n")
 
 
 if __name__ == "__main__":

@@ -92,7 +92,7 @@ def _review_many(arguments: argparse.Namespace, jobs: int) -> None:
     shared.check_outputs(arguments.out, arguments.report, arguments.results)
     deals = shared.chosen_deals(arguments.deals)
     shuffles = DEFAULT_SHUFFLES if arguments.shuffles is None else arguments.shuffles
-    game = shared.stated_game(arguments) | {"count_cards": arguments.count_cards}
+    game = shared.judged_game(arguments) | {"count_cards": arguments.count_cards}
 
     with (
         reserved_stdout(),
@@ -129,7 +129,8 @@ def _print_many(reviews: list[Review], as_json: bool) -> None:
         print(f"\nThe costliest moves of {printable(review.agent)}:")
         headings, *rows = review_report.costliest(review)
         print_table(headings, rows, left=4)
-    print("", wrapped(review_report.note(reviews[0])), *footnotes(reviews), sep="\n")
+    notes = [review_report.note(reviews[0]), *footnotes(reviews)]
+    print("", *map(wrapped, notes), sep="\n")
 
 
 def _review_one(arguments: argparse.Namespace, name: str, jobs: int) -> None:

@@ -9,7 +9,7 @@ from golf_scripts import arguments as shared
 from golf_scripts.cli import run_as_script
 from golf_scripts.terminal import reserved_stdout
 
-_KEYWORDS = ("rules", "forced_play", "size", "count_cards", "shuffles", "seed", "ray")
+_KEYWORDS = ("rules", "forced_play", "size", "count_cards", "illegal", "shuffles", "seed", "ray")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     shared.add_references(parser)
     shared.add_variant(parser, shared.AS_TRAINED)
+    shared.add_illegal(parser)
     shared.add_deals(parser, "default: those of the finished curves, or else up to 1-1000, by size")
     about = "play each deal with this many stock orders (default: from 20 to 500, by size)"
     parser.add_argument("--shuffles", type=int, help=about)

@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_number(parser, "--seed", 0, "the agent's seed")
     shared.add_deal(parser)
     shared.add_variant(parser, shared.AS_TRAINED)
+    shared.add_illegal(parser)
     shared.add_path(parser, "--gif", "FILE", "write a GIF, with no window")
     shared.add_number(parser, "--pace", 0.5, "how many seconds each move takes")
 

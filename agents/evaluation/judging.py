@@ -40,6 +40,7 @@ def benchmark(
     forced_play: bool | None = None,
     size: str | None = None,
     count_cards: bool | None = None,
+    illegal: str | None = None,
     deals: Iterable[Any] | None = None,
     seed: int = 0,
     baseline: Any = None,
@@ -59,7 +60,7 @@ def benchmark(
     another agent, and is `greedy` by default. A finished curve or its folder stands for its stored
     games. A reference's name, such as "ppo-mlp", stands for the group of its five finished curves.
 
-    The game is that of `env`, or of the four keywords after it, or else the game that the agents
+    The game is that of `env`, or of the five keywords after it, or else the game that the agents
     trained on. `deals` holds numbers, board texts or paths, and is 1 to 10,000 by default. With
     `shuffles` it is 1 to 200, and each deal is played under that many orders of its stock.
     `vs_optimal` compares the agents with the optimum of those deals. `adjust_luck` adds a win rate
@@ -69,7 +70,12 @@ def benchmark(
         golf_agents.benchmark({"Mine": agent, "chain": "chain"}, env=envs).to_frame()
     """
     game = stated_game(
-        env, rules=rules, forced_play=forced_play, size=size, count_cards=count_cards
+        env,
+        rules=rules,
+        forced_play=forced_play,
+        size=size,
+        count_cards=count_cards,
+        illegal=illegal,
     )
     count_cards = game.get("count_cards", True)
     seed = check_whole("seed", seed, 0)
@@ -120,6 +126,7 @@ def review(
     forced_play: bool | None = None,
     size: str | None = None,
     count_cards: bool | None = None,
+    illegal: str | None = None,
     seed: int = 0,
     jobs: int = 1,
     ray: str | None = None,
@@ -134,7 +141,12 @@ def review(
     """
     named = named_agents(agent)
     game = stated_game(
-        env, rules=rules, forced_play=forced_play, size=size, count_cards=count_cards
+        env,
+        rules=rules,
+        forced_play=forced_play,
+        size=size,
+        count_cards=count_cards,
+        illegal=illegal,
     )
     job = ReviewJob(named, deals, shuffles, objective, game, seed)
     with open_workers(jobs, ray) as workers:
@@ -152,6 +164,7 @@ def skills(
     forced_play: bool | None = None,
     size: str | None = None,
     count_cards: bool | None = None,
+    illegal: str | None = None,
     deals: Iterable[Any] | None = None,
     shuffles: int | None = None,
     seed: int = 0,
@@ -170,7 +183,12 @@ def skills(
         print(golf_agents.skills({"Mine": agent, "PPO": "ppo-mlp"}, env=envs))
     """
     game = stated_game(
-        env, rules=rules, forced_play=forced_play, size=size, count_cards=count_cards
+        env,
+        rules=rules,
+        forced_play=forced_play,
+        size=size,
+        count_cards=count_cards,
+        illegal=illegal,
     )
     seed = check_whole("seed", seed, 0)
     variant, entries = enter_with_references(named_agents(agents), references, game, seed)

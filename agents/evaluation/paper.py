@@ -10,7 +10,12 @@ from golf_agents.evaluation.estimates.all_deals import MIN_FAIR_DEALS
 from golf_agents.evaluation.games import BENCHMARK_DEALS, CURVE_DEALS
 from golf_agents.evaluation.judging import benchmark
 from golf_agents.evaluation.reports.tables import footnotes, marked, with_interval
-from golf_agents.evaluation.reports.terms import budget_notes, other_deals, steps_of_runs
+from golf_agents.evaluation.reports.terms import (
+    budget_notes,
+    help_notes,
+    other_deals,
+    steps_of_runs,
+)
 from golf_agents.evaluation.results import Results
 from golf_agents.players.loading.meanings import BUILT_IN
 from golf_agents.players.loading.names import is_reference, name_of
@@ -22,11 +27,18 @@ def _millions_of_steps(result: Result) -> str:
     return " to ".join(f"{each:g}M" for each in millions) or "unknown"
 
 
+def _illegal_moves(result: Result) -> str:
+    if result.replaced_moves:
+        return "replaced"
+    return "penalized" if result.illegal_moves else "none"
+
+
 _TERMS: dict[str, Callable[[Result], str]] = {
     "track": lambda result: result.track or "not stated",
     "unseen": lambda result: "yes" if result.count_cards else "no",
     "seeds": lambda result: str(len(result.runs) or 1),
     "env steps": _millions_of_steps,
+    "illegal moves": _illegal_moves,
 }
 
 
@@ -58,6 +70,8 @@ def table(
     terms = list(_TERMS)
     if not budget_notes(everyone, if_unknown=True):
         terms.remove("env steps")
+    if not help_notes(everyone):
+        terms.remove("illegal moves")
 
     rows = {}
     for name in next(iter(study.values())):

@@ -88,7 +88,8 @@ def _task(recipe: Recipe, setup: Setup, span: range) -> Callable[[], dict[str, A
     seed = setup.seed
     if recipe.is_seeded and span.start:
         seed = int(digest([seed, span.start])[:7], 16)
-    own_setup = replace(setup, games=_deals_of(span, setup.games), seed=seed)
+    settings = replace(setup.settings, illegal=recipe.illegal)
+    own_setup = replace(setup, settings=settings, games=_deals_of(span, setup.games), seed=seed)
     skipped = span.start % setup.games.per_deal
     threads = 1 if recipe.origin.model is None else None
     return partial(_play_task, recipe, own_setup, slice(skipped, skipped + len(span)), threads)
@@ -100,6 +101,8 @@ def _item(recipe: Recipe, setup: Setup, span: range) -> Item:
     key = f"{player}, games {span.start + 1}-{span.stop}, deals {games.digest()}"
     if setup.with_luck:
         key += ", with luck"
+    if recipe.illegal == "first":
+        key += ", illegal moves replaced"
 
     memory = PROCESS_BYTES
     if cap := recipe.solver_bytes:
@@ -207,6 +210,7 @@ def _joined(recipe: Recipe, setup: Setup, parts: list[dict[str, Any]]) -> Played
         sum(part["seconds"] for part in parts),
         counts,
         setup.settings.count_cards and not recipe.is_blind,
+        illegal=recipe.illegal,
         prompt_version=PROMPT_VERSION if is_language_model else None,
         luck=luck,
         actions=[part["actions"] for part in parts] if setup.with_moves else [],

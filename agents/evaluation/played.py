@@ -11,6 +11,7 @@ from golf_agents.evaluation.games import Games
 from golf_agents.players.origin import Origin
 from golf_env.boards.sources import deals_apart, start_name
 from golf_env.errors import InputError, check_whole
+from golf_env.rules import MAX_ILLEGAL_STREAK
 from golf_env.settings import Settings
 from golf_env.variant import Variant, contrasted
 
@@ -74,6 +75,7 @@ class Played:
     seconds: float  # of CPU time
     counts: Counter[str]  # of its forfeits, and of a language model's replies
     count_cards: bool
+    illegal: str = "penalize"  # what its illegal moves did
     prompt_version: int | None = None  # for a language model
     is_part: bool = False  # whether these are only some of the games that `counts` covers
     remarks: tuple[str, ...] = ()  # the warnings that came with a finished curve
@@ -87,11 +89,22 @@ class Played:
     def illegal_moves(self) -> int:
         return int(self.outcomes["illegal_moves"].sum())
 
+    @property
+    def _own_illegal_moves(self) -> int:
+        """The illegal moves that reached the env, which a language model's replies do not."""
+        return max(self.illegal_moves - self.counts["illegal"], 0)
+
+    @property
+    def replaced_moves(self) -> int:
+        return self._own_illegal_moves if self.illegal == "first" else 0
+
     def warnings(self, setup: Setup) -> tuple[str, ...]:
         """Each warning reads on from the agent's name."""
         variant = setup.settings.variant
         known = self.remarks + self.origin.warnings(variant, setup.games.deals, setup.mid_training)
         faults = ", and ".join(self._faults())
+        if self.outcomes["illegal_moves"].max(initial=0) >= MAX_ILLEGAL_STREAK:
+            faults += '; if it has no mask, train and judge it with illegal="first"'
         return (*known, faults) if faults else known
 
     def _faults(self) -> list[str]:
@@ -103,8 +116,8 @@ class Played:
                 f"replies in {counts['replies']:,}"
             )
         of_moves = []
-        if self.illegal_moves > counts["illegal"]:
-            of_moves.append(f"made {self.illegal_moves - counts['illegal']:,} illegal moves")
+        if self._own_illegal_moves and self.illegal != "first":
+            of_moves.append(f"made {self._own_illegal_moves:,} illegal moves")
         of_games = []
         if counts["forfeits"]:
             of_games.append(f"forfeited {counts['forfeits']:,} of its games")
@@ -116,13 +129,14 @@ class Played:
 
 
 def counted_figures(runs: Sequence[Played]) -> dict[str, Any]:
-    """Sum the runs' replies and forfeits."""
+    """Sum the runs' replaced moves, replies and forfeits."""
     are_whole = not any(run.is_part for run in runs)
     counts = sum((run.counts for run in runs), Counter[str]())
     version = next((run.prompt_version for run in runs if run.prompt_version), None)
     reports_replies = version and are_whole
     reports_forfeits = (version or counts["forfeits"]) and are_whole
     return {
+        "replaced_moves": sum(run.replaced_moves for run in runs),
         "prompt_version": version,
         "replies": counts["replies"] if reports_replies else None,
         "unreadable_replies": counts["unreadable"] if reports_replies else None,

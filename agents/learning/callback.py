@@ -76,7 +76,7 @@ class BenchmarkCallback(BaseCallback):
 
     def _on_training_start(self) -> None:
         # `from_model` also refuses now a model that could not be judged later.
-        counts_cards = from_model(self.model).needs_unseen
+        agent = from_model(self.model)
         unstated = dict.fromkeys(Variant().as_keywords().keys() - self._given.keys())
         game = stated(self.training_env if unstated else None, **unstated) | self._given
         if is_golfs(self.model.policy):
@@ -93,11 +93,13 @@ class BenchmarkCallback(BaseCallback):
 
         if self.model is not self._model_of_curve or self._curve.variant != Variant(**game):
             facts: dict[str, Any] = {
+                "count_cards": agent.needs_unseen,
+                "illegal": agent.golf_origin.illegal,
                 "deals": self.deals,
                 "track": self._track,
                 "about": self._about,
             }
-            self._curve: Curve = Curve(self._out, **game, count_cards=counts_cards, **facts)
+            self._curve: Curve = Curve(self._out, **game, **facts)
             self._curve.begin_model(self._count["id"], has_trained=self._steps > 0)
         self._model_of_curve = self.model
         self._plan_next_point()

@@ -36,6 +36,7 @@ class Origin:
     weights: str | None = None  # a mark that is the same for a run, its zip and its live model
     # How it was trained, as far as that is known. The seeds of one learner have the same settings.
     settings: Mapping[str, Any] = field(default_factory=dict)
+    illegal: str = "penalize"  # what its env did with its illegal moves
     track: str | None = None  # what its learner was given, if that is known
     env_steps: int | None = None  # that it trained for, if that is known
     budget: str | None = None  # equal for runs that were given the same budget, and used it up

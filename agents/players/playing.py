@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from golf_agents.agent import FORFEIT, Agent, BatchAgent, checked_actions, takes_game_ids
+from golf_agents.players.origin import origin_of
 from golf_agents.tally import Tally, current_tally
 from golf_env.batch import Batch
 from golf_env.boards.board import Board
@@ -40,8 +41,8 @@ def play_games(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Play games from `Board.to_row` rows.
 
-    Return each game's OUTCOME, and the actions as int8 (moves, games). The env ends a game after
-    100 illegal moves in a row, so this function always returns.
+    Return each game's OUTCOME, and the actions that the env took, as int8 (moves, games). The env
+    ends a game after 100 illegal moves in a row, so this function always returns.
     """
     batch = Batch.from_rows(rows, settings)
     tally = tally or Tally(settings.variant)
@@ -49,6 +50,7 @@ def play_games(
     # same id.
     ids = np.random.default_rng().integers(2**63, size=len(rows)) if takes_game_ids(agent) else None
     repeats_itself = isinstance(agent, BatchAgent) and agent.repeats_itself
+    gets_stuck = repeats_itself and settings.illegal != "first"
     outcomes = np.zeros(len(rows), OUTCOME)
     first_stocks = batch.stocks()
 
@@ -58,7 +60,7 @@ def play_games(
     errors: list[np.ndarray] = []
     while not over.all():
         is_asked = ~over
-        if repeats_itself:  # after an illegal move, it would only make the same move again
+        if gets_stuck:  # after an illegal move, it would only make the same move again
             is_asked = is_asked & ~batch.erred()
         asked = np.flatnonzero(is_asked)
         actions = np.where(over, OVER, actions)
@@ -67,8 +69,8 @@ def play_games(
         if notes := tally.take(batch, asked):
             taken_back = np.array([note.illegal for note in notes], np.uint16)
             outcomes["illegal_moves"][asked] += taken_back
+        moves.append(batch.as_taken(actions))
         batch.move(actions.clip(0), idle=actions < 0)
-        moves.append(actions)
         errors.append(batch.erred() & (actions >= 0))
         over = batch.over() | (actions < 0)
 
@@ -83,7 +85,7 @@ def play_games(
 def play_one_move(
     agent: Agent, name: str, rows: np.ndarray, settings: Settings, tally: Tally
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Like `play_games`, but return the agent's first answers as they are.
+    """Like `play_games`, but stop at the agent's first answers.
 
     The tally gets the agent's replies.
     """
@@ -94,7 +96,7 @@ def play_one_move(
 
     outcomes = np.zeros(len(rows), OUTCOME)
     outcomes["illegal_moves"] = (actions != FORFEIT) & ~batch.masks()[everyone, actions]
-    return outcomes, actions.astype(np.int8)[None]
+    return outcomes, batch.as_taken(actions)[None]
 
 
 def warm_up(agent: Agent) -> None:
@@ -106,11 +108,11 @@ def warm_up(agent: Agent) -> None:
         agent.get_ready()
     one_card = Board(((4,), (), (), (), (), (), ()), 5, ())
     batch = Batch.from_rows(one_card.to_row()[None], Settings(Variant()))
-    batch.move(batch.masks().argmax(axis=1), idle=batch.over())
+    batch.move(batch.as_taken(batch.masks().argmax(axis=1)), idle=batch.over())
 
 
 def play_board(agent: Agent, name: str, board: Board, variant: Variant) -> list[int]:
-    settings = Settings(variant, count_cards=True)
+    settings = Settings(variant, count_cards=True, illegal=origin_of(agent).illegal)
     _, actions = play_games(agent, name, board.to_row()[None], settings)
     return actions[:, 0].tolist()
 

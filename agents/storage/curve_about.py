@@ -36,7 +36,8 @@ def seed_of(curve: CurveData) -> int | None:
 
 
 def settings_of(curve: CurveData) -> dict[str, Any]:
-    return _flat(_config(curve)) | {"track": curve.track, "count_cards": curve.settings.count_cards}
+    given = {"count_cards": curve.settings.count_cards, "illegal": curve.settings.illegal}
+    return _flat(_config(curve)) | given | {"track": curve.track}
 
 
 def differences(runs: Sequence[Mapping[str, Any]]) -> list[str]:

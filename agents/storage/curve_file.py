@@ -35,7 +35,7 @@ Point = dict[str, Any]
 
 @dataclass(eq=False)
 class CurveData:
-    settings: Settings  # of the games that judge it
+    settings: Settings  # of the games that judge it; `illegal` is "first" once any had that help
     deals: tuple[str, ...]  # as `stored_starts` gives them; none if the points are training games
     track: str | None = None
     about: dict[str, Any] = field(default_factory=dict)
@@ -94,6 +94,10 @@ class CurveData:
         """Whether it was finished with the games that `golf_agents.skills` needs."""
         return "skills" in (self.finished or {})
 
+    @property
+    def had_moves_replaced(self) -> bool:
+        return self.settings.illegal == "first" and bool(self.column("illegal_moves").any())
+
     def named(self, name: str) -> "CurveData":
         other = copy.copy(self)
         other.name = name
@@ -125,6 +129,7 @@ class CurveData:
 
     def as_text(self) -> str:
         document = {"format": FORMAT} | self._terms()
+        document["illegal"] = self.settings.illegal
         document |= {"unit": self.unit, "about": as_json(self.about), "model": self.model}
         document |= {"version": golf_env.__version__, "points": self.points}
         return json.dumps(document | {"finished": self.finished}, indent=1) + "\n"
@@ -201,11 +206,12 @@ def _finished(stored: dict[str, Any]) -> dict[str, Any]:
     """Bring the finished games of an older format up to date.
 
     Format 2 did not say how long the final agent had trained, or whether it had `unseen`. Formats 2
-    and 3 kept the remarks on the final agent in its origin.
+    and 3 kept the remarks on the final agent in its origin, and penalized every illegal move.
     """
     finished = dict(stored["finished"])
     finished.setdefault("env_steps", stored["points"][-1]["steps"] if stored["points"] else None)
     finished.setdefault("count_cards", stored["count_cards"])
+    finished.setdefault("illegal", "penalize")
     finished["origin"] = dict(finished.get("origin", {}))
     finished.setdefault("remarks", finished["origin"].pop("doubts", []))
     return finished
@@ -224,7 +230,11 @@ def read_curve(path: Path) -> CurveData:
     required = ("variant", "count_cards", "deals", "about", "points")
     stored = read_document(path, *required, newest=FORMAT)
     try:
-        settings = Settings(Variant(**stored["variant"]), count_cards=stored["count_cards"])
+        settings = Settings(
+            Variant(**stored["variant"]),
+            count_cards=stored["count_cards"],
+            illegal=stored.get("illegal", "penalize"),
+        )
         for point in stored["points"]:
             check_numbers("a point", point, "steps", "win_rate", "mean_strokes")
         return CurveData(

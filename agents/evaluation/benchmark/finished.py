@@ -41,6 +41,7 @@ def as_stored(
         "takes_seed": is_seeded,
         "remarks": [],
         "count_cards": played.count_cards,
+        "illegal": played.illegal,
         "prompt_version": played.prompt_version,
         "version": golf_env.__version__,
     }
@@ -139,6 +140,7 @@ def stored_games(curve: CurveData, setup: Setup) -> Played:
             seconds=float(stored["seconds_per_game"]) * len(setup.games),
             counts=Counter(stored["replies"]),
             count_cards=finished["count_cards"],
+            illegal=finished["illegal"],
             prompt_version=finished["prompt_version"],
             is_part=len(setup.games) < len(own),
             remarks=(*finished["remarks"], *curve.remarks),

@@ -39,6 +39,7 @@ class Result:
     mean_activity: float
     mean_draws: float
     illegal_moves: int
+    replaced_moves: int  # the illegal moves for which the env made the first legal move
     seconds_per_game: float
     count_cards: bool
     version: str

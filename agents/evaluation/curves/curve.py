@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from warnings import warn
@@ -57,6 +58,7 @@ class Curve(CurveData):
     With no folder, the curve is kept in memory. The deals are 1 to 2,000 by default, or other deals
     if the agent trained on those.
 
+    Illegal moves are judged as in `env`, or as `illegal` says, or else as the agent trained.
     `track` says what the learner used: "env" for its own steps alone, "rules" if it also used the
     rules, and "key" if it also used the exact solver. `about` is a mapping, such as the learner's
     settings, and is stored with the curve as JSON. It may gain keys later, but a stored value
@@ -64,6 +66,7 @@ class Curve(CurveData):
     """
 
     run: Path | None = None  # the run of `golf train` that it was read from
+    _refusal = ""  # why nothing can be added to it
 
     def __init__(
         self,
@@ -74,22 +77,33 @@ class Curve(CurveData):
         forced_play: bool | None = None,
         size: str | None = None,
         count_cards: bool | None = None,
+        illegal: str | None = None,
         deals: Iterable[Any] | None = None,
         about: Mapping[str, Any] | None = None,
         track: str | None = None,
     ) -> None:
-        game = stated(env, rules=rules, forced_play=forced_play, size=size, count_cards=count_cards)
+        game = stated(
+            env,
+            rules=rules,
+            forced_play=forced_play,
+            size=size,
+            count_cards=count_cards,
+            illegal=illegal,
+        )
         if folder is not None and Path(folder, WEIGHTS).exists():
             raise InputError(f"{folder} is a run of golf train, which keeps its own curve")
         self._folder = CurveFolder(folder)
         if stored := self._folder.read():
             stored_game = stored.variant.as_keywords()
+            if stored.settings.illegal == "first":
+                stored_game["illegal"] = "first"
             game = stored_game | {"count_cards": stored.settings.count_cards} | game
         elif "size" not in game and game.get("rules", "standard") == "standard":
             raise InputError(
                 'a new curve must know its game; give it env=, or a size such as size="small"'
             )
         count_cards = game.pop("count_cards", True)
+        illegal = game.pop("illegal", None)
         variant = Variant(**game)
 
         usual = stored.deals if stored else CURVE_DEALS
@@ -97,13 +111,20 @@ class Curve(CurveData):
         listed = stored_starts(checked, variant.shape)
         new = CurveData(Settings(variant, count_cards=count_cards), listed, track, as_json(about))
         self._take(stored.continued_by(new, f"{folder}/{CURVE}") if stored else new)
-        self._game = game | {"starts": starts_of(env)}
+        self._game = game | {"starts": starts_of(env), "illegal": illegal}
         self._has_default_deals = deals is None and not stored
 
-    def _take(self, curve: CurveData, refusal: str = "") -> "Curve":
+    def _take(self, curve: CurveData) -> None:
         vars(self).update(vars(curve), name=self._folder.name)
-        self._refusal = refusal
-        return self
+
+    @classmethod
+    def _read_only(cls, stored: CurveData, why: str, run: Path | None = None) -> "Curve":
+        curve = cls.__new__(cls)
+        curve._folder = CurveFolder(None)
+        curve._take(stored)
+        curve._refusal = why
+        curve.run = run
+        return curve
 
     @property
     def folder(self) -> Path | None:
@@ -122,16 +143,14 @@ class Curve(CurveData):
         For example: `Curve.read("runs/dqn-1").percent_of_optimal`.
         """
         path = Path(folder)
-        curve = cls(size="full")
         weights = path if path.suffix == ".safetensors" else path / WEIGHTS
         if weights.exists():
-            curve.run = path.absolute()
-            return curve._take(read_run_curve(weights), "golf train keeps it")
+            return cls._read_only(read_run_curve(weights), "golf train keeps it", path.absolute())
         if (path / CURVE).is_file():
             return cls(folder)
         if path.suffix == ".json" and path.is_file():
             refusal = f"it was read from {path}, and not from a folder"
-            return curve._take(read_curve(path), refusal)
+            return cls._read_only(read_curve(path), refusal)
         raise InputError(
             f"{path} holds no curve: it has no {CURVE}, and is not a run of golf train"
         )
@@ -148,6 +167,7 @@ class Curve(CurveData):
             warn(f"the curve was another model's, and begins again{where_kept}", stacklevel=2)
             self.points = ()
             self.remarks = ()
+            self.settings = replace(self.settings, illegal="penalize")
             self.finished = None
         self.model = model
 
@@ -214,21 +234,14 @@ class Curve(CurveData):
         if skills is not None:
             check_flag("skills", skills)
         recipe = self._recipe(agent)
-        if deals is None:
-            first = _first_number(self._setup(self.deals).games)
-            usual = self._deals_apart(recipe, range(first, first + len(BENCHMARK_DEALS)))
-            setup = self._setup(usual, has_default_deals=True)
-        else:
-            setup = self._setup(deals)
+        setup = self._final_setup(recipe, deals)
         (played,) = play([recipe], setup)
 
         may_take_last_steps = steps is None and self.points
         if may_take_last_steps and self._plays_as_at_last_point(agent, played, setup.games):
             steps = self.points[-1]["steps"]
         finished = as_stored(played, setup, steps, recipe.is_seeded)
-        done = self.named(played.name)
-        done.finished = finished
-        result = Scorer(setup).score(Row(played.name, [stored_games(done, setup)]))
+        result = self._as_a_benchmark_scores(finished, played.name, setup)
         finished["warnings"] = list(result.warnings)
 
         if skills is None:
@@ -240,6 +253,18 @@ class Curve(CurveData):
             self._keep(finished)
         announce(result.agent, result.warnings)
         return result
+
+    def _final_setup(self, recipe: Recipe, deals: Iterable[Any] | None) -> Setup:
+        if deals is not None:
+            return self._setup(deals)
+        first = _first_number(self._setup(self.deals).games)
+        usual = self._deals_apart(recipe, range(first, first + len(BENCHMARK_DEALS)))
+        return self._setup(usual, has_default_deals=True)
+
+    def _as_a_benchmark_scores(self, finished: dict[str, Any], name: str, setup: Setup) -> Result:
+        done = self.named(name)
+        done.finished = finished
+        return Scorer(setup).score(Row(name, [stored_games(done, setup)]))
 
     def _games_for_skills(self, agent: Any, first_deal: int) -> dict[str, Any]:
         recipe = self._recipe(agent)  # anew, so that an agent that samples begins from its seed
@@ -283,6 +308,8 @@ class Curve(CurveData):
             raise InputError(
                 f"the agent trained under {variant}; give the curve its env=, or all its game"
             )
+        if recipe.illegal == "first":
+            self.settings = replace(self.settings, illegal="first")
         return recipe.named(self.name or "the model")
 
     def _deals_apart(self, recipe: Recipe, usual: range) -> range:

@@ -44,6 +44,7 @@ class Score(Scored):
     given_away_interval: Interval
     illegal: float  # as shares of the positions
     unreadable: float
+    replaced_moves: int  # the illegal moves for which the first legal move was scored
     by_stage: dict[str, dict[str, Any]]
     by_decision: dict[str, dict[str, Any]]
     # These are on the same positions. `greedy` copies the first legal move, and reads no card.
@@ -178,9 +179,7 @@ def move_figures(labelled: Labelled, actions: np.ndarray, size: Size) -> dict[st
 
     masks = ~np.isnan(labelled.values)
     greedy = _marks(labelled, masks.argmax(axis=1))
-    _, is_legal = move_losses(labelled.values, actions)
     return _figures(labelled, actions) | {
-        "illegal": float(np.mean(~is_legal & (actions >= 0))),
         "unreadable": float(np.mean(actions < 0)),
         "by_stage": {stage: {"stock": stocks[stage]} | own for stage, own in by_stage.items()},
         "by_decision": _groups(labelled, actions, _decisions(labelled.values)),

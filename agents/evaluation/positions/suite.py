@@ -30,7 +30,7 @@ from golf_agents.players.origin import announce
 from golf_agents.solvers.hidden.solve import SCORES
 from golf_env.drawing.prompt import PROMPT_VERSION, prompts_for
 from golf_env.errors import InputError, check_choice, check_whole
-from golf_env.settings import Settings
+from golf_env.settings import Settings, stated
 from golf_env.variant import Variant
 
 MAX_COUNTS = {"tiny": 1_000_000, "small": 1_000_000, "medium": 1_000_000, "full": 100_000}
@@ -124,11 +124,20 @@ class Positions:
     def checksum(self) -> str:
         return self._labelled.checksum()
 
-    def score(self, agent: Any, *, count_cards: bool = True, seed: int = 0, jobs: int = 1) -> Score:
+    def score(
+        self,
+        agent: Any,
+        *,
+        count_cards: bool = True,
+        illegal: str | None = None,
+        seed: int = 0,
+        jobs: int = 1,
+    ) -> Score:
         """Say how often an agent picks a best move, and what it gives away.
 
         `agent` is any agent that `benchmark` takes, and `count_cards=False` withholds `unseen`. An
         illegal move gives away the position's whole value, and so does a reply that cannot be read.
+        Under `illegal="first"`, stated or as the agent trained, the first legal move is scored.
         """
         if not is_one(agent):
             raise InputError(f"score takes one agent, not a {type(agent).__name__} of them")
@@ -137,6 +146,7 @@ class Positions:
         games = PositionGames(range(len(self)), 0, shape, self._labelled.seen)
         setup = Setup(settings, games, seed, asks_once=True, with_moves=True)
         game = self._variant.as_keywords() if self._is_named else {}
+        game |= stated(None, illegal=illegal)
         variant, (recipe,) = settle([agent], game, partial(resolve, seed=setup.seed))
         if variant != self._variant:
             raise InputError(
@@ -156,6 +166,8 @@ class Positions:
             **move_figures(self._labelled, actions, shape),
             **reply_figures(self._labelled, actions, played.replies),
             agent=played.name,
+            illegal=played.illegal_moves / len(self),
+            replaced_moves=played.replaced_moves,
             count_cards=played.count_cards,
             prompt_version=played.prompt_version,
             checksum=played.origin.checksum,

@@ -17,7 +17,7 @@ from golf_agents.evaluation.estimates.intervals import Estimate
 from golf_agents.evaluation.games import CURVE_DEALS
 from golf_agents.evaluation.reports.curve_styles import LEVEL_DASHES, own_style, reference_style
 from golf_agents.evaluation.reports.figure import GOLD, GREY, Chart, plain, short_name, styled
-from golf_agents.evaluation.reports.terms import budget_note, other_deals
+from golf_agents.evaluation.reports.terms import budget_note, help_note, other_deals
 from golf_agents.players.origin import announce
 from golf_agents.storage.config import ENV_STEPS
 from golf_agents.storage.curve_about import differences, seed_of, settings_of, shared_seeds
@@ -116,6 +116,8 @@ def _level(results: Sequence[Result], figure: str, optimum: Estimate | None) -> 
 
 def _notes(name: str, curves: Sequence[CurveData]) -> Iterator[str]:
     yield from (f"* {name} {each}." for each in _warnings(curves))
+    if any(curve.had_moves_replaced for curve in curves):
+        yield help_note(name)
     ends = [int(curve.steps[-1]) for curve in curves]
     if max(ends) > SAME_LENGTH * min(ends):
         yield f"{name} is drawn only as far as its shortest run, {min(ends):,} steps."

@@ -36,6 +36,18 @@ def training_note(judged: Any) -> str:
     return printable(f"{judged.agent} trained{steps}{track}, {seen} unseen.")
 
 
+def help_note(name: str) -> str:
+    return printable(
+        f'{name} had the help of illegal="first": the env made the first legal move in place of '
+        "each illegal move. So it starts from greedy's play, and not from random play."
+    )
+
+
+def help_notes(judged: Iterable[Any]) -> list[str]:
+    """`judged` holds anything with `replaced_moves`."""
+    return [help_note(each.agent) for each in judged if each.replaced_moves]
+
+
 def budget_note(name: str, steps: Sequence[int], size: str) -> str | None:
     """Return a note, unless the steps are known and are all the protocol's budget."""
     budget = BUDGETS[size]

@@ -60,6 +60,7 @@ class Reviewed:
     checksum: str | None
     warnings: tuple[str, ...]  # each reads on from the agent's name
     illegal_moves: int
+    replaced_moves: int  # of the illegal moves; the rows have the moves that were made instead
     # These are for a language model, whose `illegal_moves` are its illegal replies. But any agent
     # may have forfeits.
     prompt_version: int | None

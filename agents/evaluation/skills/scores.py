@@ -58,6 +58,7 @@ class Skills:
     forfeit_cost: float | None = None
     forfeit_cost_interval: Interval | None = None
     forfeits: int = 0  # games that were given up, or lost to illegal moves
+    replaced_moves: int = 0  # illegal moves; the scores are for the moves that were made instead
     absent: dict[str, str] = field(default_factory=dict)
     track: str | None = None
     env_steps: int | None = None
@@ -121,6 +122,7 @@ def score_skills(row: Row, setup: Setup, objective: str = "win") -> Skills:
         version=golf_env.__version__,
         **figures,
         forfeits=int(sums["forfeits"].sum()),
+        replaced_moves=sum(run.replaced_moves for run in row.runs),
         absent={skill: _why_absent(skill, sums, setup, objective) for skill in absent},
         track=row.track,
         env_steps=row.env_steps,

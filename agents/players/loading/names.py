@@ -153,6 +153,7 @@ def settle(
     has other rules than the standard, so a size can imply the rule set, and a rule set the size.
     """
     starts = frozenset[str]().union(*game.get("starts", ()))
+    illegal = game.get("illegal")
     game = {keyword: game[keyword] for keyword in Variant().as_keywords() if keyword in game}
     if game.get("rules", "standard") != "standard":
         game.setdefault("size", "full")
@@ -173,11 +174,9 @@ def settle(
     variant = Variant(**game)
     if variant != first:
         made = [make(given, variant) for given in givens]
-    if starts:
-        made = [
-            each.trained_on(starts, variant) if isinstance(each, Recipe) else each for each in made
-        ]
-    return variant, made
+    return variant, [
+        each.in_env(variant, starts, illegal) if isinstance(each, Recipe) else each for each in made
+    ]
 
 
 def _brought(keyword: str, default: Any, bringers: list[tuple[str, frozenset[Variant]]]) -> Any:

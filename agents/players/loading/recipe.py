@@ -27,6 +27,7 @@ class Recipe:
     process: Workers | None = None  # a factory's own process
     # The games that it is for, unless the caller states another.
     brings: frozenset[Variant] = frozenset()
+    stated_illegal: str | None = None  # what the caller wants done with its illegal moves
 
     # What a job must know of the agent, which may be in another process. See `traits_of`.
     needs_unseen: bool = False
@@ -48,12 +49,19 @@ class Recipe:
     def named(self, name: str) -> "Recipe":
         return replace(self, name=name)
 
-    def trained_on(self, starts: frozenset[str], variant: Variant) -> "Recipe":
+    def in_env(self, variant: Variant, starts: frozenset[str], illegal: str | None) -> "Recipe":
         """An agent whose training is unknown is taken to have trained on the env that is given."""
-        if self.origin.is_whole or self.origin.variants:
-            return self
-        origin = replace(self.origin, variants=frozenset([variant]), starts=starts)
-        return replace(self, origin=origin)
+        origin = self.origin
+        if starts and not (origin.is_whole or origin.variants):
+            origin = replace(origin, variants=frozenset([variant]), starts=starts)
+        return replace(self, origin=origin, stated_illegal=illegal or self.stated_illegal)
+
+    @property
+    def illegal(self) -> str:
+        """What its illegal moves do. A language model is asked again, and so gets no other help."""
+        if self.origin.model is not None:
+            return "penalize"
+        return self.stated_illegal or self.origin.illegal
 
     @property
     def plays_alone(self) -> bool:

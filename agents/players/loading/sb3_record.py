@@ -95,7 +95,7 @@ def _trial(
     agent: Any, name: str, variant: Variant, starts: list[str], exploration_rate: float | None
 ) -> np.ndarray:
     """Play as in training, and return each game's OUTCOME."""
-    settings = Settings(variant, count_cards=True)
+    settings = Settings(variant, count_cards=True, illegal=agent.golf_origin.illegal)
     batch = Batch(_TRIAL_GAMES, settings, starts or None)
     everyone = np.ones(_TRIAL_GAMES, bool)
     batch.seed(range(_TRIAL_GAMES), everyone)

@@ -40,6 +40,7 @@ class _Label(NamedTuple):
     variants: frozenset[Variant]
     starts: frozenset[str]
     reward: str | None
+    illegal: str
     draws_last: bool
 
 
@@ -69,7 +70,9 @@ def read_training(policy: Any, name: str, facts: Mapping[str, Any], statistics: 
     is_unused = bool(facts.get("num_timesteps")) and facts.get("_last_obs") is None
     variants = saved.variants
     starts = saved.starts
-    if not is_unused:
+    illegal = saved.illegal
+    if labels and not is_unused:
+        illegal = labels[0]["illegal"]
         variants |= games_of_its_envs
         starts = starts.union(*(label["starts"] for label in labels))
 
@@ -89,7 +92,8 @@ def read_training(policy: Any, name: str, facts: Mapping[str, Any], statistics: 
         seed=facts.get("seed"),
         checksum=sha256(checksum_of_tensors(tensors).encode(), scaling),
         weights=weights_mark(policy.weights() if is_golfs(policy) else tensors),
-        settings=_settings(policy, facts, saved),
+        settings=_settings(policy, facts, saved) | {"illegal": illegal},
+        illegal=illegal,
         **_terms(policy, facts),
     )
     return Training(origin, bool(draws_last), are_wrappers_known, games_of_its_envs)
@@ -111,7 +115,13 @@ def _saved_label(policy: Any, facts: Mapping[str, Any]) -> _Label:
         forced = keywords.get("forced_play")
         variants = [Variant(rules, each) for each in (False, True) if forced in (None, each)]
     starts = start_names(facts.get("golf_starts", ())).union(label.get("starts", ()))
-    return _Label(frozenset(variants), starts, label.get("reward"), bool(label.get("draws_last")))
+    return _Label(
+        frozenset(variants),
+        starts,
+        reward=label.get("reward"),
+        illegal=label.get("illegal", "penalize"),
+        draws_last=bool(label.get("draws_last")),
+    )
 
 
 def _settings(policy: Any, facts: Mapping[str, Any], label: _Label) -> dict[str, Any]:
