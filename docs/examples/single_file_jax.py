@@ -10,6 +10,7 @@ python single_file_jax.py --size small --network graph --memory gru
 
 import argparse
 import dataclasses
+import platform
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import itemgetter
@@ -20,6 +21,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+import platformdirs
 from jax import Array
 
 import golf_agents
@@ -314,11 +316,13 @@ def optimizer_of(config: Config) -> optax.GradientTransformation:
     return optax.flatten(optax.chain(optax.clip_by_global_norm(0.5), optax.adam(rate, eps=1e-5)))
 
 
-def begin(config: Config, seed: Array) -> Run:
-    key, deal_key, weights_key = jax.random.split(jax.random.key(seed), 3)
+# This runs only once for each seed, so optimising it would take longer than it saves.
+@partial(jax.jit, static_argnums=0, compiler_options={"xla_backend_optimization_level": 0})
+def begin(config: Config, seed: int) -> Run:
+    key, deal_key, weights_key = jax.random.split(jax.random.PRNGKey(seed), 3)
     state = config.env.deal(jax.random.bits(deal_key, (config.envs, 52), jnp.uint32))
     memory = jnp.zeros((config.envs, *memory_of(config).shape))
-    games = Games(state, jnp.full(config.envs, NO_ACTION), memory)
+    games = Games(state, jnp.full(config.envs, NO_ACTION, jnp.int32), memory)
     weights = Policy(config).init(weights_key, memory, as_one_step(games.view(config.env)))
     return Run(key, weights, optimizer_of(config).init(weights), games)
 
@@ -404,10 +408,11 @@ def for_each_seed(function: Callable, arguments: Any) -> Any:
     return jax.vmap(function)(arguments)
 
 
-# This runs only once, so optimising it would take longer than it saves.
-@partial(jax.jit, static_argnums=0, compiler_options={"xla_backend_optimization_level": 0})
-def begin_all(config: Config, seeds: Array) -> Run:
-    return for_each_seed(partial(begin, config), seeds)
+def begin_all(config: Config, seeds: Sequence[int]) -> Run:
+    """Begin on the CPU if JAX may use it, since a GPU is slow to compile so many small steps."""
+    with jax.default_device(None if jax.config.jax_platforms else "cpu"):
+        runs = [begin(config, seed) for seed in seeds]
+    return jax.tree.map(lambda *parts: np.stack(parts), *runs)
 
 
 @partial(jax.jit, static_argnums=0)
@@ -461,7 +466,7 @@ def train(config: Config, seeds: Sequence[int], folders: Sequence[str]) -> list[
         )
         for seed, folder in zip(seeds, folders, strict=True)
     ]
-    runs = begin_all(config, np.array(seeds))
+    runs = begin_all(config, seeds)
 
     # A goal is a number of updates at which the curves get a point.
     goals = {-(-point * config.updates // config.points) for point in range(1, config.points + 1)}
@@ -482,6 +487,15 @@ def train(config: Config, seeds: Sequence[int], folders: Sequence[str]) -> list[
     for curve, agent in zip(curves, agents, strict=True):
         curve.finish(agent, env_steps=env_steps)
     return curves
+
+
+def keep_compiled_code() -> None:
+    """A later run with the same settings then loads its code from JAX's cache."""
+    if not jax.config.jax_compilation_cache_dir:
+        # The nodes of a cluster share a home, but may have other processors.
+        folder = platformdirs.user_cache_path("golf-jax") / platform.node()
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
 def main() -> None:
@@ -511,6 +525,7 @@ def main() -> None:
 
     changed = "".join(f"{name}={given[name]}-" for name in sorted(given.keys() - {"size"}))
     out = out or f"runs/jax-{changed}{config.size}"
+    keep_compiled_code()
     print(f"Training on the {jax.default_backend().upper()}. The curves go to {out}-SEED.")
     curves = train(config, seeds, [f"{out}-{seed}" for seed in seeds])
 

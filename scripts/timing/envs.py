@@ -20,6 +20,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from golf_env import MaskInObservation, afterstates, successors
+from golf_env.cards import FULL, SIZES
 
 GOLF = "Golf-v0"
 FUNCTIONAL = "Golf-v0, functional in JAX"
@@ -242,6 +243,8 @@ def _rivals(num_envs: int, taxi: str) -> list[_Rival]:
     def batch(name: str, module: str, make: Callable[..., Replay], *more: Any) -> _Rival:
         return _Rival(name, num_envs, module, partial(make, num_envs, *more))
 
+    smaller_sizes = [name for name in SIZES if name != FULL.name]
+    in_rounds = partial(_in_scan, "functional")
     of_pgx = partial(_in_scan, "of_pgx")
     of_gymnax = partial(_in_scan, "of_gymnax")
     return [
@@ -251,7 +254,8 @@ def _rivals(num_envs: int, taxi: str) -> list[_Rival]:
         batch(f"{GOLF}, same-step autoreset", "golf_env", _golf_batch, AutoresetMode.SAME_STEP),
         batch(f"{GOLF}, MaskInObservation", "golf_env", partial(_golf_batch, flat=True)),
         batch(f"{GOLF}, SB3's GolfVecEnv", "sb3_contrib", _golf_for_sb3),
-        batch(FUNCTIONAL, "jax", partial(_in_scan, "functional")),
+        batch(FUNCTIONAL, "jax", in_rounds, FULL.name),
+        *(batch(f"{FUNCTIONAL}, {size}", "jax", in_rounds, size) for size in smaller_sizes),
         batch(f"{GOLF}, gymnax", "gymnax", of_gymnax, GOLF),
         batch("Pgx Leduc hold'em", "pgx", of_pgx, "leduc_holdem"),
         batch("Pgx Breakout", "pgx", of_pgx, "minatar-breakout"),

@@ -9,18 +9,21 @@ from typing import Any
 import jax
 
 import golf_env
-from golf_env.cards import DECK, STOCK_CARDS
+from golf_env.cards import DECK
 
 jax.config.update("jax_platforms", "cpu")
-_ROUNDS = 12  # A round has as many steps as the shortest game of Golf.
+_STEPS = 192  # of each game, at most
 
 Run = Callable[[], int]  # returns its steps
 
 
-def _recorded(start: Any, step: Any, mask: Any, renew: Any = lambda now, key: now) -> Run:
+def _recorded(
+    start: Any, step: Any, mask: Any, renew: Any = lambda now, key: now, round_steps: int = 16
+) -> Run:
     """`start` is the first result of `step`.
 
-    It holds an observation, so the compiler cannot leave the observations out.
+    It holds an observation, so the compiler cannot leave the observations out. `renew` is called
+    before each round.
     """
 
     def play(now: Any, move: Any) -> Any:
@@ -36,16 +39,16 @@ def _recorded(start: Any, step: Any, mask: Any, renew: Any = lambda now, key: no
         return jax.lax.scan(play_round, start, (keys, actions))
 
     run = jax.jit(play_rounds)
-    keys = jax.random.split(jax.random.key(1), (_ROUNDS, STOCK_CARDS))
+    keys = jax.random.split(jax.random.key(1), (_STEPS // round_steps, round_steps))
     _, recorded = run(start, keys, None)
     _, actions = run(start, keys, recorded)  # this compiles the replay
     actions.block_until_ready()
     return lambda: jax.block_until_ready(run(start, keys, actions))[1].size
 
 
-def functional(games: int) -> Run:
-    """A game ends at most once in a round, so it needs only one spare deal for the round."""
-    env = golf_env.GolfFunctionalEnv(count_cards=True)
+def functional(games: int, size: str) -> Run:
+    """Deal as the documented loop does: one spare deal for each game in each round."""
+    env = golf_env.GolfFunctionalEnv(size=size, count_cards=True)
     deal = jax.jit(lambda key: env.deal(jax.random.bits(key, (games, len(DECK)))))
 
     def show(state: Any, spare: Any) -> Any:
@@ -64,7 +67,9 @@ def functional(games: int) -> Run:
         return now | {"spare": deal(key)}
 
     first = deal(jax.random.key(0))
-    return _recorded(show(first, first), step, lambda now: now["mask"], renew_spare)
+    return _recorded(
+        show(first, first), step, lambda now: now["mask"], renew_spare, env.shortest_game
+    )
 
 
 def of_pgx(games: int, name: str) -> Run:

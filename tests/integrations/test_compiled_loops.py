@@ -1,7 +1,9 @@
 """The functional env under JAX and torch.compile, the page about it, and the learner in JAX."""
 
+import os
 import re
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
@@ -10,11 +12,20 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import torch
-from functional_checks import REWARDS, VARIANTS, check_games, check_uniform, decks_of, noise_for
+from functional_checks import (
+    REWARDS,
+    VARIANTS,
+    check_games,
+    check_uniform,
+    decks_of,
+    every_call,
+    noise_for,
+)
 from plain_golf import plain
 
 import golf_agents
 import golf_env
+from golf_env.system.folders import user_folder
 
 DOCS = Path(__file__).parents[2] / "docs"
 EXAMPLE = str(DOCS / "examples/single_file_jax.py")
@@ -25,15 +36,27 @@ def test_random_games_in_jax_agree_with_plain_golf(place):
     check_games(VARIANTS[place] | {"reward": REWARDS[place % 4]}, jnp.asarray, jax.jit)
 
 
+def test_games_in_jax_with_illegal_moves_replaced_agree_with_plain_golf():
+    check_games(VARIANTS[-1] | {"reward": "activity", "illegal": "first"}, jnp.asarray, jax.jit)
+
+
+@pytest.mark.parametrize("size", golf_env.SIZES)
+def test_the_pages_loop_gives_every_game_a_deal_of_its_own(size):
+    """Its network only draws here, so that games are as short as they can be."""
+    loop = re.findall(r"```py\n(.*?)```", (DOCS / "compiled-loops.md").read_text(), re.DOTALL)[0]
+    loop = loop.replace('size="small"', f'size="{size}", illegal="first"').replace("1024", "64")
+    loop = re.sub(r"action = .*", "action = jnp.full(64, 7)", loop)
+    loop = loop.replace("(reward, terminated)", "(env.observe(spare)['tableau'], terminated)")
+    page = {}
+    exec(loop.partition("@jax.jit")[0], page)
+    keys = jax.random.split(jax.random.key(0), 12)
+    _, (spares, ends) = jax.lax.scan(page["play_round"], page["deal"](jax.random.key(1)), keys)
+    dealt = np.asarray(spares)[np.asarray(ends)]
+    assert len(np.unique(dealt, axis=0)) == len(dealt) > 64 * 6
+
+
 def test_deals_from_jaxs_own_bits_are_uniform():
     check_uniform(decks_of(jax.random.bits(jax.random.key(0), (4000, 52)), "full"))
-
-
-def every_call(env, noise):
-    first = env.deal(noise)
-    state, reward, ended = env.step(first, noise[..., 0] % 9)
-    state = env.where(reward < 0, first, env.from_observation(env.observe(state), noise))
-    return state, reward, ended, env.action_mask(state), golf_env.flatten(env.observe(state))
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
@@ -76,6 +99,7 @@ def test_the_pages_loops_run_as_pasted(place, capsys):
 
 
 def train(monkeypatch, flags):
+    monkeypatch.setattr(jax.config, "update", lambda *_: None)  # which would outlast the test
     monkeypatch.setattr(sys, "argv", ["", *flags.split()])
     runpy.run_path(EXAMPLE, run_name="__main__")
 
@@ -102,9 +126,16 @@ def test_the_learner_beats_greedy_and_compares_its_seeds_with_a_reference(
     assert (mine.track, mine.count_cards, mine.illegal_moves) == ("env", "gru" not in flags, 0)
 
 
-def test_the_learner_takes_one_seed(monkeypatch, capsys):
-    train(monkeypatch, "--steps=64 --envs=4 --minibatch=64 --width=8 --points=1 --seeds 1")
-    assert "this run loses most on" in capsys.readouterr().out
+def test_one_seed_compiles_its_update_once_and_a_second_run_loads_it(tmp_path):
+    flags = "--steps=192 --envs=4 --minibatch=64 --width=8 --points=3 --seeds 1 --out"
+    settings = os.environ | {"JAX_LOG_COMPILES": "1", "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    settings["NUMBA_CACHE_DIR"] = str(user_folder("cache") / "compiled")
+    for out, loads in (("first", 0), ("second", 1)):
+        command = [sys.executable, EXAMPLE, *flags.split(), out]
+        done = subprocess.run(command, capture_output=True, text=True, env=settings, check=True)
+        assert "this run loses most on" in done.stdout
+        assert done.stderr.count("Finished XLA compilation of jit(update_all)") == 1
+        assert done.stderr.count("cache hit for 'jit_update_all'") == loads
 
 
 def test_the_learner_refuses_minibatches_that_would_cut_its_memory_short(monkeypatch, capsys):
@@ -116,7 +147,7 @@ def test_the_learner_refuses_minibatches_that_would_cut_its_memory_short(monkeyp
 def test_the_memory_lasts_for_one_game():
     example = runpy.run_path(EXAMPLE)
     config = example["Config"](memory="gru", envs=4, minibatch=16, width=8)
-    run = jax.jit(example["begin"], static_argnums=0)(config, 1)
+    run = example["begin"](config, 1)
     view = run.games.view(config.env)._replace(last_action=jnp.array([-1, -1, 7, 7]))
     empty, full = (
         example["think"](config, run.weights, run.games.memory + held, view)[2] for held in (0, 1)
@@ -134,5 +165,5 @@ def test_the_seeds_can_also_run_side_by_side_as_on_a_gpu(monkeypatch):
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
     example = runpy.run_path(EXAMPLE)
     config = example["Config"](network="graph", memory="gru", envs=4, minibatch=16, width=8)
-    runs = example["begin_all"].eval_shape(config, np.arange(3))
+    runs = example["begin_all"](config, range(3))
     assert example["update_all"].eval_shape(config, runs, 2).games.memory.shape == (3, 4, 5, 8)
