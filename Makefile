@@ -5,8 +5,9 @@ JOBS ?= 2
 RUN := runs/ppo-$(shell date +%Y%m%d-%H%M%S)
 BIN := $(CURDIR)/.venv/bin
 INTEGRATIONS := .venv-integrations/bin/python
-OLD_GYMNAX := 0.0.9
+NEW_GYMNAX := 1.1.0
 SMALL_MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
+END_TESTS := env agents/solvers agents/jobs agents/players/test_factory_processes.py scripts/test_whole_commands.py
 WHEEL_SITE := $(CURDIR)/build/integrations/site-packages
 
 .PHONY: run test test-integrations test-ends lint ladder references positions
@@ -25,7 +26,7 @@ test-integrations: .venv-integrations/installed
 	$(INTEGRATIONS) -m pytest -q tests/env
 	.venv-integrations/bin/hf download $(SMALL_MODEL) --include '*.json' --include '*.safetensors' --include '*.txt'
 	PYTHONPATH="$(WHEEL_SITE)" $(INTEGRATIONS) tests/integrations/offline.py $(INTEGRATIONS) -P -m pytest -q tests/integrations
-	GYMNAX_VERSION=$(OLD_GYMNAX) PYTHONPATH="$(CURDIR)/.venv-integrations/old-gymnax" \
+	GYMNAX_VERSION=$(NEW_GYMNAX) PYTHONPATH="$(CURDIR)/.venv-integrations/new-gymnax" \
 		$(INTEGRATIONS) tests/integrations/offline.py $(INTEGRATIONS) -m pytest -q tests/integrations/test_gymnax.py
 
 # The wheel, without torch, at both ends of what it supports: the newest of everything, and the lower bounds.
@@ -38,8 +39,8 @@ test-ends: .venv/installed
 
 define test_wheel
 $(1) -m venv build/ends/$(2)
-build/ends/$(2)/bin/python -m pip install -q $(3) "$$(ls build/ends/*.whl)[play]" pytest hypothesis
-cd build/ends && $(2)/bin/pytest -q ../../tests/env ../../tests/agents/solvers ../../tests/agents/jobs
+build/ends/$(2)/bin/python -m pip install -q $(3) "$$(ls build/ends/*.whl)[play,frames]" pytest pytest-xdist hypothesis
+cd build/ends && $(2)/bin/pytest -q -n auto --maxprocesses 4 --dist loadfile $(addprefix ../../tests/,$(END_TESTS))
 endef
 
 # mypy and import-linter cannot follow an editable install's renaming of folders, so links give it the installed names.
@@ -75,5 +76,5 @@ positions: .venv/installed
 .venv-integrations/installed: requirements/integrations.txt pyproject.toml
 	$(PYTHON) -m venv .venv-integrations
 	$(INTEGRATIONS) -m pip install -q --disable-pip-version-check -r $< -e '.[all]'
-	$(INTEGRATIONS) -m pip install -q --disable-pip-version-check --no-deps --upgrade --target .venv-integrations/old-gymnax gymnax==$(OLD_GYMNAX)
+	$(INTEGRATIONS) -m pip install -q --disable-pip-version-check --no-deps --upgrade --target .venv-integrations/new-gymnax gymnax==$(NEW_GYMNAX)
 	touch $@

@@ -1,6 +1,6 @@
 """Each example runs against its real library.
 
-Their envs have `illegal="raise"`, so an illegal move fails.
+The envs of those that mask have `illegal="raise"`, so an illegal move fails.
 """
 
 import re
@@ -11,12 +11,14 @@ from pathlib import Path
 import gymnasium
 import pytest
 
+import golf_agents
+
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 
 
-def run(name):
+def run(name, *flags):
     done = subprocess.run(
-        [sys.executable, EXAMPLES / name], capture_output=True, text=True, timeout=900
+        [sys.executable, EXAMPLES / name, *flags], capture_output=True, text=True, timeout=900
     )
     assert done.returncode == 0, done.stderr[-4000:]
     return done.stdout
@@ -34,6 +36,24 @@ def test_a_masked_trainer_beats_random_play_with_no_illegal_move(name):
     assert (
         0 < float(re.findall(r"mean strokes ([\d.]+)", run(name))[-1]) < 21
     )  # random play leaves 23
+
+
+@pytest.mark.parametrize(
+    ("command", "folder"),
+    [
+        ("rejax_ppo.py", "rejax-ppo"),
+        ("sb3_unmasked.py ppo", "sb3-ppo"),
+        ("sb3_unmasked.py dqn", "sb3-dqn"),
+    ],
+)
+def test_a_trainer_with_no_masks_beats_greedy_and_gets_its_skills(command, folder):
+    printed = " ".join(run(*f"{command} --size tiny --steps 170000".split()).split())
+    assert ("loses most on" in printed, 'had the help of illegal="first"' in printed) == (
+        True,
+        True,
+    )
+    (result,) = golf_agents.benchmark(f"runs/{folder}-tiny-1")
+    assert (result.warnings, result.win_rate_vs_baseline_interval[0] > 0) == ((), True)
 
 
 def test_a_minari_dataset_is_written_and_read_back(tmp_path, monkeypatch):

@@ -26,11 +26,20 @@ def allowed(lines, name, version, **machine):
         ("numba", "0.63", INTEL_MAC),
         ("loky", "3.6", {}),
         ("threadpoolctl", "3.4", {}),
-        ("torch", "2.7", {"extra": "train"}),
+        ("torch", "2.9.1", {"extra": "train"}),
+        ("gymnax", "1.0.0", {"extra": "gymnax"}),
     ],
 )
 def test_releases_that_cannot_work_are_ruled_out(name, version, machine):
     assert not allowed(importlib.metadata.requires("golf-solitaire-env"), name, version, **machine)
+
+
+@pytest.mark.parametrize(("version", "has_ray"), [("3.14", True), ("3.15", False)])
+def test_all_the_extras_leave_out_ray_where_it_has_no_wheel(version, has_ray):
+    needs = map(Requirement, importlib.metadata.requires("golf-solitaire-env"))
+    machine = {"extra": "all", "python_version": version}
+    extras = [need.extras for need in needs if need.marker and need.marker.evaluate(machine)]
+    assert [extra in set().union(*extras) for extra in ("train", "ray")] == [True, has_ray]
 
 
 def test_no_pin_holds_where_it_has_no_wheel():
