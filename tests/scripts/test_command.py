@@ -113,5 +113,12 @@ def test_the_docs_python_runs_as_pasted_and_their_links_lead_somewhere(page):
     text = (ROOT / page).read_text()
     for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(block, {})
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (ROOT / page).parent.joinpath(link).exists(), link
+    for link, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = (ROOT / page).parent / (link or Path(page).name)
+        assert target.exists(), link
+        assert not anchor or anchor in anchors_in(target), f"{link}#{anchor}"
+
+
+def anchors_in(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]

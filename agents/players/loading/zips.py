@@ -6,10 +6,11 @@ import io
 import json
 import os
 import pickle
+import pickletools
 import re
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
@@ -68,6 +69,7 @@ class _Unpickler(pickle._Unpickler):
 
     def __init__(self, content: bytes, path: Path, trusted: list[str] | None) -> None:
         """`trusted` gets the names of any other code that runs. With None, no such code runs."""
+        list(pickletools.genops(content))  # This refuses a pickle that is cut short.
         super().__init__(io.BytesIO(content))
         self._path = path
         self._trusted = trusted
@@ -91,7 +93,7 @@ class _Unpickler(pickle._Unpickler):
             self._need_trust(name, f"change {name}, which no standard model does")
         _OPCODES[pickle.BUILD[0]](self)
 
-    dispatch = _OPCODES | {pickle.BUILD[0]: _set_state}
+    dispatch: ClassVar[Any] = _OPCODES | {pickle.BUILD[0]: _set_state}
 
     def _need_trust(self, name: str, deed: str) -> None:
         if self._trusted is None or not _are_zips_trusted():

@@ -52,7 +52,9 @@ def test_the_figures_are_those_of_the_games_played_by_hand(golf):
 def test_an_agent_that_only_moves_illegally_is_counted_and_cannot_hang():
     with pytest.warns(UserWarning, match="Stubborn made 1,000 illegal moves"):
         (result,) = golf_agents.benchmark(Stubborn(), deals=range(1, 11))
-    assert result.warnings == ("made 1,000 illegal moves",)
+    assert result.warnings == (
+        'made 1,000 illegal moves; if it has no mask, train and judge it with illegal="first"',
+    )
     assert (result.illegal_moves, result.win_rate, result.mean_draws) == (1000, 0, 0)
 
 

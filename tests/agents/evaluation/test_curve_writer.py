@@ -316,7 +316,9 @@ def test_a_point_keeps_its_warnings():
 
     with pytest.warns(UserWarning, match="illegal moves"):
         made("a", Stubborn())
-    assert Curve.read("a").warnings == ("made 2,000 illegal moves",)
+    assert Curve.read("a").warnings == (
+        'made 2,000 illegal moves; if it has no mask, train and judge it with illegal="first"',
+    )
 
 
 def test_a_folder_is_made_with_its_parents_and_a_runs_folder_is_refused():

@@ -101,6 +101,7 @@ def plain_figures(own, baseline):
         "mean_activity": np.mean(10 * (35 - strokes) + 100 * (strokes == 0)),
         "mean_draws": own.outcomes["draws"].mean(),
         "illegal_moves": own.outcomes["illegal_moves"].sum(),
+        "replaced_moves": 0,
         "seconds_per_game": 3 / strokes.size,
         "runs": [],
         "warnings": [f"made {own.outcomes['illegal_moves'].sum():,} illegal moves"],

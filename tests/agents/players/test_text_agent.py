@@ -270,7 +270,7 @@ def test_the_commands_say_when_a_model_forfeits(golf, factory, monkeypatch):
         assert done.status == 0
         assert "0 illegal replies" in done.err
         assert "forfeited" in done.err
-    assert "prompt version 3" in golf("positions __main__:agent --size tiny --first 9").out
+    assert "prompt version 4" in golf("positions __main__:agent --size tiny --first 9").out
 
 
 def test_no_move_is_rewarded_below_the_worst_move_in_any_form_of_completion():
