@@ -18,8 +18,8 @@ from golf_agents.solvers.hidden.solve import OBJECTIVES
 from golf_agents.storage.files import check_writable
 from golf_env.boards.board import Board
 from golf_env.boards.board_files import MAX_BYTES, parse_board, read_board
+from golf_env.boards.deal_lists import refuse_a_count
 from golf_env.boards.deals import numbered_deal
-from golf_env.boards.sources import refuse_a_count
 from golf_env.cards import SIZES, Size
 from golf_env.errors import InputError, check_whole, require_extra
 from golf_env.rules import ILLEGAL_RULES, RULES

@@ -23,7 +23,7 @@ from golf_agents.jobs.workers import usable_cores
 from golf_agents.players.loading.meanings import names_a_file
 from golf_agents.players.loading.names import named_agents
 from golf_agents.players.playing import describe_move, replay
-from golf_env.boards.sources import looks_like_deals
+from golf_env.boards.deal_lists import looks_like_deals
 from golf_env.cards import DRAW, card_name
 from golf_env.drawing.renderer import as_text
 from golf_env.errors import InputError, printable

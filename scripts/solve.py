@@ -17,6 +17,7 @@ from golf_agents.solvers.solve_job import SolveJob
 from golf_agents.storage.results_file import ResultsFile
 from golf_env.boards import sources
 from golf_env.boards.board import Board
+from golf_env.boards.deal_lists import MAX_DEALS, looks_like_deals
 from golf_env.cards import DRAW, Size, card_name
 from golf_env.drawing.renderer import as_text
 from golf_env.errors import InputError, printable
@@ -41,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _read(word: str, size: Size) -> list[range] | list[Board]:
     if word == "-":
         return [shared.board_named(word, size)]
-    if sources.looks_like_deals(word):
+    if looks_like_deals(word):
         return sources.read_source(word, size)
     return sources.read_source(Path(word), size)
 
@@ -59,8 +60,8 @@ def run(arguments: argparse.Namespace) -> None:
     variant = shared.chosen_variant(arguments)
     given = [(word, _read(word, variant.shape)) for word in arguments.positions]
     total = sum(sources.count_boards(parts) for _, parts in given)
-    if total > sources.MAX_DEALS:
-        raise InputError(f"those are {total:,} positions, and the most is {sources.MAX_DEALS:,}")
+    if total > MAX_DEALS:
+        raise InputError(f"those are {total:,} positions, and the most is {MAX_DEALS:,}")
 
     job = SolveJob(variant, arguments.objective if arguments.hidden else None)
     jobs = shared.chosen_jobs(arguments, default=usable_cores() if arguments.hidden else 1)

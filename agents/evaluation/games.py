@@ -11,15 +11,14 @@ import numpy as np
 from golf_agents.storage.results_file import digest
 from golf_env.batch import Batch
 from golf_env.boards.board import Board
+from golf_env.boards.deal_lists import MAX_DEALS, refuse_a_count
 from golf_env.boards.deals import LAST_DEAL, numbered_rows
 from golf_env.boards.sources import (
-    MAX_DEALS,
     ONE_SOURCE,
     count_boards,
     each_board,
     joined,
     read_source,
-    refuse_a_count,
     start_name,
     to_board,
 )

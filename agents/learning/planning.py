@@ -22,8 +22,8 @@ from golf_agents.storage.config import (
 )
 from golf_agents.storage.run_folder import FORMAT, Run
 from golf_agents.storage.tensor_files import check_format
+from golf_env.boards.deal_lists import deal_ranges, refuse_a_count
 from golf_env.boards.deals import MAX_STARTS
-from golf_env.boards.sources import deal_ranges, refuse_a_count
 from golf_env.errors import InputError, check_whole
 
 DEFAULT_MINUTES = 10

@@ -17,7 +17,7 @@ from golf_agents.storage.config import DECISIONS, ENV_STEPS
 from golf_agents.storage.run_folder import check_numbers
 from golf_agents.storage.starts import stored_starts
 from golf_agents.storage.tensor_files import read_document
-from golf_env.boards.sources import looks_like_deals
+from golf_env.boards.deal_lists import looks_like_deals
 from golf_env.errors import InputError, check_choice
 from golf_env.settings import Settings
 from golf_env.variant import Variant

@@ -11,13 +11,13 @@ import numpy as np
 from golf_env import kernel
 from golf_env.boards.board import Board
 from golf_env.boards.board_files import parse_board
+from golf_env.boards.deal_lists import deal_ranges
 from golf_env.boards.deals import MAX_STARTS, numbered_deal
 from golf_env.boards.sources import (
     ONE_SOURCE,
     Source,
     check_starts,
     count_boards,
-    deal_ranges,
     each_board,
     joined,
     read_source,

@@ -54,7 +54,7 @@ def marks(place: Array, count: int) -> Array:
 
 def total(values: Array) -> Array:
     xp = library_of(values)[0]
-    return xp.sum(xp.astype(values, xp.int32), axis=-1, dtype=xp.int32)
+    return xp.sum(values, axis=-1, dtype=xp.int32)
 
 
 def entry(values: Array, place: Array) -> Array:

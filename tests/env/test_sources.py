@@ -7,7 +7,8 @@ from plain_golf import reference
 
 from golf_agents.evaluation import games
 from golf_env.boards import sources
-from golf_env.boards.sources import deal_ranges, each_board, read_source
+from golf_env.boards.deal_lists import deal_ranges
+from golf_env.boards.sources import each_board, read_source
 from golf_env.cards import FULL
 
 BOARDS = [row["board"] for row in reference("stock_known.jsonl")]

@@ -23,7 +23,7 @@ from golf_agents.players.playing import OUTCOME
 from golf_agents.storage.curve_about import seed_of, settings_of
 from golf_agents.storage.curve_file import CurveData
 from golf_agents.storage.starts import stored_starts
-from golf_env.boards.sources import looks_like_deals
+from golf_env.boards.deal_lists import looks_like_deals
 from golf_env.errors import InputError, check_whole
 from golf_env.variant import contrasted
 

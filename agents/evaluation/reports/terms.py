@@ -5,7 +5,8 @@ from typing import Any
 
 from golf_agents.data import BUDGETS
 from golf_agents.storage.curve_file import SAME_LENGTH
-from golf_env.boards.sources import deal_ranges, start_name
+from golf_env.boards.deal_lists import deal_ranges
+from golf_env.boards.sources import start_name
 from golf_env.errors import printable
 
 _TUNING_DEALS = range(1_000_001, 2_000_001)

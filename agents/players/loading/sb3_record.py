@@ -16,7 +16,7 @@ from golf_agents.players.loading.sb3_inputs import OWN_ACT
 from golf_agents.players.origin import Origin
 from golf_agents.players.playing import play_games
 from golf_env.batch import Batch
-from golf_env.boards.sources import looks_like_deals
+from golf_env.boards.deal_lists import looks_like_deals
 from golf_env.cards import ACTIONS, FULL
 from golf_env.errors import InputError
 from golf_env.rules import RULES
