@@ -42,6 +42,14 @@ def test_all_the_extras_leave_out_ray_where_it_has_no_wheel(version, has_ray):
     assert [extra in set().union(*extras) for extra in ("train", "ray")] == [True, has_ray]
 
 
+@pytest.mark.parametrize(("version", "has_rejax"), [("3.14", True), ("3.15", False)])
+def test_the_gymnax_extra_has_rejax_where_it_can_be_installed(version, has_rejax):
+    needs = map(Requirement, importlib.metadata.requires("golf-solitaire-env"))
+    machine = {"extra": "gymnax", "python_version": version}
+    names = [need.name for need in needs if need.marker and need.marker.evaluate(machine)]
+    assert [name in names for name in ("gymnax", "rejax")] == [True, has_rejax]
+
+
 def test_no_pin_holds_where_it_has_no_wheel():
     pins = (ROOT / "requirements/dev.txt").read_text().splitlines()[1:]
     for name in ("contourpy", "numpy", "pillow", "scipy", "torch"):
