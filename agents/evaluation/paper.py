@@ -12,7 +12,7 @@ from golf_agents.evaluation.judging import benchmark
 from golf_agents.evaluation.reports.tables import footnotes, marked, with_interval
 from golf_agents.evaluation.reports.terms import (
     budget_notes,
-    help_notes,
+    helped,
     other_deals,
     steps_of_runs,
 )
@@ -70,7 +70,7 @@ def table(
     terms = list(_TERMS)
     if not budget_notes(everyone, if_unknown=True):
         terms.remove("env steps")
-    if not help_notes(everyone):
+    if not helped(everyone):
         terms.remove("illegal moves")
 
     rows = {}

@@ -75,3 +75,6 @@ def test_a_raised_illegal_move_names_the_cards_and_changes_nothing():
         with pytest.raises(IllegalMoveError, match=why):
             env.step(action)
     assert env.board_text() == before
+    env.reset(options={"board": board_text([], "5H", [["6D"]])})
+    with pytest.raises(IllegalMoveError, match="the stock is empty"):
+        env.step(7)

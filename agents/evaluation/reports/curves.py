@@ -116,8 +116,6 @@ def _level(results: Sequence[Result], figure: str, optimum: Estimate | None) -> 
 
 def _notes(name: str, curves: Sequence[CurveData]) -> Iterator[str]:
     yield from (f"* {name} {each}." for each in _warnings(curves))
-    if any(curve.had_moves_replaced for curve in curves):
-        yield help_note(name)
     ends = [int(curve.steps[-1]) for curve in curves]
     if max(ends) > SAME_LENGTH * min(ends):
         yield f"{name} is drawn only as far as its shortest run, {min(ends):,} steps."
@@ -197,6 +195,11 @@ def _draw(panels: Sequence[Panel], places: Sequence[Axes]) -> tuple[list[Line2D]
     top_first = sorted(by_label.values(), key=lambda line: -_final_height(line))
 
     notes = [printable(note) for name, learner in everyone for note in _notes(name, learner.curves)]
+    notes += help_note(
+        name
+        for name, learner in everyone
+        if any(curve.had_moves_replaced for curve in learner.curves)
+    )
     has_bands = any(learner.curves[1:] for _, learner in everyone)
     if has_bands:
         notes.insert(0, "Bands run from the worst seed to the best.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from golf_agents.evaluation.games import deals_name
 from golf_agents.evaluation.reports.tables import footnotes, marked
-from golf_agents.evaluation.reports.terms import OF_GROUPS, budget_notes, training_note
+from golf_agents.evaluation.reports.terms import OF_GROUPS, budget_notes, listed, training_note
 from golf_agents.evaluation.reports.text import table_text, wrapped
 from golf_agents.evaluation.skills.scores import SKILLS, Skills, in_words
 from golf_env.errors import printable
@@ -61,7 +61,7 @@ def findings(rows: Sequence[Skills]) -> Iterator[str]:
         for skill, reason in row.absent.items():
             absences.setdefault((skill, reason), []).append(row.agent)
     for (skill, reason), agents in absences.items():
-        whose = "" if len(agents) == len(rows) else f" for {_joined(agents)}"
+        whose = "" if len(agents) == len(rows) else f" for {listed(agents)}"
         yield printable(f'There is no score on "{in_words(skill)}"{whose}, because {reason}.')
 
 
@@ -87,20 +87,15 @@ def _what_it_lacks(row: Skills) -> Iterator[str]:
     # The sentence on its costs has named the agent, if there is one.
     subject = f"The score of {row.agent}" if row.percent_of_optimal is None else "Its score"
     if like_zero:
-        yield f"{subject} cannot be told from 0 on {_joined(like_zero)}."
+        yield f"{subject} cannot be told from 0 on {listed(like_zero)}."
     if below_zero:
-        yield f"{subject} is below 0 on {_joined(below_zero)}."
+        yield f"{subject} is below 0 on {listed(below_zero)}."
 
 
 def _forfeits(row: Skills) -> str:
     games = f"{row.forfeits:,} of its {row.games:,} games"
     cost = "" if row.forfeit_cost is None else f" That costs it {row.forfeit_cost:.1f} points."
     return f"{row.agent} forfeited {games}, by giving up or by illegal moves.{cost}"
-
-
-def _joined(words: Sequence[str]) -> str:
-    *others, last = words
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def notes(rows: Sequence[Skills]) -> Iterator[str]:

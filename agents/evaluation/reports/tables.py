@@ -12,7 +12,13 @@ from golf_agents.evaluation.benchmark.scoring import Interval, Result, activity
 from golf_agents.evaluation.estimates.all_deals import MIN_FAIR_DEALS, optimum_of
 from golf_agents.evaluation.estimates.intervals import mean_interval
 from golf_agents.evaluation.games import Games
-from golf_agents.evaluation.reports.terms import OF_GROUPS, budget_notes, help_notes, training_note
+from golf_agents.evaluation.reports.terms import (
+    OF_GROUPS,
+    budget_notes,
+    help_note,
+    helped,
+    training_note,
+)
 from golf_agents.evaluation.reports.text import as_cell, table_text, wrapped
 from golf_agents.storage.files import exporting
 from golf_env.boards.board import Board
@@ -36,7 +42,7 @@ def marked(name: str, judged: Any) -> str:
 def footnotes(judged: Sequence[Any]) -> list[str]:
     """What must stand beneath these agents' figures: any help that they had, and their warnings."""
     warnings = [f"* {each.agent} {warning}." for each in judged for warning in each.warnings]
-    return [*help_notes(judged), *map(printable, warnings)]
+    return [*help_note(helped(judged)), *map(printable, warnings)]
 
 
 def _figure(heading: str, name: str, form: str, scale: float = 1, lead: str = "") -> Column:
@@ -206,7 +212,7 @@ def notes(standings: Standings) -> Iterator[str]:
     if any(result.runs for result in _everyone(standings)):
         yield OF_GROUPS
     baseline_with_no_row = _everyone(standings)[len(standings) :]
-    yield from help_notes(baseline_with_no_row)
+    yield from help_note(helped(baseline_with_no_row))
     yield from footnotes(standings)
 
 

@@ -37,16 +37,27 @@ def training_note(judged: Any) -> str:
     return printable(f"{judged.agent} trained{steps}{track}, {seen} unseen.")
 
 
-def help_note(name: str) -> str:
-    return printable(
-        f'{name} had the help of illegal="first": the env made the first legal move in place of '
-        "each illegal move. So it starts from greedy's play, and not from random play."
+def listed(words: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def help_note(names: Iterable[str]) -> list[str]:
+    """Return one note for all the agents whose illegal moves were replaced, if there are any."""
+    distinct = list(dict.fromkeys(names))
+    if not distinct:
+        return []
+    note = (
+        f'{listed(distinct)} had the help of illegal="first": the env made the first legal move '
+        "in place of each illegal move. Such a learner starts from greedy's play."
     )
+    return [printable(note)]
 
 
-def help_notes(judged: Iterable[Any]) -> list[str]:
+def helped(judged: Iterable[Any]) -> list[str]:
     """`judged` holds anything with `replaced_moves`."""
-    return [help_note(each.agent) for each in judged if each.replaced_moves]
+    return [each.agent for each in judged if each.replaced_moves]
 
 
 def budget_note(name: str, steps: Sequence[int], size: str) -> str | None:

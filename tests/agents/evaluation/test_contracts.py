@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import gymnasium
@@ -165,3 +166,11 @@ def test_a_part_of_a_curves_deals_is_not_said_to_hold_all_its_forfeits():
     whole, part = (benchmark(curve, deals=deals)[0].warnings for deals in (FEW, FEW[:5]))
     assert whole == ("forfeited 20 of its games",)
     assert part[0].startswith("forfeited 20 of its games on all the deals of its curve")
+
+
+def test_a_curve_in_memory_goes_back_and_writes_no_copy():
+    curve = Curve(size="tiny", deals=FEW)
+    curve.add(20, "greedy")
+    with pytest.warns(UserWarning, match="goes back to 10$"):
+        curve.add(10, "chain")
+    assert (curve.steps.tolist(), list(Path().glob("*.json"))) == ([10], [])

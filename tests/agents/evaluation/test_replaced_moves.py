@@ -57,6 +57,12 @@ def test_an_agent_that_is_always_wrong_plays_as_greedy_and_its_moves_are_counted
     assert (f"Mine {HELP}" in words(results), f"greedy {HELP}" in words(results)) == (True, False)
 
 
+def test_one_note_names_all_who_had_help():
+    agents = {"A": AlwaysWrong(), "chain": "chain", "B": AlwaysWrong()}
+    shown = words(benchmark(agents, env=helping(), deals=FEW))
+    assert (shown.count(HELP), f"A and B {HELP}" in shown) == (1, True)
+
+
 def test_a_baseline_with_no_row_is_said_to_have_had_help():
     results = benchmark("chain", baseline=AlwaysWrong(), env=helping(), deals=FEW)
     assert words(results).count(f"AlwaysWrong {HELP}") == 1

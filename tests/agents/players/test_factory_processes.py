@@ -11,6 +11,7 @@ import pytest
 
 import golf_agents
 from golf_agents.jobs import workers
+from golf_agents.jobs.process_trees import ending_trees
 
 GAMES = {"size": "tiny", "deals": range(1, 11)}
 PLAYS = "    def act(self, obs, mask):\n        return mask.argmax(axis=-1)\n"
@@ -88,3 +89,11 @@ def test_the_end_of_a_fork_leaves_the_workers_alone(monkeypatch):
     os.waitpid(fork, 0)
     assert pool.submit(os.getpid, 0).result() == before
     pool.close()
+
+
+def test_the_slowest_worker_gets_its_time_to_end():
+    programs = ["", "import time; time.sleep(0.5)"]
+    started = [subprocess.Popen([sys.executable, "-c", program]) for program in programs]
+    with ending_trees([each.pid for each in started], 60):
+        pass
+    assert [each.wait() for each in started] == [0, 0]

@@ -17,6 +17,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNorm
 
 import golf_agents
 from golf_agents import BenchmarkCallback, Curve, benchmark
+from golf_env import MaskInObservation
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*illegal moves")
 FEW = {"deals": range(1, 11)}
@@ -108,6 +109,26 @@ def test_statistics_saved_with_a_zip_are_taken_though_its_label_names_no_env():
     envs.save("vecnormalize.pkl")
     live, saved = benchmark([model, "model.zip"], **FEW)
     assert live.outcomes.tolist() == saved.outcomes.tolist()
+
+
+def test_the_statistics_of_a_dict_observation_must_be_the_models_own():
+    def trained(seed):
+        envs = make_vec_env("GolfTiny-v0", 4, seed=seed, wrapper_class=MaskInObservation)
+        return masked(VecNormalize(envs, norm_obs_keys=["observation"]), seed=seed).learn(128)
+
+    own, other = trained(1), trained(2)
+    own.save("model")
+    other.get_env().save("vecnormalize.pkl")
+    with pytest.raises(ValueError, match="Save the two together"):
+        benchmark("model.zip", **FEW)
+    own.get_env().save("vecnormalize.pkl")
+    assert benchmark("model.zip", **FEW)[0].games == 10
+
+
+def test_a_model_that_trained_on_two_sizes_under_a_wrapper_passes_the_check_of_its_record():
+    model = masked(Shaped(gymnasium.make("GolfSmall-v0")), n_steps=256).learn(256)
+    model.set_env(Shaped(gymnasium.make("GolfTiny-v0")))
+    assert benchmark(model.learn(256), size="tiny", **FEW)[0].warnings == ()
 
 
 def test_a_model_that_counts_cards_passes_the_check_of_its_record():
