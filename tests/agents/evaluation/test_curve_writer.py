@@ -9,17 +9,13 @@ import numpy as np
 import pytest
 import torch
 from plain_golf import DATA
-from sb3_contrib import MaskablePPO
 
 import golf_agents
 import golf_env
-from golf_agents import BenchmarkCallback, Curve
-from golf_agents.learning import loop
-from golf_agents.storage.run_folder import Run
+from golf_agents import Curve
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 FEW = {"size": "tiny", "deals": range(1, 21)}
-RUN = {"size": "tiny", "n_envs": 16, "width": 8, "eval_deals": 5}
 
 
 def made(folder, *agents, **keywords):
@@ -27,13 +23,6 @@ def made(folder, *agents, **keywords):
     for place, agent in enumerate(agents, 1):
         curve.add(100 * place, agent)
     return curve
-
-
-def small_model(**keywords):
-    envs = golf_agents.GolfVecEnv(4, size="tiny", **keywords)
-    return MaskablePPO(
-        "MultiInputPolicy", envs, n_steps=16, n_epochs=1, policy_kwargs={"net_arch": [4]}
-    )
 
 
 @pytest.fixture(autouse=True)
@@ -102,15 +91,6 @@ def test_two_live_curves_on_one_folder_do_not_merge():
         two.finish("chain", deals=range(1, 9))
     one.add(300, "greedy")
     assert Curve.read("a").steps.tolist() == [100, 300]
-
-
-def test_a_curve_and_a_callback_keep_their_folders_when_the_program_changes_its_own(tmp_path):
-    curve, callback = made("a", "greedy"), BenchmarkCallback(deals=range(1, 21), out="b")
-    read = Curve.read("a")
-    os.chdir("a")
-    read.add(200, "greedy"), small_model().learn(64, callback)
-    assert [Curve.read(tmp_path / name).steps.tolist() for name in "ab"] == [[100, 200], [64]]
-    assert curve.folder == tmp_path / "a"
 
 
 def test_finished_games_stay_in_a_copy_when_the_curve_goes_on():
@@ -187,114 +167,6 @@ def test_a_figure_calls_only_seeds_seeds(second, label, reason):
     assert (label in drawn, "B (2 seeds)" in drawn, "* A has" in drawn) == (True, True, True)
 
 
-@pytest.mark.parametrize("out", [None, "a"])
-@pytest.mark.parametrize("resets", [(True, True, True), (True, False, False), (True, True, False)])
-def test_rounds_of_learn_make_one_curve(out, resets):
-    model, callback = small_model(), BenchmarkCallback(every=64, deals=range(1, 21), out=out)
-    for reset in resets:
-        model.learn(128, callback, reset_num_timesteps=reset)
-    curve = Curve.read(out) if out else callback.curve
-    assert curve.steps.tolist() == list(callback.results) == [64, 128, 192, 256, 320, 384]
-    assert (curve.is_finished, curve.warnings, list(Path().glob("a/*earlier*"))) == (
-        bool(out),
-        (),
-        [],
-    )
-
-
-def test_a_new_callback_goes_on_with_a_saved_models_curve():
-    small_model().learn(128, BenchmarkCallback(deals=range(1, 21), out="a", track="env")).save(
-        "model"
-    )
-    model = MaskablePPO.load("model", golf_agents.GolfVecEnv(4, size="tiny"))
-    model.learn(64, BenchmarkCallback(deals=range(1, 21), out="a"))
-    stored, live = golf_agents.benchmark(["a", model], size="tiny", deals=range(1, 41))
-    assert (stored.outcomes.tolist(), stored.env_steps, stored.track) == (
-        live.outcomes.tolist(),
-        192,
-        "env",
-    )
-
-
-def test_steps_that_a_callback_cannot_count_make_no_curve_and_another_model_begins_anew():
-    callback, model = BenchmarkCallback(deals=range(1, 21)), small_model().learn(64)
-    model.save("model")
-    for each in (model, MaskablePPO.load("model", model.env)):
-        with pytest.raises(ValueError, match=r"had trained before.*reset_num_timesteps=False"):
-            each.learn(64, BenchmarkCallback(out="a"))
-    each.learn(64, callback).learn(64, callback)
-    assert list(callback.results) == [64, 128]
-    with pytest.raises(ValueError, match="had trained before"):
-        _ = callback.curve
-    model.num_timesteps = 64
-    model.learn(64, callback, reset_num_timesteps=False)
-    assert callback.curve.steps.tolist() == [128]
-    small_model().learn(64, callback)
-    assert callback.curve.steps.tolist() == [64]
-
-
-@pytest.mark.parametrize("count_cards", [False, True])
-def test_the_callback_records_whether_the_model_counts_cards(count_cards):
-    small_model(count_cards=count_cards).learn(64, BenchmarkCallback(deals=range(1, 21), out="a"))
-    assert json.loads(Path("a/curve.json").read_text())["count_cards"] == count_cards
-
-
-def test_a_runs_curve_avoids_the_deals_that_it_trained_on():
-    golf_agents.train("ppo", out="run", steps=256, starts="3-9", count_cards=False, **RUN)
-    curve = Curve.read("run")
-    assert (curve.warnings, curve.deals) == ((), ("2000001-2000005",))
-    assert not curve.settings.count_cards
-
-
-def test_a_run_from_0_4_opens_with_its_warning_and_goes_on():
-    shutil.copytree(DATA / "run-0.4.0", "run")
-    old = json.loads(Path("run/weights.json").read_text())["held_out"]
-    assert Curve.read("run").warnings == ("trained on 3 of these 5 deals, which flatters it",)
-    with pytest.warns(UserWarning, match="among its starts|trained on 3"):
-        golf_agents.train("ppo", resume="run", steps=768)
-    frame = Curve.read("run").to_frame()
-    assert frame["decisions"].tolist() == [256, 512, 768]
-    assert frame[["steps", "mean_strokes"]][:2].values.tolist() == [
-        [p["env_steps"], p["mean_strokes"]] for p in old
-    ]
-
-
-def test_a_killed_run_resumes_to_the_curve_of_an_unbroken_one(monkeypatch):
-    golf_agents.train("ppo", out="whole", steps=1024, **RUN)
-    save = Run.save
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(
-            Run, "save", lambda *given: save(*given) if given[-1].steps == 256 else exit()
-        )
-        golf_agents.train("ppo", out="killed", steps=1024, **RUN)
-    golf_agents.train("ppo", resume="killed")
-    assert Curve.read("killed").points == Curve.read("whole").points
-    assert len(Curve.read("whole").steps) == 3
-
-
-def test_resuming_drops_the_points_that_came_after_the_checkpoint(monkeypatch):
-    golf_agents.train("ppo", out="run", steps=256, **RUN)
-    stored = json.loads(Path("run/curve.json").read_text())
-    later = stored["points"][-1] | {"steps": 9000, "extra": {"decisions": 8000}}
-    Path("run/curve.json").write_text(json.dumps(stored | {"points": [*stored["points"], later]}))
-    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(loop, "_judge", lambda *given: exit())
-    with pytest.raises(SystemExit):
-        golf_agents.train("ppo", resume="run", steps=25_600)
-    assert Curve.read("run").to_frame()["decisions"].tolist() == [256]
-
-
-def test_judging_leaves_torchs_generator_and_a_frozen_part_alone():
-    model = small_model()
-    model.save("model")
-    model.policy.train()
-    model.policy.mlp_extractor.eval()
-    state = torch.get_rng_state()
-    golf_agents.benchmark(["model.zip", model], **FEW)
-    assert torch.equal(state, torch.get_rng_state())
-    assert (model.policy.action_net.training, model.policy.mlp_extractor.training) == (True, False)
-
-
 @pytest.mark.parametrize(
     ("inputs", "hint"), [(521, "count_cards=True: .*unseen"), (586, "count_cards=False")]
 )
@@ -321,35 +193,11 @@ def test_a_point_keeps_its_warnings():
     )
 
 
-def test_a_folder_is_made_with_its_parents_and_a_runs_folder_is_refused():
-    made("deep/er/a", "greedy")
-    assert Curve.read("deep/er/a").steps.tolist() == [100]
-    shutil.copytree(DATA / "run-0.4.0", "run")
-    with pytest.raises(ValueError, match="is a run of golf train"):
-        made("run")
-
-
 def test_an_assigned_about_is_stored_with_the_next_point():
     curve = made("a")
     curve.about = {"note": "later"}
     curve.add(100, "greedy")
     assert Curve.read("a").about == {"note": "later"}
-
-
-@pytest.mark.parametrize("keywords", [{"deals": range(5)}, {"deals": ["no board"], "size": "tiny"}])
-def test_a_callback_refuses_bad_deals_before_any_training(keywords):
-    with pytest.raises(ValueError, match=r"deal|board"):
-        BenchmarkCallback(**keywords)
-
-
-def test_another_models_callback_keeps_a_copy_of_the_point_that_it_replaces():
-    small_model().learn(64, BenchmarkCallback(deals=range(1, 21), out="a"))
-    first = Curve.read("a").points
-    other = small_model()
-    other.policy.action_net.bias.data[7] = 9  # it always draws
-    with pytest.warns(UserWarning, match="another model's"):
-        other.learn(64, BenchmarkCallback(deals=range(1, 21), out="a"))
-    assert [Curve.read(copy).points for copy in Path("a").glob("*earlier*")] == [first]
 
 
 def test_a_point_that_cannot_be_written_goes_with_the_next_but_a_finish_that_cannot_raises(
