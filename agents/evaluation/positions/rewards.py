@@ -80,11 +80,12 @@ def _checked_values(given: Any) -> np.ndarray:
 
 
 def _reply(prompt: Any, completion: Any, is_cut_off: Any) -> str:
-    """A chat's template is out of sight, so only a prompt that is text can show an open thought."""
+    """A chat's template is out of sight, but the chat itself may have begun the reply."""
     text = _text_of(completion)
     if is_cut_off:
         return ""
-    return opened_thought(prompt) + text if isinstance(prompt, str) else text
+    is_readable = isinstance(prompt, str) or _is_chat(prompt)
+    return opened_thought(_text_of(prompt)) + text if is_readable else text
 
 
 def _text_of(completion: Any) -> str:

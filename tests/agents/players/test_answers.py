@@ -286,6 +286,8 @@ def paid(completion, **keywords):
 def test_a_thought_that_the_prompt_opened_must_end_before_a_move_is_paid(opening, closing):
     thought = "Maybe the answer is draw"
     assert paid(thought, prompts=f"Your move?{opening}") == -1.1
+    begun = [{"role": "user", "content": "Your move?"}, {"role": "assistant", "content": opening}]
+    assert [paid(thought, prompts=chat) for chat in (begun, begun[:1])] == [-1.1, 0]
     assert paid(f"{thought}{closing}Answer: draw", prompts=f"Your move?{opening}") == 0
     assert paid(thought, prompts=f"Your move?{opening}{closing}\n") == 0
     assert paid(thought, prompts=f"You may begin with {opening}. Your move?") == 0
