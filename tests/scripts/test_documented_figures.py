@@ -80,7 +80,7 @@ def test_the_results_of_the_quick_agents_are_what_they_play():
             golf_agents.benchmark(agent, size=size, deals=deals)[0]
             for size in ("tiny", "small", "medium")
         ]
-        assert cells == [shown(result, "win_rate", 1, 100) for result in results]
+        assert cells == [shown(result, "win_rate", 2, 100) for result in results]
 
 
 def test_the_readme_repeats_only_figures_that_stand_elsewhere():
